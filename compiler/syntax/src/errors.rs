@@ -1,0 +1,102 @@
+//! Syntax errors in the user's terms: what was expected, and the likely slip.
+
+use crate::ast::Span;
+use crate::lexer::{Spanned, Token, is_keyword};
+
+#[derive(Clone, Debug)]
+pub struct SyntaxError {
+    pub span: Span,
+    pub message: String,
+    pub help: Option<String>,
+}
+
+impl SyntaxError {
+    /// More errors than this in one file are noise.
+    pub(crate) const MOST: usize = 20;
+
+    /// `rest` is the source from the bad token on, which is `length` bytes long.
+    pub(crate) fn bad_token(rest: &str, length: usize, span: Span) -> Self {
+        let first = rest.chars().next().unwrap_or_default();
+        let (message, help) = match first {
+            _ if rest.starts_with("/*") => ("this comment never ends".into(), Some("close it with `*/`")),
+            '"' => ("this string never ends".into(), Some("close it with `\"` on the same line")),
+            '0'..='9' => (format!("{:.40} does not fit in 64 bits", &rest[..length]), None),
+            _ => {
+                let help = match first {
+                    '!' => Some("write `not` for negation and `<>` for \"differs from\""),
+                    '&' => Some("write `and`"),
+                    '/' => Some("write `div` to divide; comments start with `//` or `/*`"),
+                    '%' => Some("write `mod`"),
+                    '#' => Some("comments start with `//`"),
+                    '\'' | '“' | '”' | '‘' | '’' => Some("strings stand between plain double quotes"),
+                    '\0' => Some("save the file as UTF-8 text"),
+                    _ => None,
+                };
+                (format!("unexpected character `{}`", first.escape_debug()), help)
+            }
+        };
+        let span = Span { end: span.end.min(span.start + first.len_utf8() as u32), ..span };
+        SyntaxError { span, message, help: help.map(String::from) }
+    }
+
+    /// `before` are the tokens that were accepted; `found` is `None` at the end of the input.
+    pub(crate) fn unexpected(before: &[Spanned], found: Option<(Span, &str)>, expected: &[String]) -> Self {
+        let expected: Vec<&str> = expected.iter().map(|token| token.trim_matches('"')).collect();
+        let previous_end = before.last().map_or(0, |token| token.2);
+        let (span, word) = found.unwrap_or((Span { start: previous_end, end: previous_end }, ""));
+        let shown = if found.is_some() { format!("`{word:.40}`") } else { "the end of the input".into() };
+
+        let recent = before.iter().rev().take(2).filter_map(|&(start, token, end)| match token {
+            Token::Name(name) => Some((Span { start, end }, name)),
+            _ => None,
+        });
+        let is_miscased = |name: &str| name.len() > 1 && !is_keyword(name) && is_keyword(&name.to_lowercase());
+        if let Some((span, name)) = found.into_iter().chain(recent).find(|(_, name)| is_miscased(name)) {
+            let help = Some(format!("if `{name}` is meant as a keyword, write `{}`", name.to_lowercase()));
+            let message = format!("expected {}, found {shown}; keywords are lower case", summary(&expected));
+            return SyntaxError { span, message, help };
+        }
+        let help = if is_keyword(word) && expected.contains(&"a name") && expected.len() <= 4 {
+            Some(format!("`{word}` is a keyword, so it cannot be a name"))
+        } else if word == "=" && expected.contains(&":=") {
+            Some("assignment is written `:=`".into())
+        } else if word == "=" && before.last().is_some_and(|token| token.1 == Token::Equal) {
+            Some("equality is written with one `=`".into())
+        } else if expected.contains(&";") && found.is_some() {
+            Some("is a `;` missing before this?".into())
+        } else {
+            None
+        };
+        SyntaxError { span, message: format!("expected {}, found {shown}", summary(&expected)), help }
+    }
+}
+
+const STARTS_EXPRESSION: [&str; 15] =
+    ["a name", "a number", "true", "false", "state", "_", "(", "[", "{", "-", "@", "not", "if", "forall", "exists"];
+const STARTS_TYPE: [&str; 5] = ["enum", "record", "array", "set", "sequence"];
+const STARTS_STATEMENT: [&str; 10] =
+    ["a name", "output", "if", "case", "for", "while", "choose", "assert", "restart", "return"];
+const OPERATORS: [&str; 19] =
+    ["+", "-", "*", "div", "mod", "=", "<>", "<", "<=", ">", ">=", "in", "is", "and", "or", "implies", ".", "[", "("];
+
+fn summary(expected: &[&str]) -> String {
+    let (mut parts, mut rest) = (Vec::new(), expected.to_vec());
+    let groups: [(&str, &[&str], &str); 5] = [
+        ("enum", &STARTS_TYPE, "a type"),
+        ("a number", &STARTS_EXPRESSION, if expected.contains(&"enum") { "" } else { "an expression" }),
+        ("output", &STARTS_STATEMENT, "a statement"),
+        ("div", &OPERATORS, "an operator"),
+        ("replace", &["replace"], "`replace`"),
+    ];
+    for (telltale, members, name) in groups {
+        if expected.contains(&telltale) {
+            rest.retain(|token| !members.contains(token));
+            parts.extend((!name.is_empty()).then(|| name.to_string()));
+        }
+    }
+    let quoted =
+        rest.iter().map(|token| if token.starts_with("a ") { token.to_string() } else { format!("`{token}`") });
+    let mut parts: Vec<String> = quoted.chain(parts).collect();
+    let last = parts.pop().unwrap_or_else(|| "nothing more".into());
+    if parts.is_empty() { last } else { format!("{} or {last}", parts.join(", ")) }
+}

@@ -1,0 +1,18 @@
+//! Source text to a syntax tree. Knows nothing of names, types or files.
+//!
+//! This crate is a part of the `rendez` command; its Rust interface is internal and may change.
+#![doc(hidden)]
+
+pub mod ast;
+mod build;
+mod errors;
+pub mod lexer;
+mod parser;
+
+lalrpop_util::lalrpop_mod!(grammar);
+
+pub use errors::SyntaxError;
+pub use parser::{parse_expression, parse_file};
+
+/// How deep expressions, statements, types and patterns may nest.
+pub const MAX_NESTING: u32 = 2000;

@@ -1,0 +1,93 @@
+//! Drives the generated parser, and picks up again after an error so that one run reports several.
+
+use crate::ast::{Expr, Item, Span};
+use crate::build::Builder;
+use crate::errors::SyntaxError;
+use crate::lexer::{Spanned, Token, tokens};
+use crate::{MAX_NESTING, grammar};
+use bumpalo::Bump;
+use lalrpop_util::ParseError;
+
+type Failure<'a> = ParseError<u32, Token<'a>, ()>;
+
+struct Input<'a> {
+    builder: Builder<'a>,
+    tokens: Vec<Spanned<'a>>,
+    text: &'a str,
+    base: u32,
+}
+
+/// `base` is the offset of `text` among all sources.
+pub fn parse_file<'a>(arena: &'a Bump, text: &'a str, base: u32) -> Result<&'a [Item<'a>], Vec<SyntaxError>> {
+    let input = Input::new(arena, text, base)?;
+    let (mut errors, mut from, mut opening) = (Vec::new(), 0, Vec::new());
+    while errors.len() < SyntaxError::MOST {
+        let stream = opening.iter().map(|&token| (base, token, base)).chain(input.tokens[from..].iter().copied());
+        let (at, error) = match grammar::FileParser::new().parse(&input.builder, stream) {
+            Ok(items) if errors.is_empty() => return input.within_limits(items),
+            Ok(_) => break,
+            Err(failure) => input.explain(failure),
+        };
+        errors.push(error);
+        let Some(next) = input.next_declaration(at.max(from + 1)) else { break };
+        (from, opening) = next;
+    }
+    Err(errors)
+}
+
+pub fn parse_expression<'a>(arena: &'a Bump, text: &'a str, base: u32) -> Result<Expr<'a>, Vec<SyntaxError>> {
+    let input = Input::new(arena, text, base)?;
+    match grammar::ExpressionParser::new().parse(&input.builder, input.tokens.iter().copied()) {
+        Ok(expression) => input.within_limits(expression),
+        Err(failure) => Err(vec![input.explain(failure).1]),
+    }
+}
+
+impl<'a> Input<'a> {
+    fn new(arena: &'a Bump, text: &'a str, base: u32) -> Result<Self, Vec<SyntaxError>> {
+        Ok(Input { builder: Builder { arena, too_deep: None.into() }, tokens: tokens(arena, text, base)?, text, base })
+    }
+
+    fn within_limits<T>(&self, tree: T) -> Result<T, Vec<SyntaxError>> {
+        let Some(Span { start, .. }) = self.builder.too_deep.get() else { return Ok(tree) };
+        let message = format!("this nests deeper than the limit of {MAX_NESTING} levels");
+        let help = Some("name some of its parts, or write a long chain as a quantifier or a loop".into());
+        Err(vec![SyntaxError { span: Span { start, end: start }, message, help }])
+    }
+
+    /// The error, and the index of the token at which it was met.
+    fn explain(&self, failure: Failure) -> (usize, SyntaxError) {
+        let (found, expected) = match failure {
+            ParseError::UnrecognizedToken { token, expected } => (Some(token), expected),
+            ParseError::ExtraToken { token } => (Some(token), Vec::new()),
+            ParseError::UnrecognizedEof { expected, .. } => (None, expected),
+            ParseError::InvalidToken { .. } | ParseError::User { .. } => (None, Vec::new()),
+        };
+        let at = self.tokens.partition_point(|token| found.is_none_or(|found| token.0 < found.0));
+        let found = found.map(|(start, _, end)| {
+            (Span { start, end }, &self.text[(start - self.base) as usize..(end - self.base) as usize])
+        });
+        let mut error = SyntaxError::unexpected(&self.tokens[..at], found, &expected);
+        error.span = Span { start: error.span.start.max(self.base), end: error.span.end.max(self.base) };
+        (at, error)
+    }
+
+    /// The first token from `at` on that surely starts a declaration, and stand-ins for the headers open there.
+    fn next_declaration(&self, at: usize) -> Option<(usize, Vec<Token<'a>>)> {
+        use Token::*;
+        let is_outermost = |token| matches!(token, Module | System | Scenario | Channel | Import);
+        let is_member = |token| matches!(token, Trans | Initialize | Property | Measure | Modvar | Expect | Vary);
+        let starts = |token| is_outermost(token) || is_member(token);
+        let next =
+            (at..self.tokens.len()).find(|&at| self.tokens[at - 1].1 == Semicolon && starts(self.tokens[at].1))?;
+        let token = self.tokens[next].1;
+        let enclosing = self.tokens[..next].iter().rev().map(|token| token.1).find(|&token| is_outermost(token));
+        let headers: &[Token] = match (token, enclosing) {
+            _ if is_outermost(token) => &[],
+            (Trans | Initialize, Some(System | Scenario)) => &[Scenario, Observer],
+            (Trans | Initialize, _) | (Modvar, Some(Module)) => &[Module],
+            _ => &[Scenario],
+        };
+        Some((next, headers.iter().flat_map(|&header| [header, Name("_"), Semicolon]).collect()))
+    }
+}
