@@ -1,0 +1,355 @@
+//! The instruction set, and what a piece of code carries with it.
+//!
+//! Nothing recurses, so every variable, parameter and temporary has a fixed register. Constants, and the
+//! variables of instances that a claim reads, lie in registers too, counted down from the last one.
+
+use super::{CellRange, Span, Topic, TypeId};
+
+pub type Reg = u16;
+pub type Pc = u32;
+/// An index into one of the tables of [`Code`].
+pub type Slot = u16;
+
+pub const REGISTERS: usize = 1 << 16;
+
+/// The first register is the destination, if there is one. A "block" is `len` registers in a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Instr {
+    Move {
+        to: Reg,
+        from: Reg,
+    },
+    Copy {
+        to: Reg,
+        from: Reg,
+        len: u16,
+    },
+    Clear {
+        to: Reg,
+        len: u16,
+    },
+    /// Copies from the block whose first register's number is in `address`.
+    Load {
+        to: Reg,
+        address: Reg,
+        len: u16,
+    },
+    Store {
+        address: Reg,
+        from: Reg,
+        len: u16,
+    },
+
+    Add {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Subtract {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Multiply {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Div {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Mod {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Min {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Max {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Abs {
+        to: Reg,
+        a: Reg,
+    },
+    Not {
+        to: Reg,
+        a: Reg,
+    },
+    Equal {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Unequal {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    Less {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+    AtMost {
+        to: Reg,
+        a: Reg,
+        b: Reg,
+    },
+
+    /// Faults unless the number lies in the range of `shapes[shape]`.
+    CheckRange {
+        value: Reg,
+        shape: Slot,
+    },
+    /// Moves `address` to an array's element; faults on a bad index.
+    Index {
+        address: Reg,
+        index: Reg,
+        shape: Slot,
+    },
+    /// Moves `address` from a sequence to its element; faults on a bad index.
+    Element {
+        address: Reg,
+        index: Reg,
+        stride: u16,
+    },
+    Convert {
+        to: Reg,
+        from: Reg,
+        conversion: Slot,
+    },
+    Ordinal {
+        to: Reg,
+        from: Reg,
+        shape: Slot,
+    },
+    Nth {
+        to: Reg,
+        ordinal: Reg,
+        shape: Slot,
+    },
+
+    /// Block operations leave their result in `a`'s first cell, or in the whole of `a`.
+    Same {
+        a: Reg,
+        b: Reg,
+        len: u16,
+    },
+    Union {
+        a: Reg,
+        b: Reg,
+        len: u16,
+    },
+    Intersect {
+        a: Reg,
+        b: Reg,
+        len: u16,
+    },
+    Difference {
+        a: Reg,
+        b: Reg,
+        len: u16,
+    },
+    Size {
+        to: Reg,
+        set: Reg,
+        len: u16,
+    },
+    Least {
+        to: Reg,
+        set: Reg,
+        shape: Slot,
+    },
+    Greatest {
+        to: Reg,
+        set: Reg,
+        shape: Slot,
+    },
+    /// Replaces the member by whether the set has it.
+    Contains {
+        member: Reg,
+        set: Reg,
+        shape: Slot,
+    },
+    Insert {
+        set: Reg,
+        member: Reg,
+        shape: Slot,
+    },
+    Append {
+        sequence: Reg,
+        element: Reg,
+        shape: Slot,
+    },
+    Remove {
+        sequence: Reg,
+        index: Reg,
+        shape: Slot,
+    },
+
+    Jump {
+        target: Pc,
+    },
+    JumpIf {
+        condition: Reg,
+        target: Pc,
+    },
+    JumpUnless {
+        condition: Reg,
+        target: Pc,
+    },
+    /// Ends a round of a `for`: unless `counter` has reached the register after it, adds 1 and jumps.
+    Next {
+        counter: Reg,
+        target: Pc,
+    },
+    /// Ends a round of a `while`.
+    Repeat {
+        target: Pc,
+    },
+    /// Leaves its own position in `link`.
+    Call {
+        link: Reg,
+        target: Pc,
+    },
+    Return {
+        link: Reg,
+    },
+    /// Ends a guard or an expression.
+    Yield {
+        value: Reg,
+    },
+    Fail {
+        message: Slot,
+    },
+
+    /// Starts listing the alternatives of a `choose`.
+    Choose,
+    /// Adds an alternative that goes on at `target` with the registers as they are now.
+    Alternative {
+        target: Pc,
+    },
+    /// Gives way to the alternatives; goes on only if there is none.
+    Chosen,
+    /// Stands before each output: the instance parks here unless this is the step's first.
+    Park,
+    Output {
+        port: Reg,
+        message: Reg,
+    },
+    /// Sends on the port `first + n` for each bit `n` of the set that follows `first` in the registers.
+    Multicast {
+        first: Reg,
+        message: Reg,
+        len: u16,
+    },
+    /// Ends a transition's body.
+    End,
+
+    /// Whether the step has an event for `subscriptions[which]`; if so, its values go to `payload`.
+    Happened {
+        to: Reg,
+        which: Reg,
+        payload: Reg,
+    },
+    /// The same, for the one event that an observer is looking at.
+    Happening {
+        to: Reg,
+        which: Reg,
+        payload: Reg,
+    },
+    /// Records that `notes[note]` was reached.
+    Note {
+        note: Slot,
+    },
+}
+
+const _: () = assert!(size_of::<Instr>() == 8);
+
+/// What the instructions need to know of a type, at hand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Shape {
+    pub ty: TypeId,
+    /// The bounds of a range, an array's index or a set's members; a sequence's are 1 and its capacity.
+    pub low: i64,
+    pub high: i64,
+    /// The cells of one element, or of a whole set.
+    pub stride: usize,
+}
+
+/// A local name. Those in scope at an instruction form a list, innermost first.
+#[derive(Clone, Debug)]
+pub struct LocalName {
+    /// Empty for what the compiler keeps for itself.
+    pub name: String,
+    pub ty: TypeId,
+    pub register: Reg,
+    /// Filled in only where a body can park.
+    pub cells: Vec<CellRange>,
+    pub outer: Outer,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outer {
+    None,
+    Name(u32),
+    /// The list goes on at the call whose position is in this register.
+    Caller(Reg),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Origin {
+    pub span: Span,
+    pub scope: Outer,
+}
+
+/// A variable of an instance that a claim reads, and where the claim finds it.
+#[derive(Clone, Copy, Debug)]
+pub struct Input {
+    pub instance: u32,
+    pub source: Reg,
+    pub source_type: TypeId,
+    pub register: Reg,
+    pub ty: TypeId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Subscription {
+    pub topic: Topic,
+    /// The type in which the claim wants the event's values, if it looks at them.
+    pub payload: Option<TypeId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum NoteKind {
+    /// The left side of an `implies` held.
+    Premise,
+    /// An observer's transition was taken.
+    Taken,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    pub instructions: Vec<Instr>,
+    pub origins: Vec<Origin>,
+    pub names: Vec<LocalName>,
+    /// The registers below this one are written to.
+    pub frame: usize,
+    pub constants: Vec<(Reg, Vec<i64>)>,
+    pub shapes: Vec<Shape>,
+    pub conversions: Vec<(TypeId, TypeId)>,
+    pub messages: Vec<String>,
+    pub inputs: Vec<Input>,
+    pub subscriptions: Vec<Subscription>,
+    pub notes: Vec<(NoteKind, Span)>,
+    /// Names for the places where routines, guards and bodies start.
+    pub labels: Vec<(Pc, String)>,
+}

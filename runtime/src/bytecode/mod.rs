@@ -1,0 +1,235 @@
+//! The compiled form of one run of a scenario. Plain data: the compiler writes it, everything else reads it.
+
+mod claims;
+mod code;
+mod layout;
+mod types;
+mod values;
+
+pub use claims::*;
+pub use code::*;
+pub use layout::*;
+pub use types::*;
+pub use values::*;
+
+use std::ops::Range;
+
+/// Byte offsets into the concatenation of all loaded sources.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+#[derive(Debug, Default)]
+pub struct Program {
+    pub types: Types,
+    pub modules: Vec<Automaton>,
+    pub instances: Vec<Instance>,
+    pub endpoints: Vec<Endpoint>,
+    pub claims: Vec<Claim>,
+}
+
+/// A behaviour module with values for its parameters, or an observer.
+#[derive(Debug, Default)]
+pub struct Automaton {
+    pub name: String,
+    pub span: Span,
+    pub code: Code,
+    /// A state is the first registers: the control state, the variables, then the timers.
+    pub cells: Vec<CellRange>,
+    pub declared_values: Vec<i64>,
+    pub state_type: TypeId,
+    pub states: Vec<ControlState>,
+    pub variables: Vec<Variable>,
+    pub ports: Vec<Port>,
+    /// Includes the `initialize` parts.
+    pub transitions: Vec<Transition>,
+}
+
+/// The register that holds an automaton's control state.
+pub const CONTROL: usize = 0;
+
+#[derive(Clone, Debug)]
+pub struct ControlState {
+    /// Empty for the one state of a module that declares none.
+    pub name: String,
+    pub mark: Option<Mark>,
+    /// Where the condition of `(final provided p)` starts.
+    pub condition: Option<Pc>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Final,
+    Error,
+    Pending,
+    Accepting,
+    Cut,
+}
+
+#[derive(Clone, Debug)]
+pub struct Variable {
+    pub name: String,
+    pub ty: TypeId,
+    pub register: Reg,
+}
+
+impl Variable {
+    pub fn cells(&self, types: &Types) -> Range<usize> {
+        self.register as usize..self.register as usize + types.cells(self.ty)
+    }
+}
+
+/// A single ip, or one element of an array of them.
+#[derive(Clone, Debug)]
+pub struct Port {
+    pub name: String,
+    pub sends: Option<TypeId>,
+    pub receives: Option<TypeId>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fairness {
+    Weak,
+    Strong,
+}
+
+/// The priority of a transition without the clause.
+pub const WEAKEST: i64 = i64::MAX;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Delay {
+    pub least: i64,
+    pub most: Option<i64>,
+}
+
+impl Delay {
+    /// The reading at which the timer stops counting.
+    pub fn ceiling(self) -> i64 {
+        self.most.unwrap_or(self.least)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Trigger {
+    Initialize,
+    Spontaneous,
+    /// The guard finds the message at `message`, and the position of its ip among `ports` at `offset`.
+    Message {
+        ports: Range<u32>,
+        offset: Reg,
+        message: Reg,
+    },
+    /// An observer's `when`.
+    Event,
+}
+
+/// A transition stands for one *variant* for each value of its `any` names.
+#[derive(Clone, Debug)]
+pub struct Transition {
+    pub name: Option<String>,
+    /// Its clauses as written, on one line.
+    pub head: String,
+    /// A hash of its whole text, blanks and comments aside, by which a saved trace finds it again.
+    pub signature: u64,
+    pub span: Span,
+    pub trigger: Trigger,
+    /// Empty for any state.
+    pub from: Vec<u32>,
+    pub to: Option<u32>,
+    /// A record of the `any` names, which the guard and the body find at `any_register`.
+    pub any: TypeId,
+    pub any_register: Reg,
+    pub variants: u32,
+    pub guard: Option<Pc>,
+    /// Runs after the guard, on the names that it bound.
+    pub body: Pc,
+    pub otherwise: bool,
+    pub preempt: bool,
+    pub fairness: Option<Fairness>,
+    /// One for each variant, or none.
+    pub priorities: Vec<i64>,
+    /// One for each variant, or none.
+    pub delays: Vec<Delay>,
+    /// The first variant's timer. A timer's cell is 0 while it is stopped, else its reading plus 1.
+    pub timer: Reg,
+}
+
+impl Transition {
+    pub fn priority(&self, variant: u32) -> i64 {
+        self.priorities.get(variant as usize).copied().unwrap_or(WEAKEST)
+    }
+
+    pub fn starts_from(&self, control: i64) -> bool {
+        self.from.is_empty() || self.from.contains(&(control as u32))
+    }
+
+    /// Its name with its `any` values, as in `lose(2)`; `None` if it has no name.
+    pub fn label(&self, types: &Types, variant: u32) -> Option<String> {
+        let values = self.any_values(types, variant).into_iter().map(|(_, value)| value).collect::<Vec<_>>();
+        let name = self.name.as_ref()?;
+        Some(if values.is_empty() { name.clone() } else { format!("{name}({})", values.join(", ")) })
+    }
+
+    pub fn any_values(&self, types: &Types, variant: u32) -> Vec<(String, String)> {
+        let cells = types.nth(self.any, variant.into());
+        let show = |field: &Field| (field.name.clone(), types.show(field.ty, &cells[field.offset..]));
+        types.fields(self.any).iter().map(show).collect()
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Instance {
+    pub name: String,
+    pub module: u32,
+    /// Its ports are the endpoints from here on.
+    pub first_endpoint: u32,
+    /// Its transitions are the topics from here on.
+    pub first_topic: Topic,
+}
+
+/// One port of one instance.
+#[derive(Clone, Copy, Debug)]
+pub struct Endpoint {
+    pub instance: u32,
+    pub port: u32,
+    pub peer: u32,
+}
+
+/// What an event is about: [`TICK`], a sending endpoint, or a transition of an instance.
+/// A step has at most one event on each topic.
+pub type Topic = u32;
+pub const TICK: Topic = 0;
+
+pub fn sent_from(endpoint: u32) -> Topic {
+    endpoint + 1
+}
+
+impl Program {
+    pub fn module_of(&self, instance: u32) -> &Automaton {
+        &self.modules[self.instances[instance as usize].module as usize]
+    }
+
+    pub fn port(&self, endpoint: u32) -> &Port {
+        let endpoint = self.endpoints[endpoint as usize];
+        &self.module_of(endpoint.instance).ports[endpoint.port as usize]
+    }
+
+    pub fn endpoint_name(&self, endpoint: u32) -> String {
+        let instance = self.endpoints[endpoint as usize].instance;
+        format!("{}.{}", self.instances[instance as usize].name, self.port(endpoint).name)
+    }
+
+    /// The endpoint at the other end of an instance's port.
+    pub fn peer(&self, instance: u32, port: u32) -> u32 {
+        self.endpoints[(self.instances[instance as usize].first_endpoint + port) as usize].peer
+    }
+
+    pub fn is_timed(&self) -> bool {
+        let is_delayed = |transition: &Transition| !transition.delays.is_empty();
+        self.modules.iter().any(|module| module.transitions.iter().any(is_delayed))
+    }
+}

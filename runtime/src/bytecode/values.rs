@@ -1,0 +1,207 @@
+//! Operations on values that follow their type: defaults, numbering, conversion and display.
+
+use super::{Field, Type, TypeId, Types};
+use std::fmt;
+
+/// A value taken out of its cells, for people and for files.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Value {
+    Boolean(bool),
+    Number(i64),
+    Constructor(String, Vec<(String, Value)>),
+    Record(String, Vec<(String, Value)>),
+    Array(Vec<(Value, Value)>),
+    Set(Vec<Value>),
+    Sequence(Vec<Value>),
+}
+
+/// The part of a value that a type has no room for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Misfit {
+    Number { value: i64, range: TypeId },
+    Length { length: i64, capacity: usize },
+}
+
+/// The positions of the bits that are set.
+pub fn set_bits(cells: &[i64]) -> impl Iterator<Item = u64> + '_ {
+    cells.iter().enumerate().flat_map(|(index, &cell)| {
+        let clear_lowest = |rest: &i64| Some(rest & rest.wrapping_sub(1)).filter(|&rest| rest != 0);
+        std::iter::successors(Some(cell).filter(|&cell| cell != 0), clear_lowest)
+            .map(move |rest| index as u64 * 64 + u64::from(rest.trailing_zeros()))
+    })
+}
+
+impl Types {
+    /// The parts of a value of a record, an array or, given its first cell, an enum or a sequence.
+    fn parts(&self, ty: TypeId, head: i64) -> impl DoubleEndedIterator<Item = (TypeId, usize)> + '_ {
+        let (fields, element, start, count): (&[Field], _, _, _) = match &self[ty] {
+            Type::Record(_, fields) => (fields, ty, 0, 0),
+            Type::Enum(_, all) => (all.get(head as usize).map_or(&[][..], |one| &one.fields), ty, 0, 0),
+            Type::Array { index, element } => (&[], *element, 0, self.count(*index) as usize),
+            Type::Sequence { element, .. } => (&[], *element, 1, head as usize),
+            _ => (&[], ty, 0, 0),
+        };
+        let stride = self.stride(element);
+        let elements = (0..count).map(move |at| (element, start + at * stride));
+        fields.iter().map(|field| (field.ty, field.offset)).chain(elements)
+    }
+
+    fn combinations(&self, ty: TypeId, head: i64) -> u64 {
+        self.parts(ty, head).map(|(part, _)| self.count(part)).fold(1, u64::saturating_mul)
+    }
+
+    pub fn default_value(&self, ty: TypeId) -> Vec<i64> {
+        let mut cells = vec![0; self.cells(ty)];
+        self.write_default(ty, &mut cells);
+        cells
+    }
+
+    fn write_default(&self, ty: TypeId, out: &mut [i64]) {
+        if let Type::Range { default, .. } = self[ty] {
+            out[0] = default;
+        }
+        self.parts(ty, 0).for_each(|(part, offset)| self.write_default(part, &mut out[offset..]));
+    }
+
+    fn has_head(&self, ty: TypeId) -> bool {
+        matches!(self[ty], Type::Enum(..) | Type::Sequence { .. })
+    }
+
+    fn head(&self, ty: TypeId, cells: &[i64]) -> i64 {
+        if self.has_head(ty) { cells[0] } else { 0 }
+    }
+
+    /// The position of a value among those of its type, in ascending order.
+    pub fn ordinal(&self, ty: TypeId, cells: &[i64]) -> u64 {
+        if let Some((low, _)) = self.bounds(ty) {
+            return cells[0].abs_diff(low);
+        }
+        if let Type::Set(element) = self[ty] {
+            let unused = self.set_bits(element) - self.count(element);
+            return set_bits(&cells[..self.cells(ty)]).map(|bit| 1 << (bit - unused)).sum();
+        }
+        let head = self.head(ty, cells);
+        let digit =
+            |number, (part, offset): (TypeId, usize)| number * self.count(part) + self.ordinal(part, &cells[offset..]);
+        (0..head).map(|earlier| self.combinations(ty, earlier)).sum::<u64>() + self.parts(ty, head).fold(0, digit)
+    }
+
+    pub fn nth(&self, ty: TypeId, ordinal: u64) -> Vec<i64> {
+        let mut cells = vec![0; self.cells(ty)];
+        self.write_nth(ty, ordinal, &mut cells);
+        cells
+    }
+
+    /// The inverse of [`Self::ordinal`].
+    pub fn write_nth(&self, ty: TypeId, mut ordinal: u64, out: &mut [i64]) {
+        if let Some((low, _)) = self.bounds(ty) {
+            out[0] = low.wrapping_add(ordinal as i64);
+            return;
+        }
+        out[..self.cells(ty)].fill(0);
+        if let Type::Set(element) = self[ty] {
+            let unused = self.set_bits(element) - self.count(element);
+            set_bits(&[ordinal as i64]).for_each(|bit| out[(bit + unused) as usize / 64] |= 1 << ((bit + unused) % 64));
+            return;
+        }
+        while self.has_head(ty) && ordinal >= self.combinations(ty, out[0]) {
+            ordinal -= self.combinations(ty, out[0]);
+            out[0] += 1;
+        }
+        for (part, offset) in self.parts(ty, self.head(ty, out)).rev() {
+            self.write_nth(part, ordinal % self.count(part), &mut out[offset..]);
+            ordinal /= self.count(part);
+        }
+    }
+
+    /// The members of a set of `element`, in ascending order.
+    pub fn members(&self, element: TypeId, set: &[i64]) -> Vec<Vec<i64>> {
+        let unused = self.set_bits(element) - self.count(element);
+        set_bits(set).map(|bit| self.nth(element, bit - unused)).collect()
+    }
+
+    /// Writes a value of `from` as a value of the matching type `to`.
+    pub fn convert(&self, from: TypeId, cells: &[i64], to: TypeId, out: &mut [i64]) -> Result<(), Misfit> {
+        let size = self.cells(to);
+        match (&self[from], &self[to]) {
+            _ if from == to => out[..size].copy_from_slice(&cells[..size]),
+            (_, &Type::Range { low, high, .. }) if (low..=high).contains(&cells[0]) => out[0] = cells[0],
+            (_, Type::Range { .. }) => return Err(Misfit::Number { value: cells[0], range: to }),
+            (_, &Type::Sequence { capacity, .. }) if cells[0] > capacity as i64 => {
+                return Err(Misfit::Length { length: cells[0], capacity });
+            }
+            (&Type::Set(old), &Type::Set(new)) => {
+                out[..size].fill(0);
+                let (mut before, mut after) = (vec![0; self.cells(old)], vec![0; self.cells(new)]);
+                let (old_unused, new_unused) =
+                    (self.set_bits(old) - self.count(old), self.set_bits(new) - self.count(new));
+                for bit in set_bits(&cells[..self.cells(from)]) {
+                    self.write_nth(old, bit - old_unused, &mut before);
+                    self.convert(old, &before, new, &mut after)?;
+                    let bit = self.ordinal(new, &after) + new_unused;
+                    out[bit as usize / 64] |= 1 << (bit % 64);
+                }
+            }
+            _ => {
+                let head = self.head(from, cells);
+                out[..size].fill(0);
+                if self.has_head(to) {
+                    out[0] = head;
+                }
+                for ((old, source), (new, target)) in self.parts(from, head).zip(self.parts(to, head)) {
+                    self.convert(old, &cells[source..], new, &mut out[target..])?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn value(&self, ty: TypeId, cells: &[i64]) -> Value {
+        let named = |fields: &[Field]| {
+            fields.iter().map(|field| (field.name.clone(), self.value(field.ty, &cells[field.offset..]))).collect()
+        };
+        let parts = self.parts(ty, self.head(ty, cells)).map(|(part, offset)| self.value(part, &cells[offset..]));
+        match &self[ty] {
+            Type::Boolean => Value::Boolean(cells[0] != 0),
+            Type::Unknown | Type::Range { .. } => Value::Number(cells[0]),
+            Type::Enum(_, all) => {
+                let constructor = &all[cells[0] as usize];
+                Value::Constructor(constructor.name.clone(), named(&constructor.fields))
+            }
+            Type::Record(declaration, fields) => Value::Record(declaration.name.clone(), named(fields)),
+            Type::Array { index, .. } => {
+                let keys = (0..self.count(*index)).map(|ordinal| self.value(*index, &self.nth(*index, ordinal)));
+                Value::Array(keys.zip(parts).collect())
+            }
+            Type::Set(element) => {
+                let members = self.members(*element, &cells[..self.cells(ty)]);
+                Value::Set(members.iter().map(|member| self.value(*element, member)).collect())
+            }
+            Type::Sequence { .. } => Value::Sequence(parts.collect()),
+        }
+    }
+
+    /// The value as a user would write it.
+    pub fn show(&self, ty: TypeId, cells: &[i64]) -> String {
+        self.value(ty, cells).to_string()
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fn list<'v>(values: impl Iterator<Item = &'v Value>) -> String {
+            values.map(Value::to_string).collect::<Vec<_>>().join(", ")
+        }
+        match self {
+            Value::Boolean(value) => write!(f, "{value}"),
+            Value::Number(value) => write!(f, "{value}"),
+            Value::Constructor(name, fields) if fields.is_empty() => write!(f, "{name}"),
+            Value::Constructor(name, fields) | Value::Record(name, fields) => {
+                write!(f, "{name}({})", list(fields.iter().map(|field| &field.1)))
+            }
+            Value::Array(entries) => write!(f, "[{}]", list(entries.iter().map(|entry| &entry.1))),
+            Value::Sequence(elements) => write!(f, "[{}]", list(elements.iter())),
+            Value::Set(members) => write!(f, "{{{}}}", list(members.iter())),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The searches. They see states only through the stepper, and claims only through monitors.
+
+mod components;
+mod coverage;
+mod ctl;
+mod cycles;
+mod fairness;
+mod graph;
+mod lasso;
+mod measure;
+mod product;
+mod reach;
+mod region;
+mod replay;
+mod simulate;
+mod verify;
+mod worker;
+
+pub use coverage::Coverage;
+pub use measure::{Readings, Stopwatch};
+pub use replay::{Shown, Shows, check_path};
+pub use simulate::{Simulation, Statistics};
+pub use verify::{Counts, Decision, Report, Strategy, Verdict, explore, verify};
+
+use crate::system::{FaultId, Path};
+
+/// A run that shows something about a claim.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub path: Path,
+    /// Why the claim is broken at the last position, if a monitor says so.
+    pub fault: Option<FaultId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub threads: usize,
+    pub keep_going: bool,
+    /// Whether a CTL formula that holds should give a run that shows it.
+    pub witnesses: bool,
+    pub strategy: Strategy,
+    /// Unset, the flat tables are not used and next to nothing is remembered: the plain twin, for tests.
+    pub memoise: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { threads: 1, keep_going: false, witnesses: false, strategy: Strategy::Auto, memoise: true }
+    }
+}
+
+impl Options {
+    fn stepper<'s>(&self, system: &'s crate::system::System<'s>) -> crate::system::Stepper<'s> {
+        let bytes = (system.budget.memory / 6).min(4 << 30) / self.threads;
+        if self.memoise { crate::system::Stepper::new(system, bytes) } else { crate::system::Stepper::plain(system, 0) }
+    }
+}

@@ -1,0 +1,304 @@
+//! The product of the system with one monitor, either generated as the search goes or laid over a stored graph.
+
+use super::components::{Edge, Space};
+use super::fairness::Fairness;
+use super::graph::{Graph, NOWHERE};
+use crate::budget::Stop;
+use crate::store::{Layout, Numbered};
+use crate::system::{Halt, LabelId, LocalId, START, Stepper, Successors, System};
+use crate::watch::{BEFORE, BROKEN, Monitor, Position};
+
+pub(super) trait Product: Space {
+    /// The edges into the first states, for a monitor that is in `state` before them.
+    fn first_edges(&mut self, state: u32) -> Result<Vec<Edge>, Stop>;
+
+    fn locals(&self, node: u32) -> Vec<LocalId>;
+
+    /// The system's state after a step from `source`, or at the start, that breaks the claim.
+    fn breaking_state(&mut self, source: Option<u32>, edge: Edge) -> Result<Vec<LocalId>, Stop>;
+}
+
+/// Whether the monitor, in `state`, is broken at `position` in the way that `edge` says.
+fn breaks(monitor: &mut dyn Monitor, state: u32, position: Position, edge: Edge) -> bool {
+    position.label == edge.label
+        && monitor.step(state, position).iter().any(|one| (one.state, one.marks) == (BROKEN, edge.marks))
+}
+
+/// Stores states but no edges.
+pub(super) struct Live<'p, 's> {
+    system: &'s System<'s>,
+    stepper: &'p mut Stepper<'s>,
+    monitor: &'p mut dyn Monitor,
+    fairness: Fairness<'s>,
+    pub states: Numbered,
+    steps: Successors,
+    keys: Vec<u64>,
+    numbers: Vec<u32>,
+    source: Vec<u64>,
+    /// One more than the greatest state of the monitor that was seen.
+    monitor_states: usize,
+}
+
+impl<'p, 's> Live<'p, 's> {
+    pub fn new(
+        system: &'s System<'s>,
+        stepper: &'p mut Stepper<'s>,
+        monitor: &'p mut dyn Monitor,
+        like: &Layout,
+    ) -> Result<Self, Stop> {
+        let (fairness, states) =
+            (Fairness::new(system, monitor.mark_count()), Numbered::new(system.widen(like, 2, false))?);
+        Ok(Live {
+            system,
+            stepper,
+            monitor,
+            fairness,
+            states,
+            steps: Successors::default(),
+            keys: Vec::new(),
+            numbers: Vec::new(),
+            source: Vec::new(),
+            monitor_states: 2,
+        })
+    }
+
+    /// Repeats `job` in a wider layout until all fits.
+    #[inline(always)]
+    fn widening<T>(&mut self, mut job: impl FnMut(&mut Self) -> Result<T, Halt>) -> Result<T, Stop> {
+        loop {
+            match job(self) {
+                Ok(result) => return Ok(result),
+                Err(Halt::Stop(stop)) => return Err(stop),
+                Err(Halt::Narrow) => {
+                    let slack = if self.states.count() > 50_000 { 2 } else { 1 };
+                    let layout = self.system.widen(&self.states.layout, self.monitor_states * slack, false);
+                    self.states.repack(layout, self.system.budget)?;
+                }
+            }
+        }
+    }
+
+    /// Appends an edge for each move of the monitor, from `state`, along each of `self.steps`.
+    #[inline(always)]
+    fn follow_steps(&mut self, state: u32, edges: &mut Vec<Edge>) -> Result<(), Halt> {
+        let (layout, first) = (&self.states.layout, edges.len());
+        let field = layout.monitor();
+        (self.keys.clear(), self.numbers.clear());
+        for (label, key) in self.steps.iter(layout.words) {
+            for one in self.monitor.step(state, Position { label, key, layout }) {
+                edges.push(Edge { target: one.state, label, marks: one.marks });
+                if one.state == BROKEN {
+                    continue;
+                } else if one.state > field.mask {
+                    self.monitor_states = self.monitor_states.max(one.state as usize + 1);
+                    edges.truncate(first);
+                    return Err(Halt::Narrow);
+                }
+                let start = self.keys.len();
+                key.iter().for_each(|&word| self.keys.push(word));
+                field.set(&mut self.keys[start..], one.state);
+            }
+        }
+        self.states.number_all(&self.keys, &mut self.numbers, self.system.budget)?;
+        edges[first..]
+            .iter_mut()
+            .filter(|edge| edge.target != BROKEN)
+            .zip(&self.numbers)
+            .for_each(|(edge, &number)| edge.target = number);
+        Ok(())
+    }
+
+    /// Leaves the steps from `source`, or into the first states, in `self.steps`. Gives the monitor's state.
+    #[inline(always)]
+    fn list_steps(&mut self, source: Option<u32>) -> Result<u32, Halt> {
+        self.steps.len = 0;
+        let layout = &self.states.layout;
+        let Some(node) = source else {
+            let (own_layout, keys) = self.system.starts()?;
+            for state in keys.chunks_exact(own_layout.words).map(|key| own_layout.locals(key)) {
+                if state.iter().zip(&layout.fields).any(|(&local, field)| local > field.mask) {
+                    return Err(Halt::Narrow);
+                }
+                self.steps.push(START, &layout.key(&state));
+            }
+            return Ok(BEFORE);
+        };
+        self.stepper.expand(layout, self.states.key(node), &mut self.steps)?;
+        Ok(layout.monitor().get(self.states.key(node)))
+    }
+
+    /// The nodes for states of another search, with the monitor in `state`; or if that is not to be
+    /// `stored`, the nodes that follow them.
+    pub fn seeds(
+        &mut self,
+        (keys, their_layout): (&[u64], &Layout),
+        state: u32,
+        stored: bool,
+        nodes: &mut Vec<u32>,
+    ) -> Result<(), Stop> {
+        self.monitor_states = self.monitor_states.max(state as usize + 1);
+        let mut edges = Vec::new();
+        self.widening(|this| {
+            let layout = &this.states.layout;
+            if state > layout.monitor().mask {
+                return Err(Halt::Narrow);
+            }
+            (this.source.clear(), nodes.clear());
+            layout.repack(their_layout, keys, &mut this.source);
+            if stored {
+                this.source.chunks_exact_mut(layout.words).for_each(|key| layout.monitor().set(key, state));
+                return Ok(this.states.number_all(&this.source, nodes, this.system.budget)?);
+            }
+            this.steps.len = 0;
+            for key in this.source.chunks_exact(layout.words) {
+                this.stepper.expand(layout, key, &mut this.steps)?;
+            }
+            this.follow_steps(state, &mut edges)?;
+            nodes.extend(edges.iter().map(|edge| edge.target));
+            Ok(())
+        })
+    }
+}
+
+impl Space for Live<'_, '_> {
+    fn avoidable(&self) -> &[u64] {
+        &self.fairness.strong
+    }
+
+    #[inline]
+    fn expand(&mut self, node: u32, edges: &mut Vec<Edge>, demand: &mut [u64], supply: &mut [u64]) -> Result<(), Stop> {
+        self.widening(|this| {
+            let state = this.list_steps(Some(node))?;
+            this.follow_steps(state, edges)
+        })?;
+        self.fairness.assess(self.steps.labels[..self.steps.len].iter().copied(), demand, supply);
+        if node.is_multiple_of(4096) {
+            self.system.budget.states.store(self.states.count() as u64, std::sync::atomic::Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    fn credit(&mut self, edge: Edge, supply: &mut [u64]) {
+        self.monitor.earn(edge.marks, supply);
+        self.fairness.credit(edge.label, supply);
+    }
+}
+
+impl Product for Live<'_, '_> {
+    fn first_edges(&mut self, state: u32) -> Result<Vec<Edge>, Stop> {
+        let mut edges = Vec::new();
+        self.widening(|this| this.list_steps(None).and_then(|_| this.follow_steps(state, &mut edges)))?;
+        Ok(edges)
+    }
+
+    fn locals(&self, node: u32) -> Vec<LocalId> {
+        self.states.layout.locals(self.states.key(node))
+    }
+
+    fn breaking_state(&mut self, source: Option<u32>, edge: Edge) -> Result<Vec<LocalId>, Stop> {
+        let state = self.widening(|this| this.list_steps(source))?;
+        let layout = &self.states.layout;
+        let found = self
+            .steps
+            .iter(layout.words)
+            .find(|&(label, key)| breaks(self.monitor, state, Position { label, key, layout }, edge));
+        Ok(layout.locals(found.expect("the step that broke the claim").1))
+    }
+}
+
+/// Node numbers are computed for the monitor's first few states, and handed out for the others.
+pub(super) struct Stored<'p, 's> {
+    graph: &'p Graph,
+    monitor: &'p mut dyn Monitor,
+    fairness: Fairness<'s>,
+    layers: u32,
+    others: indexmap::IndexSet<(u32, u32), foldhash::fast::RandomState>,
+}
+
+impl<'p, 's> Stored<'p, 's> {
+    pub fn new(system: &'s System<'s>, graph: &'p Graph, monitor: &'p mut dyn Monitor) -> Self {
+        let layers = ((1 << 31) / graph.nodes().max(1)).min(8) as u32;
+        Stored {
+            graph,
+            fairness: Fairness::new(system, monitor.mark_count()),
+            monitor,
+            layers,
+            others: Default::default(),
+        }
+    }
+
+    fn split(&self, node: u32) -> (u32, u32) {
+        let nodes = self.graph.nodes() as u32;
+        if node < self.layers * nodes {
+            (node % nodes, node / nodes)
+        } else {
+            self.others[(node - self.layers * nodes) as usize]
+        }
+    }
+
+    /// Appends an edge for each move of the monitor, from `state`, along each of the graph's `steps`.
+    #[inline]
+    pub fn follow_steps(
+        &mut self,
+        steps: std::ops::Range<usize>,
+        state: u32,
+        edges: &mut Vec<Edge>,
+    ) -> Result<(), Stop> {
+        let nodes = self.graph.nodes() as u32;
+        for step in steps.filter(|&step| self.graph.targets[step] != NOWHERE) {
+            let (label, node): (LabelId, u32) = (self.graph.labels[step], self.graph.targets[step]);
+            for one in self.monitor.step(state, self.graph.position(step)) {
+                let target = match one.state {
+                    BROKEN => BROKEN,
+                    layer if layer < self.layers => layer * nodes + node,
+                    other => {
+                        let number = (self.layers * nodes) as usize + self.others.insert_full((node, other)).0;
+                        u32::try_from(number).ok().filter(|&number| number < BEFORE).ok_or(Stop::Memory)?
+                    }
+                };
+                edges.push(Edge { target, label, marks: one.marks });
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Space for Stored<'_, '_> {
+    fn avoidable(&self) -> &[u64] {
+        &self.fairness.strong
+    }
+
+    #[inline]
+    fn expand(&mut self, node: u32, edges: &mut Vec<Edge>, demand: &mut [u64], supply: &mut [u64]) -> Result<(), Stop> {
+        let (node, state) = self.split(node);
+        self.fairness.assess(self.graph.labels[self.graph.edges(node)].iter().copied(), demand, supply);
+        self.follow_steps(self.graph.edges(node), state, edges)
+    }
+
+    fn credit(&mut self, edge: Edge, supply: &mut [u64]) {
+        self.monitor.earn(edge.marks, supply);
+        self.fairness.credit(edge.label, supply);
+    }
+}
+
+impl Product for Stored<'_, '_> {
+    fn first_edges(&mut self, state: u32) -> Result<Vec<Edge>, Stop> {
+        let mut edges = Vec::new();
+        self.follow_steps(self.graph.first_edges(), state, &mut edges)?;
+        Ok(edges)
+    }
+
+    fn locals(&self, node: u32) -> Vec<LocalId> {
+        self.graph.layout.locals(self.graph.key(self.split(node).0))
+    }
+
+    fn breaking_state(&mut self, source: Option<u32>, edge: Edge) -> Result<Vec<LocalId>, Stop> {
+        let (steps, state) = source
+            .map(|node| self.split(node))
+            .map_or((self.graph.first_edges(), BEFORE), |(node, state)| (self.graph.edges(node), state));
+        let mut positions =
+            steps.filter(|&step| self.graph.targets[step] != NOWHERE).map(|step| self.graph.position(step));
+        let found = positions.find(|&position| breaks(self.monitor, state, position, edge));
+        Ok(self.graph.layout.locals(found.expect("the step that broke the claim").key))
+    }
+}

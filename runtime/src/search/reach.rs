@@ -1,0 +1,282 @@
+//! Breadth-first search of the system with its safety claims, on all threads.
+//!
+//! Each thread owns a shard of the visited set. A round has two phases: all expand a piece of the current
+//! level, then all insert what falls to them. So no table is ever shared, and levels stay exact.
+
+use super::worker::{BuiltIn, Finding, Worker, shard_of};
+use super::{Evidence, Options};
+use crate::budget::{Budget, Stop};
+use crate::bytecode::ClaimKind;
+use crate::store::{Interner, Layout, Visited, hash_words};
+use crate::system::{Halt, Path, START, System};
+use crate::watch::{Bank, Position};
+use hashbrown::HashSet;
+use parking_lot::Mutex;
+use rayon::prelude::*;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// How many words of keys a thread expands in a round: few enough that their successors stay in its cache.
+const ROUND_ALONE: usize = 1024;
+const ROUND_SHARED: usize = 8192;
+/// Less work than this is not worth waking the other threads for.
+const LEAST_SHARED: usize = 256;
+
+struct Shard {
+    visited: Visited,
+    fresh: Vec<u64>,
+}
+
+pub(super) struct Reach<'s> {
+    system: &'s System<'s>,
+    tuples: &'s Mutex<Interner>,
+    pub layout: Layout,
+    pub workers: Vec<Worker<'s>>,
+    shards: Vec<Shard>,
+    /// The states in the order found, from position `dropped` on. It is the queue, and the way back for traces.
+    pub order: Vec<u64>,
+    dropped: usize,
+    keeps_order: bool,
+    /// The positions at which the levels end.
+    level_ends: Vec<usize>,
+    next: usize,
+    pub transitions: u64,
+    pub deadlocks: u64,
+    /// The first for each claim, until it is taken.
+    pub findings: Vec<Finding>,
+    found: HashSet<usize>,
+}
+
+impl<'s> Reach<'s> {
+    /// Without claims, the states are only counted and not kept in order.
+    pub fn new(
+        system: &'s System<'s>,
+        claims: &[usize],
+        tuples: &'s Mutex<Interner>,
+        options: &Options,
+    ) -> Result<Self, Stop> {
+        let find = |wanted: fn(&ClaimKind) -> bool| {
+            claims.iter().copied().find(|&claim| wanted(&system.program.claims[claim].kind))
+        };
+        let built_in = BuiltIn {
+            no_error: find(|kind| matches!(kind, ClaimKind::NoError)),
+            no_deadlock: find(|kind| matches!(kind, ClaimKind::NoDeadlock)),
+            no_refusal: find(|kind| matches!(kind, ClaimKind::NoRefusal)),
+        };
+        let worker = |_| Worker::new(options.stepper(system), Bank::new(system, claims, tuples), built_in);
+        let mut workers: Vec<Worker> = (0..options.threads).map(worker).collect();
+        let (layout, keys) = system.starts()?;
+        let (mut starts, mut findings, mut found) = (Vec::new(), Vec::new(), HashSet::new());
+        for (number, key) in keys.chunks_exact(layout.words).enumerate() {
+            system.budget.check()?;
+            let verdicts = workers[0].bank.start(Position { label: START, key, layout: &layout });
+            for (claim, fault) in verdicts.broken.into_iter().filter(|broken| found.insert(broken.0)) {
+                findings.push(Finding { claim, at: None, step: Some((START, layout.locals(key))), fault: Some(fault) });
+            }
+            starts.extend(verdicts.states.into_iter().map(|state| (number, state)));
+        }
+        let (narrow, layout) = (&layout, system.widen(&layout, tuples.lock().count(), false));
+        let mut first_keys = Vec::new();
+        for (number, state) in starts {
+            layout.repack(narrow, &keys[number * narrow.words..][..narrow.words], &mut first_keys);
+            let start = first_keys.len() - layout.words;
+            layout.monitor().set(&mut first_keys[start..], state);
+        }
+        let shard = |_| Ok(Shard { visited: Visited::new(&layout)?, fresh: Vec::new() });
+        let mut shards = (0..options.threads).map(shard).collect::<Result<Vec<_>, Stop>>()?;
+        scatter(&mut shards, &first_keys, layout.words, system.budget)?;
+        let order: Vec<u64> = shards.iter_mut().flat_map(|shard| shard.fresh.drain(..)).collect();
+        let (level_ends, keeps_order) = (vec![order.len() / layout.words], !claims.is_empty());
+        Ok(Reach {
+            system,
+            tuples,
+            layout,
+            workers,
+            shards,
+            order,
+            dropped: 0,
+            keeps_order,
+            level_ends,
+            next: 0,
+            transitions: 0,
+            deadlocks: 0,
+            findings,
+            found,
+        })
+    }
+
+    pub fn states(&self) -> usize {
+        self.dropped + self.order.len() / self.layout.words
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.next == self.states()
+    }
+
+    /// Frees the visited set, after which the search cannot go on.
+    pub fn finish(&mut self) {
+        self.shards.clear();
+    }
+
+    /// Does one round.
+    pub fn advance(&mut self) -> Result<(), Stop> {
+        let (budget, words, threads) = (self.system.budget, self.layout.words, self.workers.len());
+        let level_end = self.level_ends[self.level_ends.len() - 1];
+        let is_shared = threads > 1 && level_end - self.next >= LEAST_SHARED;
+        let count =
+            (level_end - self.next).min(if is_shared { threads * ROUND_SHARED } else { ROUND_ALONE }.div_ceil(words));
+        let (keys, layout, first) =
+            (&self.order[(self.next - self.dropped) * words..][..count * words], &self.layout, self.next);
+        let piece = if is_shared { count.div_ceil(threads) } else { count };
+        let expand = |(number, (worker, keys)): (usize, (&mut Worker, &[u64]))| {
+            worker.expand_all(layout, keys, first + number * piece, budget)?;
+            if threads > 1 {
+                worker.sort_into(threads, words);
+            }
+            Ok(())
+        };
+        let expanded = match is_shared {
+            true => self.workers.par_iter_mut().zip(keys.par_chunks(piece * words)).enumerate().try_for_each(expand),
+            false => expand((0, (&mut self.workers[0], keys))),
+        };
+        let active = &mut self.workers[..count.div_ceil(piece)];
+        match expanded {
+            Err(Halt::Narrow) => return self.widen(),
+            Err(Halt::Stop(stop)) => return Err(stop),
+            Ok(()) => {}
+        }
+        for worker in active.iter_mut() {
+            self.transitions += worker.tally.transitions;
+            self.deadlocks += worker.tally.deadlocks;
+            self.findings.extend(worker.tally.findings.drain(..).filter(|finding| self.found.insert(finding.claim)));
+        }
+        if threads == 1 {
+            self.shards[0].visited.insert_all(
+                &active[0].out.keys[..active[0].out.len * words],
+                &mut self.order,
+                budget,
+            )?;
+        } else {
+            let outboxes: Vec<&[Vec<u64>]> = active.iter().map(|worker| &worker.outboxes[..]).collect();
+            let insert = |(number, shard): (usize, &mut Shard)| {
+                outboxes
+                    .iter()
+                    .try_for_each(|outboxes| shard.visited.insert_all(&outboxes[number], &mut shard.fresh, budget))
+            };
+            match is_shared {
+                true => self.shards.par_iter_mut().enumerate().try_for_each(insert)?,
+                false => self.shards.iter_mut().enumerate().try_for_each(insert)?,
+            }
+            for shard in &mut self.shards {
+                self.order.try_reserve(shard.fresh.len())?;
+                self.order.append(&mut shard.fresh);
+            }
+        }
+        self.next += count;
+        if self.next == level_end {
+            if !self.keeps_order {
+                self.level_ends.clear();
+            }
+            self.level_ends.push(self.states());
+        }
+        if !self.keeps_order && (self.next - self.dropped) * words * 2 > self.order.len() {
+            self.order.drain(..(self.next - self.dropped) * words);
+            self.dropped = self.next;
+        }
+        budget.states.store(self.states() as u64, Relaxed);
+        Ok(())
+    }
+
+    fn widen(&mut self) -> Result<(), Stop> {
+        let budget = self.system.budget;
+        let layout = self.system.widen(&self.layout, self.tuples.lock().count(), self.states() > 50_000);
+        let mut order = Vec::new();
+        budget.admit(self.order.len() / self.layout.words * layout.words * 8)?;
+        order.try_reserve(self.order.len() / self.layout.words * layout.words)?;
+        layout.repack(&self.layout, &self.order, &mut order);
+        self.order = order;
+        let old_layout = std::mem::replace(&mut self.layout, layout.clone());
+        let successor =
+            |shard: &Shard| Ok(Shard { visited: shard.visited.successor(&layout, budget)?, fresh: Vec::new() });
+        let new_shards = self.shards.iter().map(successor).collect::<Result<Vec<_>, Stop>>()?;
+        let mut repacked = Vec::new();
+        for old in std::mem::replace(&mut self.shards, new_shards) {
+            old.visited.drain(|keys| {
+                budget.check()?;
+                repacked.clear();
+                layout.repack(&old_layout, keys, &mut repacked);
+                scatter(&mut self.shards, &repacked, layout.words, budget)?;
+                self.shards.iter_mut().for_each(|shard| shard.fresh.clear());
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// A shortest run to a finding, found by walking back through the levels.
+    pub fn evidence(&mut self, finding: &Finding) -> Evidence {
+        let (layout, mut steps) = (&self.layout, Vec::from_iter(finding.step.clone()));
+        let key_at = |at: usize| &self.order[at * layout.words..][..layout.words];
+        let (worker, budget) = (&mut self.workers[0], self.system.budget);
+        if let Some(mut at) = finding.at {
+            for level in (0..self.level_ends.partition_point(|&end| end <= at)).rev() {
+                let mut earlier =
+                    level.checked_sub(1).map_or(0, |before| self.level_ends[before])..self.level_ends[level];
+                let step_from = |source: usize| {
+                    worker.expand_all(layout, key_at(source), source, budget).ok()?;
+                    worker.out.iter(layout.words).find(|(_, key)| *key == key_at(at)).map(|(label, _)| (source, label))
+                };
+                let (source, label) =
+                    earlier.find_map(step_from).expect("a state has a predecessor in the level before");
+                steps.push((label, layout.locals(key_at(at))));
+                at = source;
+            }
+            steps.push((START, layout.locals(key_at(at))));
+        }
+        let mut path = Path::default();
+        steps.into_iter().rev().for_each(|(label, state)| path.push(label, state));
+        Evidence { path, fault: finding.fault }
+    }
+
+    /// Whether the observers multiply each other's states so much that a search for each would be cheaper.
+    /// Judged on a sample of the system's states.
+    pub fn is_bloated(&self) -> bool {
+        let (field, tuples, is_observer) = (self.layout.monitor(), self.tuples.lock(), |claim: &usize| {
+            matches!(self.system.program.claims[*claim].kind, ClaimKind::Observer(_))
+        });
+        let observers: Vec<usize> = self.workers[0]
+            .bank
+            .member_claims()
+            .enumerate()
+            .filter(|(_, claim)| is_observer(claim))
+            .map(|one| one.0)
+            .collect();
+        if observers.len() < 2 {
+            return false;
+        }
+        let (mut together, mut apart, mut bare) = (0, HashSet::new(), vec![0; self.layout.words]);
+        let rarity = (self.states() >> 16).next_power_of_two() as u64;
+        for key in self.order.chunks_exact(self.layout.words) {
+            bare.copy_from_slice(key);
+            field.set(&mut bare, 0);
+            let hash = hash_words(&bare);
+            if (hash >> 32).is_multiple_of(rarity) {
+                together += 1;
+                apart.extend(observers.iter().map(|&member| (hash, member, tuples.get(field.get(key))[member])));
+            }
+        }
+        together > apart.len()
+    }
+}
+
+/// Inserts keys into the shards that own them.
+fn scatter(shards: &mut [Shard], keys: &[u64], words: usize, budget: &Budget) -> Result<(), Stop> {
+    if let [only] = shards {
+        return only.visited.insert_all(keys, &mut only.fresh, budget);
+    }
+    let mut sorted = vec![Vec::new(); shards.len()];
+    keys.chunks_exact(words).for_each(|key| sorted[shard_of(key, shards.len())].extend_from_slice(key));
+    shards
+        .iter_mut()
+        .zip(sorted)
+        .try_for_each(|(shard, keys)| shard.visited.insert_all(&keys, &mut shard.fresh, budget))
+}

@@ -1,0 +1,32 @@
+//! Sets of states. A state is a *key*: a few words that hold one small number for each instance.
+
+mod interner;
+mod layout;
+mod numbered;
+mod pages;
+mod quotient;
+mod visited;
+
+pub use interner::Interner;
+pub use layout::{Field, Layout};
+pub use numbered::Numbered;
+pub use pages::{Pages, prefetch};
+pub use visited::Visited;
+
+/// How many probes ahead a batch asks for memory: enough to hide a miss of the cache.
+const LOOKAHEAD: usize = 24;
+
+#[inline(always)]
+pub fn hash_words(words: &[u64]) -> u64 {
+    let mix = |hash: u64, word: &u64| {
+        let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
+        (product as u64 ^ (product >> 64) as u64).wrapping_mul(0xd6e8_feb8_6659_fd93)
+    };
+    words.iter().fold(0x243f_6a88_85a3_08d3, mix)
+}
+
+/// Equality without the call to `memcmp`, which costs more than a short key does.
+#[inline(always)]
+pub fn same_words(a: &[u64], b: &[u64]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
+}

@@ -1,0 +1,369 @@
+//! What one instance or observer can do from one local state, found by running its bytecode.
+
+use crate::bytecode::{Automaton, CONTROL, CellRange, Outer, Packer, Pc, Reg, Trigger, Types, Unpacker};
+use crate::store::Interner;
+use crate::vm::{Exit, Fault, Step, Vm};
+use parking_lot::Mutex;
+
+/// The number of a local state among those of its module.
+pub type LocalId = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub transition: u32,
+    pub variant: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Situation {
+    Resting,
+    Parked(Variant, Pc),
+    /// Stands for a start whose `initialize` faults.
+    Stillborn,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Output {
+    /// Empty if there is no receiver.
+    pub ports: Vec<u32>,
+    pub message: Vec<i64>,
+}
+
+/// One way for a transition to go, as far as this instance is concerned.
+#[derive(Debug)]
+pub struct Move {
+    pub variant: Variant,
+    pub output: Option<Output>,
+    pub next: Result<LocalId, Box<Fault>>,
+}
+
+#[derive(Default)]
+pub struct Moves {
+    pub moves: Vec<Move>,
+    /// The first fault in a guard.
+    pub fault: Option<Box<Fault>>,
+}
+
+const SITUATIONS: CellRange = CellRange { low: 0, high: 2 };
+
+pub struct Machine<'s> {
+    pub automaton: &'s Automaton,
+    types: &'s Types,
+    locals: &'s Mutex<Interner>,
+    pub vm: Vm,
+    /// The state that was loaded: its control state, variables and timers.
+    pub cells: Vec<i64>,
+    pub situation: Situation,
+    delayed: Vec<u32>,
+    words: Vec<u64>,
+    parked_cells: Vec<(CellRange, i64)>,
+}
+
+impl<'s> Machine<'s> {
+    pub fn new(automaton: &'s Automaton, types: &'s Types, locals: &'s Mutex<Interner>) -> Self {
+        let is_delayed = |index: &u32| !automaton.transitions[*index as usize].delays.is_empty();
+        Machine {
+            automaton,
+            types,
+            locals,
+            vm: Vm::new(&automaton.code),
+            cells: automaton.declared_values.clone(),
+            situation: Situation::Resting,
+            delayed: (0..automaton.transitions.len() as u32).filter(is_delayed).collect(),
+            words: Vec::new(),
+            parked_cells: Vec::new(),
+        }
+    }
+
+    fn place_ranges(&self) -> [CellRange; 3] {
+        let variants = self.automaton.transitions.iter().map(|transition| transition.variants as usize).max();
+        [self.automaton.transitions.len(), variants.unwrap_or(0), self.automaton.code.instructions.len()]
+            .map(|count| CellRange::up_to(count as i64))
+    }
+
+    /// Walks the registers that a body parked at `pc` keeps. `visit` may write one before the walk reads it.
+    fn each_parked_cell(&mut self, pc: Pc, mut visit: impl FnMut(CellRange, &mut i64)) {
+        let code = &self.automaton.code;
+        let mut scope = code.origins[pc as usize].scope;
+        loop {
+            scope = match scope {
+                Outer::None => return,
+                Outer::Name(index) => {
+                    let name = &code.names[index as usize];
+                    let registers = &mut self.vm.registers[name.register as usize..];
+                    name.cells.iter().zip(registers).for_each(|(range, cell)| visit(*range, cell));
+                    name.outer
+                }
+                Outer::Caller(link) => {
+                    let call = &mut self.vm.registers[link as usize];
+                    visit(CellRange::up_to(code.instructions.len() as i64), call);
+                    code.origins[*call as usize].scope
+                }
+            };
+        }
+    }
+
+    pub fn load(&mut self, id: LocalId) {
+        let mut words = std::mem::take(&mut self.words);
+        words.clear();
+        words.extend_from_slice(self.locals.lock().get(id));
+        let mut unpacker = Unpacker::new(&words);
+        unpacker.take_all(&self.automaton.cells, &mut self.cells);
+        self.situation = match unpacker.take(SITUATIONS) {
+            0 => Situation::Resting,
+            1 => {
+                let [transition, variant, pc] = self.place_ranges().map(|range| unpacker.take(range) as u32);
+                self.each_parked_cell(pc, |range, cell| *cell = unpacker.take(range));
+                Situation::Parked(Variant { transition, variant }, pc)
+            }
+            _ => Situation::Stillborn,
+        };
+        self.words = words;
+        self.vm.write(0, &self.cells);
+    }
+
+    /// Sets aside what a parked body keeps, since guards are about to use its registers.
+    fn keep_parked(&mut self, situation: Situation) {
+        let mut kept = std::mem::take(&mut self.parked_cells);
+        kept.clear();
+        if let Situation::Parked(Variant { transition, variant }, pc) = situation {
+            kept.push((SITUATIONS, 1));
+            kept.extend(self.place_ranges().into_iter().zip([transition, variant, pc].map(i64::from)));
+            self.each_parked_cell(pc, |range, cell| kept.push((range, *cell)));
+        } else {
+            kept.push((SITUATIONS, if situation == Situation::Resting { 0 } else { 2 }));
+        }
+        self.parked_cells = kept;
+    }
+
+    fn intern(&mut self) -> LocalId {
+        let mut packer = Packer::new(&mut self.words);
+        packer.put_all(&self.automaton.cells, &self.vm.registers[..]);
+        self.parked_cells.iter().for_each(|&(range, value)| packer.put(range, value));
+        packer.finish();
+        self.locals.lock().intern(&self.words)
+    }
+
+    /// Whether the guard holds in the registers as they are; leaves the names that it binds there.
+    pub fn guard(&mut self, Variant { transition, variant }: Variant, step: Step) -> Result<bool, Box<Fault>> {
+        let transition = &self.automaton.transitions[transition as usize];
+        if self.types.cells(transition.any) > 0 {
+            self.types.write_nth(
+                transition.any,
+                variant.into(),
+                &mut self.vm.registers[transition.any_register as usize..],
+            );
+        }
+        transition.guard.map_or(Ok(true), |guard| self.vm.test(&self.automaton.code, self.types, guard, step))
+    }
+
+    /// Starts and stops the timers, and numbers the state in the registers.
+    fn settle(&mut self, situation: Situation) -> LocalId {
+        self.keep_parked(situation);
+        for position in 0..self.delayed.len() {
+            let index = self.delayed[position];
+            let transition = &self.automaton.transitions[index as usize];
+            if situation != Situation::Resting && !transition.preempt {
+                continue;
+            }
+            let in_state = transition.starts_from(self.vm.registers[CONTROL]);
+            for variant in 0..transition.variants {
+                // A guard that faults here does so again when the new state is expanded, where it counts.
+                let is_ready =
+                    in_state && self.guard(Variant { transition: index, variant }, Step::default()) == Ok(true);
+                let timer = &mut self.vm.registers[transition.timer as usize + variant as usize];
+                *timer = if is_ready { (*timer).max(1) } else { 0 };
+            }
+        }
+        self.intern()
+    }
+
+    /// Runs a body from `pc` through all its alternatives, then puts the loaded state back.
+    fn run(&mut self, variant: Variant, mut pc: Pc, may_output: bool, step: Step, moves: &mut Vec<Move>) {
+        let (automaton, mut outputs) = (self.automaton, Vec::<Output>::new());
+        self.vm.refuel();
+        // An alternative's tag says which output came before it, counted from 1.
+        self.vm.tag = 0;
+        loop {
+            let mut send = |vm: &mut Vm, ports: Vec<u32>, message: Reg| {
+                let ty = ports.first().and_then(|&port| automaton.ports[port as usize].sends);
+                outputs.push(Output {
+                    ports,
+                    message: vm.read(message, ty.map_or(0, |ty| self.types.cells(ty))).to_vec(),
+                });
+                vm.tag = outputs.len() as u32;
+            };
+            let next = match self.vm.run(&automaton.code, self.types, pc, step) {
+                Exit::Park(at) if may_output && self.vm.tag == 0 => {
+                    pc = at + 1;
+                    continue;
+                }
+                Exit::Output { port, message, resume } => {
+                    send(&mut self.vm, vec![port], message);
+                    pc = resume;
+                    continue;
+                }
+                Exit::Multicast { ports, message, resume } => {
+                    send(&mut self.vm, ports, message);
+                    pc = resume;
+                    continue;
+                }
+                Exit::Park(at) => Some(Ok(self.settle(Situation::Parked(variant, at)))),
+                Exit::End => {
+                    if let Some(to) = automaton.transitions[variant.transition as usize].to {
+                        self.vm.registers[CONTROL] = to.into();
+                    }
+                    Some(Ok(self.settle(Situation::Resting)))
+                }
+                Exit::Fault(fault) => Some(Err(fault)),
+                Exit::Forked => None,
+                Exit::Yield(_) => unreachable!("a body has no value"),
+            };
+            let (tag, alternative) = (self.vm.tag as usize, self.vm.next_alternative(&automaton.code));
+            let output =
+                |at: usize| if alternative.is_none() { std::mem::take(&mut outputs[at]) } else { outputs[at].clone() };
+            let output = tag.checked_sub(1).map(output);
+            moves.extend(next.map(|next| Move { variant, output, next }));
+            match alternative {
+                Some(start) => pc = start,
+                None => return self.vm.write(0, &self.cells),
+            }
+        }
+    }
+
+    /// Takes a transition whose guard has just held.
+    pub fn fire(&mut self, variant: Variant, may_output: bool, step: Step, moves: &mut Vec<Move>) {
+        let transition = &self.automaton.transitions[variant.transition as usize];
+        if !transition.delays.is_empty() {
+            self.vm.registers[transition.timer as usize + variant.variant as usize] = 0;
+        }
+        self.run(variant, transition.body, may_output, step, moves);
+    }
+
+    /// The variants of the transitions that `wanted` picks and that the control state and the situation allow.
+    pub fn candidates<F: Fn(&Trigger) -> bool>(&self, wanted: F) -> impl Iterator<Item = Variant> + use<'s, F> {
+        let (control, situation) = (self.cells[CONTROL], self.situation);
+        let is_free = move |preempt| situation == Situation::Resting || preempt && situation != Situation::Stillborn;
+        (self.automaton.transitions.iter().zip(0..))
+            .filter(move |(one, _)| wanted(&one.trigger) && is_free(one.preempt) && one.starts_from(control))
+            .flat_map(|(one, transition)| (0..one.variants).map(move |variant| Variant { transition, variant }))
+    }
+
+    /// The local states in which it can start, or the faults that stand in their place.
+    pub fn starts(&mut self, step: Step) -> Vec<Result<LocalId, Box<Fault>>> {
+        (self.cells, self.situation) = (self.automaton.declared_values.clone(), Situation::Resting);
+        self.vm.write(0, &self.cells);
+        let is_start = |trigger: &Trigger| matches!(trigger, Trigger::Initialize);
+        if !self.automaton.transitions.iter().any(|transition| is_start(&transition.trigger)) {
+            return vec![Ok(self.settle(Situation::Resting))];
+        }
+        let mut moves = Vec::new();
+        for variant in self.candidates(is_start) {
+            match self.guard(variant, step) {
+                Ok(true) => self.fire(variant, false, step, &mut moves),
+                Ok(false) => {}
+                Err(fault) => moves.push(Move { variant, output: None, next: Err(fault) }),
+            }
+        }
+        moves.into_iter().map(|one| one.next).collect()
+    }
+
+    pub fn stillborn(&mut self) -> LocalId {
+        self.vm.write(0, &self.automaton.declared_values);
+        self.keep_parked(Situation::Stillborn);
+        self.intern()
+    }
+
+    /// A running timer's reading.
+    pub fn timer(&self, Variant { transition, variant }: Variant) -> Option<i64> {
+        let transition = &self.automaton.transitions[transition as usize];
+        (!transition.delays.is_empty())
+            .then(|| self.cells[transition.timer as usize + variant as usize] - 1)
+            .filter(|&reading| reading >= 0)
+    }
+
+    /// The state that was just loaded, one tick later; `None` if that is the same.
+    pub fn tick(&mut self) -> Option<LocalId> {
+        let mut has_changed = false;
+        for &index in &self.delayed {
+            let transition = &self.automaton.transitions[index as usize];
+            for (timer, delay) in self.vm.registers[transition.timer as usize..].iter_mut().zip(&transition.delays) {
+                if (1..=delay.ceiling()).contains(timer) {
+                    *timer += 1;
+                    has_changed = true;
+                }
+            }
+        }
+        has_changed.then(|| {
+            self.keep_parked(self.situation);
+            let next = self.intern();
+            self.vm.write(0, &self.cells);
+            next
+        })
+    }
+
+    /// The steps that the state just loaded can start. A parked output's come first, and are counted.
+    pub fn offers(&mut self, found: &mut Moves) -> usize {
+        match self.situation {
+            Situation::Parked(variant, pc) => self.run(variant, pc, true, Step::default(), &mut found.moves),
+            Situation::Stillborn => {
+                found.fault = self.starts(Step::default()).into_iter().find_map(Result::err);
+                return 0;
+            }
+            Situation::Resting => {}
+        }
+        let resumed = found.moves.len();
+        for variant in self.candidates(|trigger| matches!(trigger, Trigger::Spontaneous)) {
+            let delay = self.automaton.transitions[variant.transition as usize].delays.get(variant.variant as usize);
+            let has_waited = delay.is_none_or(|delay| self.timer(variant) >= Some(delay.least));
+            match self.guard(variant, Step::default()) {
+                Ok(true) if has_waited => self.fire(variant, true, Step::default(), &mut found.moves),
+                Ok(_) => {}
+                Err(fault) => _ = found.fault.get_or_insert(fault),
+            }
+        }
+        resumed
+    }
+
+    /// Puts a message where a transition's guard looks for it.
+    pub fn present(&mut self, variant: Variant, port: u32, values: &[i64]) {
+        if let Trigger::Message { ports, offset, message } =
+            &self.automaton.transitions[variant.transition as usize].trigger
+        {
+            self.vm.registers[*offset as usize] = (port - ports.start).into();
+            self.vm.write(*message, values);
+        }
+    }
+
+    /// The ways in which the loaded state can take a message.
+    pub fn receive(&mut self, port: u32, message: &[i64], found: &mut Moves) {
+        let listens = |trigger: &Trigger| matches!(trigger, Trigger::Message { ports, .. } if ports.contains(&port));
+        for otherwise in [false, true] {
+            for variant in self.candidates(listens) {
+                if self.automaton.transitions[variant.transition as usize].otherwise != otherwise {
+                    continue;
+                }
+                self.present(variant, port, message);
+                match self.guard(variant, Step::default()) {
+                    Ok(true) => self.fire(variant, false, Step::default(), &mut found.moves),
+                    Ok(false) => {}
+                    Err(fault) => _ = found.fault.get_or_insert(fault),
+                }
+            }
+            if !found.moves.is_empty() {
+                return;
+            }
+        }
+    }
+
+    /// Whether the loaded state may be the last one.
+    pub fn is_final(&mut self) -> Result<bool, Box<Fault>> {
+        let state = &self.automaton.states[self.cells[CONTROL] as usize];
+        if self.situation != Situation::Resting || state.mark.is_none() {
+            return Ok(false);
+        }
+        state
+            .condition
+            .map_or(Ok(true), |condition| self.vm.test(&self.automaton.code, self.types, condition, Step::default()))
+    }
+}

@@ -1,0 +1,175 @@
+//! Runs one guard or one body on one set of registers. Knows nothing of other instances.
+
+mod fault;
+mod interpret;
+
+pub use fault::Fault;
+
+use crate::bytecode::{Code, LocalName, Outer, Pc, REGISTERS, Reg, Topic, TypeId, Types};
+use fault::Cause;
+
+/// How many loop rounds and calls one guard or body may make, over all its alternatives.
+pub const FUEL: u32 = 100_000_000;
+/// How many cells the alternatives of one body may hold in all.
+const CHOICE_CELLS: usize = 1 << 27;
+
+/// Something that happened in a step, as claims see it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Event {
+    pub topic: Topic,
+    pub ty: TypeId,
+    pub values: Vec<i64>,
+}
+
+/// What a claim's code may ask of the step that led here.
+#[derive(Clone, Copy, Default)]
+pub struct Step<'e> {
+    pub events: &'e [Event],
+    pub current: Option<&'e Event>,
+}
+
+#[derive(Debug)]
+pub enum Exit {
+    Yield(Reg),
+    End,
+    Park(Pc),
+    Output {
+        port: u32,
+        message: Reg,
+        resume: Pc,
+    },
+    Multicast {
+        ports: Vec<u32>,
+        message: Reg,
+        resume: Pc,
+    },
+    /// The alternatives of a `choose` wait in [`Vm::next_alternative`].
+    Forked,
+    Fault(Box<Fault>),
+}
+
+pub struct Vm {
+    /// As long as a register number can count, so that no access needs a bounds check.
+    pub registers: Box<[i64; REGISTERS]>,
+    /// Which of the code's notes were reached.
+    pub notes: Vec<bool>,
+    /// Goes with each alternative, for the caller's use.
+    pub tag: u32,
+    alternatives: Vec<(Pc, u32)>,
+    saved_frames: Vec<i64>,
+    /// Where the alternatives of the `choose` being listed start.
+    listing_from: Option<usize>,
+    choice_cells: usize,
+    fuel: u32,
+    /// A state of an unfinished loop: if it comes back, the loop is endless.
+    landmark: (Pc, Vec<i64>),
+    scratch: Vec<i64>,
+}
+
+impl Default for Vm {
+    fn default() -> Self {
+        Vm {
+            registers: bytemuck::zeroed_box(),
+            notes: Vec::new(),
+            tag: 0,
+            alternatives: Vec::new(),
+            saved_frames: Vec::new(),
+            listing_from: None,
+            choice_cells: 0,
+            fuel: FUEL,
+            landmark: Default::default(),
+            scratch: Vec::new(),
+        }
+    }
+}
+
+impl Vm {
+    pub fn new(code: &Code) -> Self {
+        let mut vm = Vm::default();
+        vm.load(code);
+        vm
+    }
+
+    pub fn load(&mut self, code: &Code) {
+        self.notes = vec![false; code.notes.len()];
+        code.constants.iter().for_each(|(register, cells)| self.write(*register, cells));
+    }
+
+    pub fn write(&mut self, register: Reg, cells: &[i64]) {
+        self.registers[register as usize..][..cells.len()].copy_from_slice(cells);
+    }
+
+    pub fn read(&self, register: Reg, cells: usize) -> &[i64] {
+        &self.registers[register as usize..][..cells]
+    }
+
+    /// Starts a new body, with a full allowance.
+    pub fn refuel(&mut self) {
+        (self.fuel, self.choice_cells) = (FUEL, 0);
+    }
+
+    /// Runs an expression, and says where its value is.
+    pub fn evaluate(&mut self, code: &Code, types: &Types, start: Pc, step: Step) -> Result<Reg, Box<Fault>> {
+        // A guard may be evaluated between the alternatives of a body, whose allowance must not grow by that.
+        let outer = std::mem::replace(&mut self.fuel, FUEL);
+        let exit = self.run(code, types, start, step);
+        self.fuel = outer;
+        match exit {
+            Exit::Yield(register) => Ok(register),
+            Exit::Fault(fault) => Err(fault),
+            exit => unreachable!("an expression has no effects, but ended in {exit:?}"),
+        }
+    }
+
+    pub fn test(&mut self, code: &Code, types: &Types, start: Pc, step: Step) -> Result<bool, Box<Fault>> {
+        self.evaluate(code, types, start, step).map(|register| self.registers[register as usize] != 0)
+    }
+
+    /// Restores the next waiting alternative, and says where it goes on.
+    pub fn next_alternative(&mut self, code: &Code) -> Option<Pc> {
+        let (pc, tag) = self.alternatives.pop()?;
+        let start = self.alternatives.len() * code.frame;
+        self.registers[..code.frame].copy_from_slice(&self.saved_frames[start..]);
+        self.saved_frames.truncate(start);
+        self.tag = tag;
+        Some(pc)
+    }
+
+    /// The local names in scope at `pc`, innermost first, through all callers.
+    pub fn names_in_scope<'c>(&self, code: &'c Code, pc: Pc) -> impl Iterator<Item = &'c LocalName> {
+        let mut scope = code.origins[pc as usize].scope;
+        std::iter::from_fn(move || {
+            loop {
+                match scope {
+                    Outer::None => return None,
+                    Outer::Caller(link) => scope = code.origins[self.registers[link as usize] as usize].scope,
+                    Outer::Name(index) => {
+                        scope = code.names[index as usize].outer;
+                        return Some(&code.names[index as usize]);
+                    }
+                }
+            }
+        })
+    }
+
+    /// The user's local names at `pc` with their values, outermost first.
+    pub fn locals(&self, code: &Code, types: &Types, pc: Pc) -> Vec<(String, String)> {
+        let show =
+            |local: &LocalName| (local.name.clone(), types.show(local.ty, &self.registers[local.register as usize..]));
+        let mut locals: Vec<_> =
+            self.names_in_scope(code, pc).filter(|local| !local.name.is_empty()).map(show).collect();
+        locals.reverse();
+        locals
+    }
+
+    #[cold]
+    fn fail(&mut self, cause: Cause, code: &Code, types: &Types, pc: Pc) -> Exit {
+        // A `choose` whose filter faults has no alternatives; a body that has run out has no more.
+        let spent = matches!(cause, Cause::TooLong | Cause::TooManyChoices);
+        if let Some(keep) = self.listing_from.take().filter(|_| !spent).or(spent.then_some(0)) {
+            self.alternatives.truncate(keep);
+            self.saved_frames.truncate(keep * code.frame);
+        }
+        Exit::Fault(Box::new(Fault { locals: self.locals(code, types, pc), ..Fault::explain(cause, code, types, pc) }))
+    }
+}

@@ -1,0 +1,98 @@
+//! The atoms of a claim, evaluated at a position.
+
+use super::{BEFORE, Monitor, Move, Position, Sight};
+use crate::bytecode::Atoms;
+use crate::system::{FaultId, System};
+use crate::vm::{Step, Vm};
+
+pub type Truth = Result<bool, FaultId>;
+
+/// Numbers the *letters*: the lists of the truths of all atoms.
+pub struct Letters<'s> {
+    system: &'s System<'s>,
+    atoms: &'s Atoms,
+    pub sight: Sight<'s>,
+    vm: Vm,
+    letters: indexmap::IndexSet<Vec<Truth>, foldhash::fast::RandomState>,
+    truths: Vec<Truth>,
+}
+
+impl<'s> Letters<'s> {
+    pub fn new(system: &'s System<'s>, atoms: &'s Atoms) -> Self {
+        let (sight, vm) = (Sight::new(system, [&atoms.code]), Vm::new(&atoms.code));
+        Letters { system, atoms, sight, vm, letters: Default::default(), truths: Vec::new() }
+    }
+
+    #[inline(always)]
+    pub fn at(&mut self, position: Position) -> u32 {
+        self.sight.recall(0, position).unwrap_or_else(|| self.evaluate())
+    }
+
+    #[cold]
+    fn evaluate(&mut self) -> u32 {
+        let step = Step { events: self.sight.load(&mut self.vm), current: None };
+        self.truths.clear();
+        for atom in &self.atoms.entries {
+            let truth = self.vm.test(&self.atoms.code, self.system.types(), atom.start, step);
+            self.truths.push(truth.map_err(|fault| self.system.number_fault(*fault)));
+        }
+        let letter =
+            self.letters.get_index_of(&self.truths).unwrap_or_else(|| self.letters.insert_full(self.truths.clone()).0);
+        self.sight.remember(letter as u32)
+    }
+
+    #[inline]
+    pub fn truths(&self, letter: u32) -> &[Truth] {
+        &self.letters[letter as usize]
+    }
+
+    pub fn count(&self) -> u32 {
+        self.letters.len() as u32
+    }
+
+    pub fn notes(&self) -> &[bool] {
+        &self.vm.notes
+    }
+
+    pub fn forget(&mut self) {
+        self.sight.forget();
+        self.letters.clear();
+    }
+}
+
+/// An invariant, or a claim about the first states.
+pub struct Assertion<'s> {
+    letters: Letters<'s>,
+    everywhere: bool,
+    moves: [Move; 1],
+}
+
+impl<'s> Assertion<'s> {
+    pub fn new(system: &'s System<'s>, atoms: &'s Atoms, everywhere: bool) -> Self {
+        Assertion { letters: Letters::new(system, atoms), everywhere, moves: [Move { state: 0, marks: 0 }] }
+    }
+
+    #[inline(always)]
+    pub fn fault_at(&mut self, position: Position) -> Option<FaultId> {
+        let letter = self.letters.at(position);
+        self.letters.truths(letter)[0].err()
+    }
+}
+
+impl Monitor for Assertion<'_> {
+    fn step(&mut self, state: u32, position: Position) -> &[Move] {
+        if state != BEFORE && !self.everywhere {
+            return &[];
+        }
+        self.moves = [self.fault_at(position).map_or(Move { state: 0, marks: 0 }, Move::broken)];
+        &self.moves
+    }
+
+    fn notes(&self) -> &[bool] {
+        self.letters.notes()
+    }
+
+    fn forget(&mut self) {
+        self.letters.forget();
+    }
+}

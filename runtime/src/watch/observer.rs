@@ -1,0 +1,174 @@
+//! Hand-written observers.
+
+use super::{BEFORE, BROKEN, Monitor, Move, MoveLists, Position, Sight};
+use crate::bytecode::{Automaton, CONTROL, Mark, Span, Trigger, WEAKEST};
+use crate::system::{LocalId, Machine, System};
+use crate::vm::{Fault, Step};
+
+/// Follows an observer, and is broken where that errs. Its marks say what kind of state it has entered.
+pub struct Observer<'s> {
+    system: &'s System<'s>,
+    machine: Machine<'s>,
+    sight: Sight<'s>,
+    lists: MoveLists,
+}
+
+impl<'s> Observer<'s> {
+    pub fn new(system: &'s System<'s>, claim: usize, automaton: &'s Automaton) -> Self {
+        let machine = Machine::new(automaton, system.types(), system.locals_of_claim(claim));
+        Observer { system, machine, sight: Sight::new(system, [&automaton.code]), lists: MoveLists::default() }
+    }
+
+    fn mark(&mut self, local: LocalId) -> Option<Mark> {
+        self.machine.load(local);
+        self.machine.automaton.states[self.machine.cells[CONTROL] as usize].mark
+    }
+
+    /// Sorts the observer's next state into those that go on and those that break the claim.
+    fn enter(
+        &mut self,
+        next: Result<LocalId, Box<Fault>>,
+        by: (Span, Vec<(String, String)>),
+        alive: &mut Vec<LocalId>,
+        moves: &mut Vec<Move>,
+    ) {
+        let fault = match next.map(|local| (local, self.mark(local))) {
+            Ok((_, Some(Mark::Cut))) => return,
+            Ok((_, Some(Mark::Error))) => {
+                let state = &self.machine.automaton.states[self.machine.cells[CONTROL] as usize];
+                Fault {
+                    locals: by.1,
+                    ..Fault::new(format!("the observer enters its error state `{}`", state.name), by.0)
+                }
+            }
+            Ok((local, _)) => return alive.push(local),
+            Err(fault) => *fault,
+        };
+        moves.push(Move::broken(self.system.number_fault(fault)));
+    }
+
+    /// Lets the observer take one transition for the step's current event, or one without `when`.
+    fn react(&mut self, local: LocalId, step: Step, alive: &mut Vec<LocalId>, moves: &mut Vec<Move>) {
+        let (automaton, mut enabled) = (self.machine.automaton, Vec::new());
+        let listens = |trigger: &Trigger| match trigger {
+            Trigger::Event => step.current.is_some(),
+            _ => matches!(trigger, Trigger::Spontaneous) && step.current.is_none(),
+        };
+        self.machine.load(local);
+        for otherwise in [false, true] {
+            for variant in self.machine.candidates(listens) {
+                let transition = &automaton.transitions[variant.transition as usize];
+                match (transition.otherwise == otherwise).then(|| self.machine.guard(variant, step)) {
+                    Some(Ok(true)) => enabled.push((transition.priority(variant.variant), variant)),
+                    Some(Err(fault)) => moves.push(Move::broken(self.system.number_fault(*fault))),
+                    _ => {}
+                }
+            }
+            if !enabled.is_empty() {
+                break;
+            }
+        }
+        alive.extend(enabled.is_empty().then_some(local));
+        let strongest = enabled.iter().map(|one| one.0).min().unwrap_or(WEAKEST);
+        for (_, variant) in enabled.into_iter().filter(|one| one.0 == strongest) {
+            let (transition, mut taken) = (&automaton.transitions[variant.transition as usize], Vec::new());
+            self.machine.load(local);
+            // Again, for the names that it binds.
+            let _ = self.machine.guard(variant, step);
+            let names = self.machine.vm.locals(&automaton.code, self.system.types(), transition.body);
+            self.machine.fire(variant, false, step, &mut taken);
+            taken.into_iter().for_each(|one| self.enter(one.next, (transition.span, names.clone()), alive, moves));
+        }
+    }
+
+    #[cold]
+    fn follow(&mut self, state: u32) -> u32 {
+        let events = self.sight.load(&mut self.machine.vm).to_vec();
+        let (mut alive, mut moves) = (Vec::new(), Vec::new());
+        if state == BEFORE {
+            let (span, starts) = (self.machine.automaton.span, self.machine.starts(Step::default()));
+            if starts.is_empty() {
+                moves.push(Move::broken(self.system.number_fault(Fault::new("the observer has no first state", span))));
+            }
+            starts.into_iter().for_each(|start| self.enter(start, (span, Vec::new()), &mut alive, &mut moves));
+        } else {
+            alive.push(state);
+        }
+        for current in events.iter().map(Some).chain([None]) {
+            alive.sort_unstable();
+            alive.dedup();
+            for local in std::mem::take(&mut alive) {
+                self.react(local, Step { events: &events, current }, &mut alive, &mut moves);
+            }
+        }
+        moves.extend(alive.into_iter().map(|state| Move { state, marks: 0 }));
+        let list = self.lists.number(moves);
+        self.sight.remember(list)
+    }
+
+    #[inline]
+    fn list(&mut self, state: u32, position: Position) -> u32 {
+        self.sight.recall(state, position).unwrap_or_else(|| self.follow(state))
+    }
+}
+
+impl Monitor for Observer<'_> {
+    fn step(&mut self, state: u32, position: Position) -> &[Move] {
+        let list = self.list(state, position);
+        self.lists.get(list)
+    }
+
+    fn notes(&self) -> &[bool] {
+        &self.machine.vm.notes
+    }
+
+    fn forget(&mut self) {
+        self.sight.forget();
+        self.lists = MoveLists::default();
+    }
+}
+
+/// An observer with `pending` or `accepting` states. In a pending state it may guess that it will never
+/// leave them; the lowest bit of its state says whether it has.
+pub struct CycleObserver<'s> {
+    observer: Observer<'s>,
+    /// By the observer's list of moves: ours before the guess, and after it.
+    lists: Vec<[Vec<Move>; 2]>,
+}
+
+impl<'s> CycleObserver<'s> {
+    pub fn new(observer: Observer<'s>) -> Self {
+        CycleObserver { observer, lists: Vec::new() }
+    }
+}
+
+impl Monitor for CycleObserver<'_> {
+    fn step(&mut self, state: u32, position: Position) -> &[Move] {
+        let (inner, has_guessed) = if state == BEFORE { (BEFORE, 0) } else { (state / 2, state as usize % 2) };
+        let list = self.observer.list(inner, position);
+        while self.lists.len() <= list as usize {
+            let (mut free, mut guessed) = (Vec::new(), Vec::new());
+            for one in self.observer.lists.get(self.lists.len() as u32).to_vec() {
+                if one.state == BROKEN {
+                    free.push(one);
+                    continue;
+                }
+                let mark = self.observer.mark(one.state);
+                guessed.extend((mark == Some(Mark::Pending)).then_some(Move { state: one.state * 2 + 1, marks: 1 }));
+                free.push(Move { state: one.state * 2, marks: (mark == Some(Mark::Accepting)).into() });
+            }
+            free.extend(&guessed);
+            self.lists.push([free, guessed]);
+        }
+        &self.lists[list as usize][has_guessed]
+    }
+
+    fn notes(&self) -> &[bool] {
+        self.observer.notes()
+    }
+
+    fn forget(&mut self) {
+        self.observer.forget();
+        self.lists.clear();
+    }
+}
