@@ -1,0 +1,195 @@
+//! The claims of a run, and what its scenario says to check and to expect.
+
+use super::automata::Members;
+use super::scopes::{Entity, Sort};
+use super::{Checker, Role};
+use crate::diagnostics::span;
+use crate::{Diagnostic, did_you_mean, limits};
+use rendez_runtime::bytecode::{Atoms, Claim, ClaimKind, Expected, TypeId, Types};
+use rendez_syntax::ast::{self, ClaimName, Expectation, Item, Name, Span};
+
+/// A claim, with the family that it is a member of.
+struct Member<'a> {
+    family: &'a str,
+    index: TypeId,
+    claim: Claim,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn claims(&mut self, members: &Members<'a>, at: Span) -> Vec<Claim> {
+        let declared = || {
+            members.iter().filter_map(|&(scope, item)| {
+                if let Item::Claim(family, claim) = item { Some((scope, family, claim)) } else { None }
+            })
+        };
+        self.refuse_duplicates(declared().map(|(_, family, _)| family.name));
+        let mut all = Vec::new();
+        // `no_refusal` is checked only where a scenario names it, and gives way to a user's claim of that name.
+        let is_named = |item: &Item| matches!(item, Item::Check(named) | Item::Expect(named, _) if named.name.text == "no_refusal");
+        let wants_refusals =
+            members.iter().any(|member| is_named(&member.1)) && declared().all(|one| one.1.name.text != "no_refusal");
+        let built_in = [
+            ("no_error", ClaimKind::NoError),
+            ("no_deadlock", ClaimKind::NoDeadlock),
+            ("no_refusal", ClaimKind::NoRefusal),
+        ];
+        for (family, kind) in built_in.into_iter().take(2 + usize::from(wants_refusals)) {
+            let claim = Claim { name: family.into(), span: span(at), kind, expected: Expected::Holds };
+            all.push(Member { family, index: Types::UNKNOWN, claim });
+        }
+        for (scope, family, written) in declared() {
+            if matches!(family.name.text, "no_error" | "no_deadlock") {
+                self.error(family.name.span, format!("`{}` is a built-in claim", family.name.text));
+            }
+            let room = limits::CLAIMS.saturating_sub(all.len() as u64);
+            let (index, rounds) = self
+                .in_scope(scope, |checker| checker.unroll(family.index, room, &format!("{} claims", limits::CLAIMS)));
+            if rounds.is_empty() {
+                self.value_error(
+                    family.name.span,
+                    format!("the family `{}` is empty, so it would check nothing", family.name.text),
+                );
+            }
+            for round in rounds {
+                let kind = self.in_scope(round.scope, |checker| checker.claim(family.name, written));
+                let expected = if matches!(kind, ClaimKind::Measure(_)) { Expected::Anything } else { Expected::Holds };
+                let claim = Claim {
+                    name: self.member_name(family.name.text, &round.values),
+                    span: span(family.name.span),
+                    kind,
+                    expected,
+                };
+                all.push(Member { family: family.name.text, index, claim });
+            }
+        }
+        self.apply_settings(members, all)
+    }
+
+    fn claim(&mut self, name: Name<'a>, written: &ast::Claim<'a>) -> ClaimKind {
+        match *written {
+            ast::Claim::Property(formula) => self.property(formula),
+            ast::Claim::Measure { from, to, unless } => {
+                let (conditions, effects) = self.within(self.body.scope, Role::Expression, |checker| {
+                    let never = checker.truth(false, name.span);
+                    [Some(from), Some(to), unless]
+                        .map(|one| (one.map_or(never, |one| checker.condition(one)), String::new()))
+                });
+                ClaimKind::Measure(self.atoms(&conditions, &effects.calls))
+            }
+            ast::Claim::Observer { base, items } => {
+                let (mut scopes, mut members) = (Vec::new(), Vec::new());
+                if let Some(base) = base {
+                    let symbol = self.lookup(base.name, Sort::Module);
+                    let Some((symbol, Entity::Observer(template))) =
+                        symbol.map(|symbol| (symbol, self.symbols[symbol].entity))
+                    else {
+                        self.undeclared(base.name, Sort::Module, "reusable observer", &[]);
+                        return ClaimKind::NoError;
+                    };
+                    self.mark_checked(template.name);
+                    scopes.push(self.apply(template, self.symbols[symbol].scope, Some(&base)).0);
+                    members.extend(template.items.iter().map(|&item| (scopes[0], item)));
+                }
+                let own = self.new_scope(self.body.scope);
+                scopes.push(own);
+                members.extend(items.iter().map(|&item| (own, item)));
+                self.observer(name, &scopes, &members)
+            }
+        }
+    }
+
+    pub(super) fn observer(&mut self, name: Name<'a>, scopes: &[usize], members: &Members<'a>) -> ClaimKind {
+        scopes.iter().for_each(|&scope| self.scopes[scope].in_system = true);
+        let interface = self.open_interface(name, true, scopes, members);
+        ClaimKind::Observer(self.automaton(interface, members))
+    }
+
+    fn apply_settings(&mut self, members: &Members<'a>, mut all: Vec<Member<'a>>) -> Vec<Claim> {
+        let (mut checked, mut expected_at) = (None::<Vec<bool>>, vec![None; all.len()]);
+        // What is said of one member overrides what is said of its family.
+        let mut settings = members.clone();
+        settings.sort_by_key(|setting| matches!(setting.1, Item::Expect(named, _) if !named.member.is_empty()));
+        for (scope, item) in settings {
+            let (Item::Check(named) | Item::Expect(named, _)) = item else { continue };
+            for position in self.in_scope(scope, |checker| checker.find_claims(named, &all)) {
+                let Item::Expect(_, expectation) = item else {
+                    checked.get_or_insert_with(|| vec![false; all.len()])[position] = true;
+                    continue;
+                };
+                if let Some(first) =
+                    expected_at[position].replace(named).filter(|first| first.member.len() == named.member.len())
+                {
+                    let error = Diagnostic::error(
+                        named.name.span,
+                        format!("`{}` has two expectations", all[position].claim.name),
+                    );
+                    self.report(error.also(first.name.span, "the other one"));
+                }
+                let claim = &mut all[position].claim;
+                claim.expected = self
+                    .in_scope(scope, |checker| checker.expectation(named.name, expectation, &claim.kind))
+                    .unwrap_or(claim.expected);
+            }
+        }
+        let mut claims = Vec::new();
+        for (position, member) in all.into_iter().enumerate() {
+            if position == 0 || checked.as_ref().is_none_or(|checked| checked[position]) {
+                claims.push(member.claim);
+            } else if let Some(named) = expected_at[position].filter(|_| member.claim.name == member.family) {
+                let message = format!("`{}` has an expectation, but `check` leaves it out", member.family);
+                self.report(Diagnostic::warning(named.name.span, message));
+            }
+        }
+        claims
+    }
+
+    fn find_claims(&mut self, named: ClaimName<'a>, all: &[Member<'a>]) -> Vec<usize> {
+        let mut found: Vec<usize> =
+            (0..all.len()).filter(|&position| all[position].family == named.name.text).collect();
+        let Some(&first) = found.first() else {
+            let known: Vec<&str> = all.iter().map(|member| member.family).collect();
+            self.no_member(named.name, "this scenario", "claim", &known);
+            return found;
+        };
+        if !named.member.is_empty() {
+            let values: Option<Vec<_>> =
+                named.member.iter().map(|index| self.constant_of(index, all[first].index)).collect();
+            let name = values.map(|values| self.member_name(named.name.text, &values));
+            found.retain(|&position| Some(&all[position].claim.name) == name.as_ref());
+            if found.is_empty() {
+                self.value_error(named.name.span, format!("`{}` has no such member", named.name.text));
+            }
+        }
+        found
+    }
+
+    fn expectation(&mut self, name: Name, written: Expectation<'a>, kind: &ClaimKind) -> Option<Expected> {
+        match (written, matches!(kind, ClaimKind::Measure(_))) {
+            (Expectation::Verdict(Name { text: "holds", .. }), false) => Some(Expected::Holds),
+            (Expectation::Verdict(Name { text: "fails", .. }), false) => Some(Expected::Fails),
+            (Expectation::Verdict(word), false) => {
+                let error = Diagnostic::error(word.span, format!("expected `holds` or `fails`, found `{}`", word.text));
+                self.report(error.help(did_you_mean(word.text, ["holds", "fails"])));
+                None
+            }
+            (Expectation::Verdict(word), true) => {
+                self.wrong(word.span, format!("a measure is pinned with `expect {} = a..b;`", name.text))
+            }
+            (Expectation::Bounds(least, _), false) => {
+                self.wrong(least.span, format!("`{}` is no measure: it `holds` or `fails`", name.text))
+            }
+            (Expectation::Bounds(least, most), true) => {
+                let (least, most) =
+                    (self.constant_count(least, "a reading"), most.map(|most| self.constant_count(most, "a reading")));
+                Some(Expected::Readings(least?.into(), most.map_or(Some(None), |most| Some(Some(most?.into())))?))
+            }
+        }
+    }
+
+    /// Compiles an expression over the scenario's instances.
+    pub fn probe(&mut self, expression: ast::Expr<'a>) -> (Atoms, TypeId) {
+        let (value, effects) =
+            self.within(self.scenario.scope, Role::Expression, |checker| checker.expression(expression, None));
+        (self.atoms(&[(value, String::new())], &effects.calls), value.ty)
+    }
+}

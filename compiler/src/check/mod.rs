@@ -1,0 +1,185 @@
+//! Names, types and elaboration for one run: syntax to IR to a [`Program`].
+//!
+//! Declarations are resolved when first used, so their order does not matter. What an error or an unknown
+//! parameter hides is [`Kind::Unknown`], which matches everything, so that checking goes on without echoes.
+
+mod automata;
+mod binders;
+mod build;
+mod builtins;
+mod claims;
+mod collections;
+mod constants;
+mod events;
+mod expressions;
+mod formulas;
+mod messages;
+mod operators;
+mod paths;
+mod patterns;
+mod routines;
+mod scenarios;
+mod scopes;
+mod statements;
+mod survey;
+mod transitions;
+mod types;
+mod wiring;
+
+use crate::ir::{Effects, Expr, Kind, LocalId, RoutineId, Tables};
+use crate::{Diagnostic, Diagnostics, Specification};
+use bumpalo::Bump;
+use hashbrown::{HashMap, HashSet};
+use rendez_runtime::bytecode::{Program, TypeId, Types};
+use rendez_runtime::vm::Vm;
+use rendez_syntax::ast::{Name, Span};
+use scopes::{Scope, ScopeId, Symbol, SymbolId};
+
+pub struct Checker<'a> {
+    sources: &'a crate::Sources,
+    files: &'a [crate::load::File<'a>],
+    definitions: &'a [(Name<'a>, rendez_syntax::ast::Expr<'a>)],
+    checked: &'a std::cell::RefCell<HashSet<u32>>,
+    arena: &'a Bump,
+    diagnostics: &'a mut Diagnostics,
+    /// Counts what was hidden or reported, so that such code is never run.
+    unknowns: usize,
+    /// Set while checking what the run does not use: errors that depend on values are not reported.
+    lenient: bool,
+
+    types: Types,
+    tables: Tables<'a>,
+    vm: Option<Vm>,
+    /// A file's scope has the file's number.
+    scopes: Vec<Scope<'a>>,
+    symbols: Vec<Symbol<'a>>,
+    type_names: HashMap<u32, &'a str>,
+    constructor_names: HashSet<&'a str>,
+    routines: HashMap<(SymbolId, Vec<TypeId>), RoutineId>,
+    open_routines: HashSet<SymbolId>,
+    /// What each role of a channel sends; `None` while that is being resolved.
+    role_types: HashMap<(SymbolId, usize), Option<TypeId>>,
+    body: Body<'a>,
+
+    interfaces: Vec<automata::Interface<'a>>,
+    network: wiring::Network<'a>,
+    scenario: scenarios::Scenario<'a>,
+    program: Program,
+}
+
+/// The piece of code being checked.
+#[derive(Default)]
+struct Body<'a> {
+    scope: ScopeId,
+    role: Role,
+    bindings: Vec<Binding<'a>>,
+    /// Inside a constant expression, the bindings before this one are out of reach.
+    constant_from: Option<usize>,
+    effects: Effects,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Role {
+    #[default]
+    Expression,
+    Function(TypeId),
+    /// A procedure or a transition.
+    Action,
+}
+
+#[derive(Clone, Copy)]
+struct Binding<'a> {
+    name: Name<'a>,
+    local: LocalId,
+    is_bound: bool,
+    is_used: bool,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(specification: &'a Specification<'_>, arena: &'a Bump, diagnostics: &'a mut Diagnostics) -> Self {
+        let mut checker = Checker {
+            sources: &specification.sources,
+            files: &specification.files,
+            definitions: &specification.definitions,
+            checked: &specification.checked,
+            arena,
+            diagnostics,
+            unknowns: 0,
+            lenient: false,
+            types: Types::default(),
+            tables: Tables::default(),
+            vm: None,
+            scopes: Vec::new(),
+            symbols: Vec::new(),
+            type_names: HashMap::new(),
+            constructor_names: HashSet::new(),
+            routines: HashMap::new(),
+            open_routines: HashSet::new(),
+            role_types: HashMap::new(),
+            body: Body::default(),
+            interfaces: Vec::new(),
+            network: Default::default(),
+            scenario: Default::default(),
+            program: Program::default(),
+        };
+        checker.declare_files();
+        checker
+    }
+
+    pub fn into_program(self) -> Program {
+        Program { types: self.types, ..self.program }
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) {
+        self.unknowns += usize::from(diagnostic.is_error);
+        self.diagnostics.push(diagnostic);
+    }
+
+    fn error(&mut self, at: Span, message: impl Into<String>) {
+        self.report(Diagnostic::error(at, message));
+    }
+
+    fn wrong<T>(&mut self, at: Span, message: impl Into<String>) -> Option<T> {
+        self.error(at, message);
+        None
+    }
+
+    /// Reports what other values of the constants might mend.
+    fn report_of_values(&mut self, diagnostic: Diagnostic) {
+        if self.lenient { self.unknowns += 1 } else { self.report(diagnostic) }
+    }
+
+    fn value_error(&mut self, at: Span, message: impl Into<String>) {
+        self.report_of_values(Diagnostic::error(at, message));
+    }
+
+    fn unknown(&mut self, at: Span) -> Expr<'a> {
+        self.unknowns += 1;
+        self.node(Kind::Unknown, Types::UNKNOWN, at)
+    }
+
+    fn reject(&mut self, at: Span, message: impl Into<String>) -> Expr<'a> {
+        self.error(at, message);
+        self.unknown(at)
+    }
+
+    /// Checks a separate piece of code, whose names come from `scope`.
+    fn within<T>(&mut self, scope: ScopeId, role: Role, job: impl FnOnce(&mut Self) -> T) -> (T, Effects) {
+        let outer = std::mem::replace(&mut self.body, Body { scope, role, ..Body::default() });
+        let result = crate::with_stack(|| job(self));
+        (result, std::mem::replace(&mut self.body, outer).effects)
+    }
+
+    fn in_scope<T>(&mut self, scope: ScopeId, job: impl FnOnce(&mut Self) -> T) -> T {
+        self.within(scope, Role::Expression, job).0
+    }
+
+    fn quote(&self, at: Span) -> String {
+        self.sources.quote(crate::diagnostics::span(at))
+    }
+}
+
+/// "1 field", "2 fields".
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

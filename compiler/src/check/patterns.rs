@@ -1,0 +1,158 @@
+//! Patterns become conditions that assign the names they bind.
+
+use super::Checker;
+use super::build::stmt;
+use crate::ir::{Action, Binary, Expr, Kind, LocalId};
+use crate::{Diagnostic, did_you_mean};
+use rendez_runtime::bytecode::{Field, Type, Types};
+use rendez_syntax::ast::{self, ExprKind, Name, PatternKind, Span};
+
+/// A pattern taken apart. The comparisons come last, since they may use any name that it binds.
+#[derive(Default)]
+pub(super) struct Match<'a> {
+    pub tests: Vec<Expr<'a>>,
+    pub bound: Vec<(Name<'a>, LocalId)>,
+    comparisons: Vec<(Expr<'a>, ast::Expr<'a>)>,
+    /// Set for a further alternative, which binds the same names again.
+    pub repeats: bool,
+}
+
+fn has_wildcard(expression: ast::Expr) -> bool {
+    match expression.kind {
+        ExprKind::Wildcard => true,
+        ExprKind::Call(_, parts) | ExprKind::List(parts) => parts.iter().any(|part| has_wildcard(part)),
+        _ => false,
+    }
+}
+
+impl<'a> Checker<'a> {
+    /// The fields of `subject` if it was made by `name`, whose test is added to `tests`.
+    pub(super) fn take_apart(
+        &mut self,
+        subject: Expr<'a>,
+        name: Name,
+        given: Option<usize>,
+        tests: &mut Vec<Expr<'a>>,
+    ) -> Vec<Expr<'a>> {
+        let fields: Option<Vec<Field>> = match &self.types[subject.ty] {
+            Type::Record(declaration, fields) if declaration.name == name.text => Some(fields.clone()),
+            _ => self.require_constructor(subject.ty, name).map(|(tag, fields)| {
+                tests.push(self.has_tag(subject, tag, name.span));
+                fields
+            }),
+        };
+        match (fields, given) {
+            (Some(fields), Some(given)) if self.has_fields(name, &fields, given, name.span) => {
+                fields.iter().map(|field| self.part(subject, field.offset, field.ty, name.span)).collect()
+            }
+            _ => (0..given.unwrap_or(0)).map(|_| self.unknown(name.span)).collect(),
+        }
+    }
+
+    pub(super) fn pattern(&mut self, pattern: ast::Pattern<'a>, subject: Expr<'a>, found: &mut Match<'a>) {
+        match pattern.kind {
+            PatternKind::Wildcard => {}
+            PatternKind::Equal(value) => found.comparisons.push((subject, value)),
+            PatternKind::Name(name, None) if self.constructor(subject.ty, name.text).is_none() => {
+                let earlier = found.bound.iter().find(|bound| bound.0.text == name.text).copied();
+                let local = match earlier {
+                    Some((_, local)) if found.repeats => local,
+                    // It may well be a constructor of the type that is not known.
+                    _ if subject.ty == Types::UNKNOWN && self.peek(name.text, super::scopes::Sort::Value).is_some() => {
+                        return;
+                    }
+                    _ => {
+                        earlier
+                            .filter(|_| subject.ty != Types::UNKNOWN)
+                            .into_iter()
+                            .for_each(|first| self.duplicate(name, first.0));
+                        let local = self.bind(name, subject.ty);
+                        found.bound.push((name, local));
+                        local
+                    }
+                };
+                let target = self.local(local, name.span);
+                let assign = stmt(Action::Assign(target, self.coerce(subject, target.ty)), name.span);
+                found.tests.push(self.after(&[assign], self.truth(true, name.span)));
+            }
+            PatternKind::Name(name, parts) => {
+                let fields = self.take_apart(subject, name, parts.map(<[_]>::len), &mut found.tests);
+                for (part, field) in parts.unwrap_or_default().iter().zip(fields) {
+                    crate::with_stack(|| self.pattern(part, field, found));
+                }
+            }
+        }
+    }
+
+    /// The condition for all that `found` has gathered.
+    pub(super) fn finish_match(&mut self, found: &mut Match<'a>, span: Span) -> Expr<'a> {
+        for (subject, written) in std::mem::take(&mut found.comparisons) {
+            let value = self.expression(written, Some(subject.ty));
+            found.tests.push(self.equal(subject, value, written.span));
+        }
+        self.all(&std::mem::take(&mut found.tests), span)
+    }
+
+    /// Complains of bound names that nothing used, before they go out of scope.
+    pub(super) fn refuse_unused(&mut self, found: &Match<'a>) {
+        for &(name, local) in found.bound.iter().filter(|bound| !bound.0.text.starts_with('_')) {
+            let ty = self.tables.locals[local].ty;
+            if ty == Types::UNKNOWN
+                || self.body.bindings.iter().any(|binding| binding.local == local && binding.is_used)
+            {
+                continue;
+            }
+            let ignore = "write `_` to match anything";
+            let diagnostic = if let Type::Enum(declaration, all) = &self.types[ty] {
+                let message = format!(
+                    "`{}` is no constructor of `{}`, and as a name it is never used",
+                    name.text, declaration.name
+                );
+                Diagnostic::error(name.span, message)
+                    .help(did_you_mean(name.text, all.iter().map(|one| one.name.as_str())))
+            } else {
+                Diagnostic::warning(name.span, format!("`{}` is never used", name.text))
+            };
+            self.report(diagnostic.hint(ignore));
+        }
+    }
+
+    /// Compares with a value in which `_` may stand at any depth.
+    pub(super) fn resembles(&mut self, subject: Expr<'a>, written: ast::Expr<'a>, tests: &mut Vec<Expr<'a>>) {
+        let span = written.span;
+        let (parts, fields) = match written.kind {
+            ExprKind::Wildcard => return,
+            ExprKind::Call(name, parts) if has_wildcard(written) => {
+                (parts, self.take_apart(subject, name, Some(parts.len()), tests))
+            }
+            ExprKind::List(parts) if has_wildcard(written) => (parts, self.elements(subject, parts.len(), tests, span)),
+            _ => {
+                let value = self.expression(written, Some(subject.ty));
+                return tests.push(self.equal(subject, value, span));
+            }
+        };
+        parts.iter().zip(fields).for_each(|(part, field)| crate::with_stack(|| self.resembles(field, part, tests)));
+    }
+
+    /// The elements of an array or a sequence that is to have `count` of them.
+    fn elements(&mut self, subject: Expr<'a>, count: usize, tests: &mut Vec<Expr<'a>>, span: Span) -> Vec<Expr<'a>> {
+        match self.types[subject.ty] {
+            Type::Array { index, element } if self.types.count(index) == count as u64 => {
+                (0..count).map(|at| self.part(subject, at * self.types.stride(element), element, span)).collect()
+            }
+            Type::Sequence { element, .. } => {
+                let (length, wanted) = (self.part(subject, 0, Types::INTEGER, span), self.number(count as i64, span));
+                tests.push(self.compare(Binary::Equal, length, wanted, span));
+                let element_at = |at| {
+                    let index = self.number(at, span);
+                    self.node(Kind::Element(subject, index), element, span)
+                };
+                (1..=count as i64).map(element_at).collect()
+            }
+            _ => {
+                self.mismatch(self.node(subject.kind, subject.ty, span), &format!("a sequence or an array of {count}"));
+                Vec::new()
+            }
+        }
+    }
+}

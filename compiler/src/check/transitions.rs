@@ -1,0 +1,239 @@
+//! Transitions and their clauses.
+
+use super::Checker;
+use super::build::stmt;
+use super::constants::{Argument, Constant};
+use super::patterns::Match;
+use super::scopes::{Entity, ScopeId};
+use crate::diagnostics::span;
+use crate::ir::{self, Action};
+use crate::{Diagnostic, limits};
+use rendez_runtime::bytecode::{
+    Declaration, Delay, Fairness, NoteKind, REGISTERS, Transition, Trigger, Type, TypeId, Types, WEAKEST,
+};
+use rendez_syntax::ast::{self, Clause, ExprKind, Name};
+use std::hash::Hasher;
+
+/// What other code must know of a transition before its own is checked.
+pub(super) struct Outline<'a> {
+    pub written: &'a ast::Transition<'a>,
+    pub scope: ScopeId,
+    any_names: Vec<Name<'a>>,
+    /// A record of the `any` names.
+    pub any: TypeId,
+    pub variants: u32,
+    pub timer: Option<usize>,
+}
+
+impl<'a> Outline<'a> {
+    pub fn name(&self) -> Option<&'a str> {
+        self.written.name.map(|name| name.text)
+    }
+}
+
+fn keyword(clause: &Clause) -> &'static str {
+    match clause {
+        Clause::From(_) => "from",
+        Clause::To(_) => "to",
+        Clause::When(..) => "when",
+        Clause::Provided(_) | Clause::Otherwise => "provided",
+        Clause::Any(_) => "any",
+        Clause::Priority(_) => "priority",
+        Clause::Delay(..) => "delay",
+        Clause::Fair { .. } => "fair",
+        Clause::Preempt => "preempt",
+    }
+}
+
+/// Whether an expression could depend on one of the names. A binder's type is not looked into, so counts.
+fn may_use(expression: ast::Expr, names: &[Name]) -> bool {
+    let mut found = match expression.kind {
+        ExprKind::Name(name) => names.iter().any(|one| one.text == name.text),
+        ExprKind::Quantifier { .. } | ExprKind::SetOf(..) | ExprKind::ArrayOf(..) => true,
+        _ => false,
+    };
+    expression.kind.each_child(|child| found = found || may_use(child, names));
+    found
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn outline(&mut self, written: &'a ast::Transition<'a>, next_register: &mut usize) -> Outline<'a> {
+        self.check_clauses(written);
+        let (mut any_names, mut fields) = (Vec::new(), Vec::new());
+        for (clause, _) in written.clauses {
+            for binder in if let Clause::Any(binders) = clause { *binders } else { &[] } {
+                let ty = self.ty(binder.ty);
+                any_names.extend(binder.names);
+                fields.extend(binder.names.iter().map(|name| (name.text.to_string(), ty)));
+            }
+        }
+        self.refuse_duplicates(any_names.iter().copied());
+        let declaration =
+            Declaration { name: written.name.map_or("any", |name| name.text).into(), position: written.span.start };
+        let any = self.sized(Type::Record(declaration, self.types.lay_out(0, fields)), written.head);
+        let is_delayed = written.clauses.iter().any(|clause| matches!(clause.0, Clause::Delay(..)));
+        let limit = if is_delayed { (REGISTERS / 4) as u64 } else { limits::ANY_VALUES };
+        let mut variants = self.types.count(any);
+        if variants > limit {
+            let error =
+                Diagnostic::error(written.head, format!("`any` makes more than the limit of {limit} transitions here"));
+            self.report_of_values(error.hint("narrow its types, or use `choose` in the body"));
+            variants = 0;
+        }
+        let timer = is_delayed.then_some(*next_register);
+        *next_register += if is_delayed { variants as usize } else { 0 };
+        Outline { written, scope: self.body.scope, any_names, any, variants: variants as u32, timer }
+    }
+
+    fn check_clauses(&mut self, written: &ast::Transition) {
+        let in_observer = self.interface().is_some_and(|interface| interface.is_observer);
+        let has_when = written.clauses.iter().any(|clause| matches!(clause.0, Clause::When(..)));
+        let mut first_of_kind = hashbrown::HashMap::new();
+        for (clause, at) in written.clauses {
+            let word = keyword(clause);
+            let first = *first_of_kind.entry(word).or_insert(*at);
+            if first != *at && word != "any" {
+                let error = Diagnostic::error(*at, format!("a transition has at most one `{word}` clause"));
+                self.report(error.also(first, "the first one"));
+            } else if written.initial && !matches!(word, "to" | "provided" | "any") {
+                self.error(*at, format!("`initialize` cannot have `{word}`"));
+            } else if in_observer && matches!(word, "delay" | "fair" | "preempt") {
+                self.error(*at, format!("an observer only watches, so it cannot have `{word}`"));
+            } else if word == "delay" && has_when {
+                let error = Diagnostic::error(*at, "a transition cannot have both `when` and `delay`");
+                self.report(error.hint("receive in one transition, and delay in the next"));
+            } else if matches!(clause, Clause::Otherwise) && !has_when {
+                self.error(*at, "`provided otherwise` needs a `when`: it takes the messages that nothing else matches");
+            }
+        }
+    }
+
+    pub(super) fn transition(&mut self, outline: &Outline<'a>) -> (Transition, ir::Transition<'a>) {
+        let written = outline.written;
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(self.quote(written.span).replace(' ', "").as_bytes());
+        let mut transition = Transition {
+            name: outline.name().map(String::from),
+            head: self.quote(written.head),
+            signature: hasher.finish(),
+            span: span(written.head),
+            trigger: if written.initial { Trigger::Initialize } else { Trigger::Spontaneous },
+            from: Vec::new(),
+            to: None,
+            any: outline.any,
+            any_register: 0,
+            variants: outline.variants,
+            guard: None,
+            body: 0,
+            otherwise: false,
+            preempt: false,
+            fairness: None,
+            priorities: Vec::new(),
+            delays: Vec::new(),
+            timer: outline.timer.unwrap_or(0) as u16,
+        };
+        let types: Vec<TypeId> = self.types.fields(outline.any).iter().map(|field| field.ty).collect();
+        let types = types.into_iter().chain(std::iter::repeat(Types::UNKNOWN));
+        let any = outline.any_names.iter().zip(types).map(|(&name, ty)| self.bind(name, ty)).collect();
+
+        let (mut found, mut tests, mut received) = (Match::default(), Vec::new(), None);
+        let is_observer = self.interface().is_some_and(|interface| interface.is_observer);
+        match written.clauses.iter().find(|clause| matches!(clause.0, Clause::When(..))) {
+            Some(&(Clause::When(path, patterns), _)) if is_observer => {
+                transition.trigger = Trigger::Event;
+                tests.push(self.watched_event(path, patterns, &mut found));
+            }
+            Some(&(Clause::When(path, patterns), _)) => {
+                if let Some(reception) = self.reception(path, patterns, &mut found) {
+                    let ports = reception.ips.first..reception.ips.first + reception.ips.count;
+                    transition.trigger = Trigger::Message { ports, offset: 0, message: 0 };
+                    received = Some((reception.offset, reception.message));
+                    tests.push(reception.matches);
+                }
+            }
+            _ => {}
+        }
+        for &(clause, _) in written.clauses {
+            match clause {
+                Clause::When(..) | Clause::Any(_) | Clause::To(None) => {}
+                Clause::From(states) => {
+                    transition.from = states.iter().filter_map(|&state| self.state(state)).collect()
+                }
+                Clause::To(Some(state)) => transition.to = self.state(state),
+                Clause::Provided(condition) => tests.push(self.condition(condition)),
+                Clause::Otherwise => transition.otherwise = true,
+                Clause::Preempt => transition.preempt = true,
+                Clause::Fair { strong } => {
+                    transition.fairness = Some(if strong { Fairness::Strong } else { Fairness::Weak })
+                }
+                Clause::Priority(priority) => {
+                    let strength = |checker: &mut Self| Some(checker.constant_number(priority)?.min(WEAKEST - 1));
+                    transition.priorities = self.for_each_variant(outline, &[priority], strength);
+                }
+                Clause::Delay(least, most) => {
+                    let bounds = [least, most.unwrap_or(least)];
+                    transition.delays = self.for_each_variant(outline, &bounds, |checker| checker.delay(least, most));
+                }
+            }
+        }
+        let mut body = self.body(&written.body);
+        if is_observer && !written.initial {
+            body.insert(0, stmt(Action::Note(NoteKind::Taken), written.head));
+        }
+        self.refuse_unused(&found);
+        let guard = (!tests.is_empty()).then(|| self.all(&tests, written.head));
+        let bound = found.bound.iter().map(|bound| bound.1).collect();
+        (transition, ir::Transition { any, received, bound, guard, body: self.list(&body), span: written.head })
+    }
+
+    fn state(&mut self, name: Name) -> Option<u32> {
+        let interface = self.interface()?;
+        let states = self.types.constructors(interface.state_type);
+        let position = states.iter().position(|state| state.name == name.text);
+        if position.is_none() {
+            let known: Vec<String> = states.iter().map(|state| state.name.clone()).collect();
+            self.no_member(name, &format!("`{}`", interface.name.text), "state", &known);
+        }
+        position.map(|position| position as u32)
+    }
+
+    fn delay(&mut self, least: ast::Expr<'a>, most: Option<ast::Expr<'a>>) -> Option<Delay> {
+        let low = self.constant_count(least, "a delay");
+        let Some(most) = most else { return Some(Delay { least: low?.into(), most: None }) };
+        let (high, low) = (self.constant_count(most, "a delay")?, low?);
+        if high < low {
+            self.value_error(least.span.to(most.span), format!("this delay is from {low} to {high}, which is never"));
+        }
+        Some(Delay { least: low.into(), most: Some(high.into()) })
+    }
+
+    /// A constant for each value of the `any` names; it is computed once if `uses` do not mention them.
+    fn for_each_variant<T: Copy>(
+        &mut self,
+        outline: &Outline<'a>,
+        uses: &[ast::Expr],
+        compute: impl Fn(&mut Self) -> Option<T>,
+    ) -> Vec<T> {
+        let variants = outline.variants as usize;
+        if !uses.iter().any(|expression| may_use(expression, &outline.any_names)) {
+            return compute(self).map_or(Vec::new(), |value| vec![value; variants]);
+        }
+        self.body.bindings.iter_mut().take(outline.any_names.len()).for_each(|binding| binding.is_used = true);
+        let fields = self.types.fields(outline.any).to_vec();
+        let for_variant = |variant| {
+            let (scope, cells) =
+                (self.new_scope(outline.scope), self.list(&self.types.nth(outline.any, variant as u64)));
+            for (position, &name) in outline.any_names.iter().enumerate() {
+                let field = fields.get(position).filter(|field| field.ty != Types::UNKNOWN);
+                let value = field.map(|field| Constant {
+                    ty: field.ty,
+                    cells: &cells[field.offset..][..self.types.cells(field.ty)],
+                });
+                let symbol = self.new_symbol(scope, name, Entity::Given(Argument::Value(value)));
+                self.scopes[scope].names.insert(name.text, symbol);
+            }
+            self.in_scope(scope, &compute)
+        };
+        (0..variants).map_while(for_variant).collect()
+    }
+}

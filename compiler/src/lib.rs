@@ -1,0 +1,44 @@
+//! Source text to bytecode: imports, names, types, elaboration and emission. Does no I/O of its own.
+//!
+//! This crate is a part of the `rendez` command; its Rust interface is internal and may change.
+#![doc(hidden)]
+
+mod check;
+mod diagnostics;
+mod emit;
+mod ir;
+mod load;
+mod runs;
+mod sources;
+
+pub use bumpalo::Bump as Arena;
+pub use diagnostics::{Diagnostic, Diagnostics, did_you_mean};
+pub use load::{FileSystem, Specification};
+pub use runs::{Compiled, Probe, Run, Setting};
+pub use sources::{Position, Sources};
+
+/// Sizes past which input is refused. `docs/limits.md` states them for users.
+pub mod limits {
+    pub const FILE_BYTES: usize = 16 << 20;
+    pub const FILES: usize = 200;
+    pub const TYPE_CELLS: usize = 30_000;
+    pub const TYPE_DEPTH: u32 = 64;
+    pub const INSTANCES: usize = 10_000;
+    pub const PORTS: u64 = 10_000;
+    pub const LINK_ROUNDS: u64 = 1_000_000;
+    pub const ANY_VALUES: u64 = 1 << 20;
+    pub const CLAIMS: u64 = 10_000;
+    pub const FORMULA_SIZE: usize = 20_000;
+    pub const FORMULA_DEPTH: usize = 100;
+    pub const SWEEP_CANDIDATES: u64 = 1_000_000;
+}
+
+/// Runs `job` with room on the stack for any tree that the parser lets through.
+fn with_stack<T>(job: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(1 << 20, 16 << 20, job)
+}
+
+/// A name from outside a source file, spelt as the lexer would spell it.
+pub fn normalized(name: &str) -> String {
+    rendez_syntax::lexer::on_one_line(name)
+}

@@ -1,0 +1,161 @@
+//! Reads a file and all that it imports.
+
+use crate::{Diagnostic, Diagnostics, Sources, did_you_mean, limits};
+use bumpalo::Bump;
+use rendez_syntax::ast::{self, Item, Name};
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub trait FileSystem {
+    /// At most [`limits::FILE_BYTES`] and one more, so that an endless file is refused too.
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+    /// The same for every path to one file.
+    fn identify(&self, path: &Path) -> io::Result<PathBuf>;
+}
+
+#[derive(Clone, PartialEq, Eq)]
+enum Origin {
+    Library(String),
+    Disk(PathBuf),
+}
+
+pub(crate) struct File<'a> {
+    origin: Origin,
+    name: String,
+    pub items: &'a [Item<'a>],
+    /// All that it imports, directly or not.
+    pub imports: Vec<usize>,
+}
+
+impl File<'_> {
+    pub fn is_library(&self) -> bool {
+        matches!(self.origin, Origin::Library(_))
+    }
+}
+
+/// A file named on the command line, parsed with its imports. It is file 0.
+pub struct Specification<'a> {
+    pub sources: Sources,
+    pub(crate) arena: &'a Bump,
+    pub(crate) files: Vec<File<'a>>,
+    pub(crate) definitions: Vec<(Name<'a>, ast::Expr<'a>)>,
+    /// The positions of the declarations that some run has checked.
+    pub(crate) checked: std::cell::RefCell<hashbrown::HashSet<u32>>,
+}
+
+struct Loader<'l, 'a> {
+    specification: Specification<'a>,
+    disk: &'l dyn FileSystem,
+    diagnostics: &'l mut Diagnostics,
+    open: Vec<usize>,
+}
+
+impl<'a> Specification<'a> {
+    /// If this reports an error, only `sources` is of use.
+    pub fn load(arena: &'a Bump, path: &Path, disk: &dyn FileSystem, diagnostics: &mut Diagnostics) -> Self {
+        let specification = Specification {
+            sources: Sources::default(),
+            arena,
+            files: Vec::new(),
+            definitions: Vec::new(),
+            checked: Default::default(),
+        };
+        let mut loader = Loader { specification, disk, diagnostics, open: Vec::new() };
+        if let Err(message) = loader.disk_file(path) {
+            loader.diagnostics.push(Diagnostic::general(message));
+        }
+        loader.specification
+    }
+
+    /// Replaces a constant in every scenario that has it, as `-D name=expression` does.
+    pub fn define(&mut self, name: &str, expression: &str, diagnostics: &mut Diagnostics) {
+        if let Some(value) = self.parse_expression(format!("-D {name}"), expression, diagnostics) {
+            let text = self.arena.alloc_str(&rendez_syntax::lexer::on_one_line(name));
+            self.definitions.retain(|(earlier, _)| earlier.text != text);
+            self.definitions.push((Name { text, span: value.span }, value));
+        }
+    }
+
+    pub(crate) fn parse_expression(
+        &mut self,
+        origin: String,
+        text: &str,
+        diagnostics: &mut Diagnostics,
+    ) -> Option<ast::Expr<'a>> {
+        let base = self.sources.add(origin, text.into());
+        let parsed = rendez_syntax::parse_expression(self.arena, self.arena.alloc_str(text), base);
+        parsed.map_err(|errors| errors.into_iter().for_each(|error| diagnostics.push(error.into()))).ok()
+    }
+}
+
+impl Loader<'_, '_> {
+    fn disk_file(&mut self, path: &Path) -> Result<usize, String> {
+        let name = path.display().to_string();
+        let unreadable = |error| format!("cannot read {name}: {error}");
+        let origin = Origin::Disk(self.disk.identify(path).map_err(unreadable)?);
+        if let Some(file) = self.loaded(&origin)? {
+            return Ok(file);
+        }
+        let bytes = self.disk.read(path).map_err(unreadable)?;
+        if bytes.len() > limits::FILE_BYTES {
+            return Err(format!("{name} is larger than the limit of {} MiB", limits::FILE_BYTES >> 20));
+        }
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+            format!("{name} is not UTF-8 text (line {line}); save it as UTF-8")
+        })?;
+        Ok(self.add(origin, name, text.strip_prefix('\u{feff}').unwrap_or(&text), path))
+    }
+
+    fn library_file(&mut self, name: &str) -> Result<usize, String> {
+        let origin = Origin::Library(name.into());
+        if let Some(file) = self.loaded(&origin)? {
+            return Ok(file);
+        }
+        let module = rendez_stdlib::MODULES.iter().find(|module| module.0 == name);
+        let (_, text) = module.ok_or_else(|| format!("the standard library has no `{name}`"))?;
+        Ok(self.add(origin, format!("<stdlib>/{name}.rdz"), text, Path::new("")))
+    }
+
+    fn loaded(&self, origin: &Origin) -> Result<Option<usize>, String> {
+        let files = &self.specification.files;
+        let Some(file) = files.iter().position(|file| file.origin == *origin) else {
+            let too_many = || format!("this imports more than the limit of {} files", limits::FILES);
+            return if files.len() < limits::FILES { Ok(None) } else { Err(too_many()) };
+        };
+        let Some(from) = self.open.iter().position(|&open| open == file) else { return Ok(Some(file)) };
+        let cycle: Vec<&str> = self.open[from..].iter().chain([&file]).map(|&file| files[file].name.as_str()).collect();
+        Err(format!("import cycle: {}", cycle.join(" imports ")))
+    }
+
+    fn add(&mut self, origin: Origin, name: String, text: &str, path: &Path) -> usize {
+        let (arena, file) = (self.specification.arena, self.specification.files.len());
+        let base = self.specification.sources.add(name.clone(), text.into());
+        let items = rendez_syntax::parse_file(arena, arena.alloc_str(text), base).unwrap_or_else(|errors| {
+            errors.into_iter().for_each(|error| self.diagnostics.push(error.into()));
+            &[]
+        });
+        self.specification.files.push(File { origin, name, items, imports: Vec::new() });
+        self.open.push(file);
+        let mut imports = std::collections::BTreeSet::new();
+        for item in items {
+            let &Item::Import { target, library } = item else { continue };
+            let relative = path.parent().unwrap_or(path).join(target.text);
+            match if library { self.library_file(target.text) } else { self.disk_file(&relative) } {
+                Ok(imported) => imports.extend(self.specification.files[imported].imports.iter().chain([&imported])),
+                Err(message) if library => {
+                    let known: Vec<&str> = rendez_stdlib::MODULES.iter().map(|module| module.0).collect();
+                    let error = Diagnostic::error(target.span, message)
+                        .help(did_you_mean(target.text, known.iter().copied()))
+                        .help(format!("it has: {}", known.join(", ")))
+                        .help(format!("a file of your own is imported in quotes: import \"{}.rdz\";", target.text));
+                    self.diagnostics.push(error);
+                }
+                Err(message) => self.diagnostics.push(Diagnostic::error(target.span, message)),
+            }
+        }
+        self.open.pop();
+        self.specification.files[file].imports = imports.into_iter().collect();
+        file
+    }
+}

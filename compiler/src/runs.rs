@@ -1,0 +1,142 @@
+//! From a specification's scenarios to the runs of their sweeps, and from a run to its program.
+
+use crate::check::Checker;
+use crate::{Diagnostic, Diagnostics, Specification, limits, with_stack};
+use bumpalo::Bump;
+use rendez_runtime::bytecode::{Atoms, Program, TypeId, Types, Value};
+use rendez_syntax::ast::{Item, System};
+
+/// One scenario with one value for each `vary`.
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub scenario: String,
+    index: usize,
+    /// For each `vary`, the position of its value.
+    choices: Vec<u64>,
+}
+
+/// A constant of a run.
+#[derive(Clone, Debug)]
+pub struct Setting {
+    pub name: String,
+    pub value: Value,
+    /// Set by the scenario or the command line.
+    pub is_set: bool,
+    /// Set by a `vary` or the command line, so that the sources alone do not give it.
+    pub is_chosen: bool,
+}
+
+pub struct Compiled {
+    pub program: Program,
+    pub constants: Vec<Setting>,
+}
+
+/// An expression over a run's instances, to evaluate in any of its states.
+pub struct Probe {
+    /// The program's types and those that the expression adds.
+    pub types: Types,
+    pub atoms: Atoms,
+    pub ty: TypeId,
+}
+
+impl<'a> Specification<'a> {
+    fn scenario_items(&self) -> impl Iterator<Item = &'a System<'a>> + use<'a> {
+        let items = self.files.first().map_or(&[][..], |file| file.items);
+        items.iter().filter_map(|item| if let Item::Scenario(scenario) = item { Some(*scenario) } else { None })
+    }
+
+    pub fn scenarios(&self) -> Vec<&'a str> {
+        self.scenario_items().map(|scenario| scenario.name.text).collect()
+    }
+
+    fn checking<T>(&self, diagnostics: &mut Diagnostics, job: impl for<'r> FnOnce(Checker<'r>) -> T) -> T {
+        with_stack(|| job(Checker::new(self, &Bump::new(), diagnostics)))
+    }
+
+    fn in_scenario<T>(
+        &self,
+        (index, choices): (usize, &[u64]),
+        diagnostics: &mut Diagnostics,
+        job: impl for<'r> FnOnce(Checker<'r>) -> T,
+    ) -> T {
+        self.checking(diagnostics, |mut checker| {
+            checker.enter_scenario(index, choices);
+            job(checker)
+        })
+    }
+
+    /// The constants that `-D` can replace in the scenario at `index`.
+    pub fn replaceable_constants(&self, index: usize) -> Vec<String> {
+        self.in_scenario((index, &[]), &mut Diagnostics::default(), |checker| checker.replaceable_constants())
+    }
+
+    /// The runs of the scenario at `index`, the first `vary` slowest.
+    pub fn runs(&self, index: usize, diagnostics: &mut Diagnostics) -> Vec<Run> {
+        let scenario = self.scenario_items().nth(index).expect("the index of a scenario");
+        let varies =
+            scenario.items.iter().filter_map(|item| if let Item::Vary(vary) = item { Some(vary) } else { None });
+        let (mut prefixes, mut candidates, errors) = (vec![Vec::new()], 0u64, diagnostics.errors);
+        for (level, vary) in varies.enumerate() {
+            let mut longer = Vec::new();
+            for prefix in &prefixes {
+                let count = self.in_scenario((index, prefix), diagnostics, |mut checker| checker.vary_count(level));
+                candidates = candidates.saturating_add(count);
+                if candidates > limits::SWEEP_CANDIDATES {
+                    let message =
+                        format!("this sweep tries more than the limit of {} values", limits::SWEEP_CANDIDATES);
+                    diagnostics.push(Diagnostic::error(vary.domain.span, message));
+                }
+                for choice in 0..count {
+                    if diagnostics.errors > errors {
+                        break;
+                    }
+                    let choices = [prefix.as_slice(), &[choice]].concat();
+                    if vary.provided.is_none()
+                        || self.in_scenario((index, &choices), diagnostics, |mut checker| checker.vary_admits(level))
+                    {
+                        longer.push(choices);
+                    }
+                }
+                if diagnostics.errors > errors {
+                    return Vec::new();
+                }
+            }
+            if longer.is_empty() {
+                let message = format!("no value of `{}` is left, so this sweep has no run", vary.name.text);
+                diagnostics.push(Diagnostic::error(vary.name.span, message));
+                return Vec::new();
+            }
+            prefixes = longer;
+        }
+        prefixes.into_iter().map(|choices| Run { scenario: scenario.name.text.into(), index, choices }).collect()
+    }
+
+    pub fn compile(&self, run: &Run, diagnostics: &mut Diagnostics) -> Option<Compiled> {
+        let errors = diagnostics.errors;
+        let compiled = self.in_scenario((run.index, &run.choices), diagnostics, |mut checker| {
+            checker.elaborate_scenario();
+            Compiled { constants: checker.settings(), program: checker.into_program() }
+        });
+        (diagnostics.errors == errors).then_some(compiled)
+    }
+
+    /// Checks what no compiled run has used, as far as that does not depend on values.
+    /// With `close_systems`, a system of the main file that no scenario uses must be complete as it stands.
+    pub fn check_the_rest(&self, close_systems: bool, diagnostics: &mut Diagnostics) {
+        self.checking(diagnostics, |mut checker| checker.survey(close_systems));
+    }
+
+    pub fn probe(&mut self, run: &Run, expression: &str, diagnostics: &mut Diagnostics) -> Option<Probe> {
+        let errors = diagnostics.errors;
+        let expression = self.parse_expression("expression".into(), expression, diagnostics)?;
+        let arena = Bump::new();
+        let probe = with_stack(|| {
+            let mut checker = Checker::new(self, &arena, diagnostics);
+            checker.enter_scenario(run.index, &run.choices);
+            checker.elaborate_scenario();
+            let (atoms, ty) = checker.probe(expression);
+            Probe { types: checker.into_program().types, atoms, ty }
+        });
+        (diagnostics.errors == errors).then_some(probe)
+    }
+}
