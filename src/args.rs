@@ -1,0 +1,209 @@
+//! The command line.
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::path::PathBuf;
+use std::time::Duration;
+
+const EXAMPLES: &str = "\
+Examples:
+  rendez verify abp.scn                     check every claim of every scenario
+  rendez verify abp.scn -D Losses=3         the same, with a constant replaced
+  rendez replay traces/NAME.itf.json        show a counterexample
+  rendez simulate abp.scn --interactive     take the steps by hand
+
+Exit codes: 0 as expected, 1 not as expected, 2 wrong input, 3 inconclusive.";
+
+/// A language and verifier for communication protocols
+#[derive(Parser)]
+#[command(name = "rendez", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Compile only, and report every error and warning
+    Check(Check),
+    /// Check the claims of every scenario in these files or folders
+    Verify(Verify),
+    /// Count the state graph
+    Explore(Explore),
+    /// Run a saved trace again on today's sources, and show it
+    Replay(Replay),
+    /// Show the bytecode
+    Disasm(Disasm),
+}
+
+#[derive(Args, Default)]
+pub struct Selection {
+    /// Only this scenario; may be repeated
+    #[arg(long = "scenario", value_name = "NAME")]
+    pub scenarios: Vec<String>,
+    /// Replace a constant; may be repeated
+    #[arg(short = 'D', value_name = "NAME=EXPR", value_parser = definition)]
+    pub definitions: Vec<(String, String)>,
+}
+
+#[derive(Args, Default)]
+pub struct Limits {
+    /// Stop rather than use more memory than this, as in 512M or 8G [default: what is free]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    pub memory: Option<u64>,
+    /// Stop after this long altogether, as in 30s or 2h
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Args)]
+pub struct Search {
+    #[command(flatten)]
+    pub limits: Limits,
+    /// How many threads search [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Which reductions to use
+    #[arg(long, value_enum, value_delimiter = ',', value_name = "LIST")]
+    pub reduce: Vec<Reduction>,
+    /// How states are stored
+    #[arg(long, value_enum, default_value_t = Store::Exact)]
+    pub store: Store,
+    /// Write one JSON document to standard output, and nothing else
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Reduction {
+    /// The graph exactly as the language defines it
+    None,
+    /// Every reduction that is sound for the claims
+    Auto,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Store {
+    /// Every state in full
+    Exact,
+}
+
+#[derive(Args)]
+pub struct Claims {
+    /// Only this claim or family of claims, and no_error; may be repeated
+    #[arg(long = "claim", value_name = "NAME")]
+    pub names: Vec<String>,
+    /// Go on after an unexpected failure
+    #[arg(long)]
+    pub keep_going: bool,
+    /// Where traces are saved
+    #[arg(long, value_name = "DIR", default_value = "traces")]
+    pub traces: PathBuf,
+}
+
+#[derive(Args, Default)]
+pub struct View {
+    /// Chart only these instances; `node` stands for every `node[i]`
+    #[arg(long, value_name = "INSTANCES", value_parser = instance_list)]
+    pub only: Vec<Vec<String>>,
+    /// Fold these buffers away, so that a message goes from its sender to its receiver
+    #[arg(long, value_name = "INSTANCES", value_parser = instance_list)]
+    pub fold: Vec<Vec<String>>,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Files, or folders of .rdz and .scn files
+    #[arg(required = true)]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    /// Files, or folders of .scn files
+    #[arg(required = true)]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub claims: Claims,
+    #[command(flatten)]
+    pub search: Search,
+    /// Also save a run that shows each true EF, EX, EU or EG
+    #[arg(long)]
+    pub witness: bool,
+    /// List what fired and was entered, and which variables make the model large
+    #[arg(long)]
+    pub coverage: bool,
+}
+
+#[derive(Args)]
+pub struct Explore {
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub search: Search,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Format {
+    Text,
+    Mermaid,
+    Svg,
+    Html,
+}
+
+#[derive(Args)]
+pub struct Replay {
+    pub trace: PathBuf,
+    /// Replace a constant, also one that the trace gives; may be repeated
+    #[arg(short = 'D', value_name = "NAME=EXPR", value_parser = definition)]
+    pub definitions: Vec<(String, String)>,
+    /// What to write to standard output
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    #[command(flatten)]
+    pub view: View,
+    /// Exit 0 if the trace no longer shows its fault, and 1 if it still does
+    #[arg(long)]
+    pub expect_gone: bool,
+    /// Write the result as one JSON document, in place of the chart
+    #[arg(long, conflicts_with = "format")]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Disasm {
+    pub file: PathBuf,
+    #[command(flatten)]
+    pub selection: Selection,
+}
+
+fn definition(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write it as NAME=EXPR")?;
+    Ok((name.trim().into(), value.into()))
+}
+
+fn size(text: &str) -> Result<u64, String> {
+    let bytes = parse_size::Config::new()
+        .with_binary()
+        .parse_size(text)
+        .map_err(|error| format!("{error}; write it as 512M or 8G"))?;
+    Some(bytes).filter(|&bytes| bytes >= 1 << 20).ok_or_else(|| "that is less than 1M; is the unit missing?".into())
+}
+
+fn duration(text: &str) -> Result<Duration, String> {
+    humantime::parse_duration(text).map_err(|error| error.to_string())
+}
+
+/// Splits at the commas that stand outside an index, as in `a,cell[1, 2]`.
+fn instance_list(text: &str) -> Result<Vec<String>, String> {
+    let mut depth = 0;
+    let names = text.split(|letter| {
+        depth += i32::from(letter == '[') - i32::from(letter == ']');
+        letter == ',' && depth == 0
+    });
+    Ok(names.map(|name| name.replace(' ', "")).collect())
+}

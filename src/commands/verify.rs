@@ -1,0 +1,56 @@
+//! `rendez verify`
+
+use crate::inputs::{Input, Purpose, find_files, prepare};
+use crate::report::findings::{Finding, status_of};
+use crate::report::text::Summary;
+use crate::report::{coverage, json, text};
+use crate::trace::folder::TraceFolder;
+use crate::watchdog::{Watchdog, start_threads};
+use crate::{Outcome, Status, args};
+use rendez_compiler::Arena;
+use rendez_runtime::search::{Options, Verdict, verify};
+use rendez_runtime::system::System;
+
+pub fn run(args: &args::Verify) -> Outcome {
+    let (arena, watchdog) = (Arena::new(), Watchdog::start(&args.search.limits).catch_interrupts());
+    let mut inputs =
+        prepare(&arena, &find_files(&args.paths, &["scn"])?, &args.selection, &args.claims.names, Purpose::Run)?;
+    let (threads, keep_going) = (start_threads(&args.search)?, args.claims.keep_going);
+    let options = Options { threads, keep_going, witnesses: args.witness, ..Options::default() };
+    let is_only_run = inputs.iter().map(Input::run_count).sum::<usize>() == 1;
+    let (mut folder, mut summary, mut runs, mut status) =
+        (TraceFolder::new(&args.claims.traces), Summary::default(), Vec::new(), Status::AsExpected);
+    for job in inputs.iter_mut().flat_map(Input::jobs) {
+        let system = System::new(&job.program, &watchdog.budget);
+        let (report, seconds) = watchdog.during(&job.title(), || verify(&system, &options));
+        let finding = |(claim, decision)| Finding::confirm(&job, &system, claim, decision, &mut folder);
+        let findings: Vec<Finding> = report.decisions.iter().enumerate().map(finding).collect();
+        let remarks = coverage::remarks(&job, &system, &report);
+        let table =
+            report.coverage.as_ref().filter(|_| args.coverage).map(|found| coverage::table(&job, &system, found));
+        status = status.max(status_of(&findings));
+        if args.search.json {
+            let mut run = json::run(
+                &job,
+                report.counts,
+                findings.iter().all(|finding| finding.verdict != Verdict::Unknown),
+                seconds,
+            );
+            json::add_findings(&mut run, &findings);
+            json::add_coverage(&mut run, &job, remarks.as_deref().unwrap_or_default(), table.as_deref());
+            runs.push(run);
+            continue;
+        }
+        summary.begin_run(&job);
+        text::show_counts(report.counts, seconds, &watchdog);
+        text::show_findings(&job, &system, &findings, is_only_run);
+        table.iter().for_each(|table| coverage::show_table(table));
+        summary.end_run(&findings, remarks);
+    }
+    if args.search.json {
+        json::print_runs(runs)
+    } else {
+        summary.finish()
+    }
+    Ok(status)
+}

@@ -1,0 +1,60 @@
+//! Standard output and error. Colour is dropped where it is not wanted, and a closed pipe is no failure.
+
+use crate::Refused;
+use anstyle::{AnsiColor, Style};
+use rendez_compiler::{Diagnostic, Diagnostics, Sources};
+use std::fmt::Display;
+use std::io::Write;
+use thousands::Separable;
+
+pub const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const OPEN: Style = AnsiColor::Yellow.on_default().bold();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+
+macro_rules! say {
+    ($($argument:tt)*) => { $crate::console::write_line(&format!($($argument)*)) };
+}
+
+pub fn write_line(text: &str) {
+    let _ = writeln!(anstream::stdout(), "{text}");
+}
+
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+/// Text from a model or a file, with nothing in it that a terminal would act on.
+pub fn inert(text: &str) -> String {
+    text.chars()
+        .map(|letter| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() })
+        .collect()
+}
+
+/// "1 state", "12,345 states".
+pub fn counted(count: impl Separable, noun: &str) -> String {
+    let count = count.separate_with_commas();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+pub fn show_diagnostics(diagnostics: &mut Diagnostics, sources: &Sources) {
+    diagnostics.take().iter().for_each(|diagnostic| show_diagnostic(diagnostic, sources));
+}
+
+fn show_diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
+    let _ = write!(anstream::stderr(), "{}", diagnostic.render(sources));
+}
+
+pub fn refuse(message: impl Into<String>) -> Refused {
+    refuse_with(message, None)
+}
+
+pub fn refuse_with(message: impl Into<String>, help: Option<String>) -> Refused {
+    show_diagnostic(&Diagnostic::general(inert(&message.into())).help(help), &Sources::default());
+    Refused
+}
+
+pub fn warn(message: impl Into<String>) {
+    show_diagnostic(&Diagnostic { is_error: false, ..Diagnostic::general(message) }, &Sources::default());
+}

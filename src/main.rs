@@ -1,0 +1,46 @@
+//! The `rendez` command. All input and output is in this crate.
+
+#[macro_use]
+mod console;
+
+mod args;
+mod chart;
+mod commands;
+mod inputs;
+mod report;
+mod trace;
+mod watchdog;
+
+use args::Command;
+use clap::Parser;
+use std::process::ExitCode;
+
+/// How a command ends. A later variant outranks an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    AsExpected,
+    Inconclusive,
+    Unexpected,
+}
+
+/// The input or the arguments are wrong, and the user has been told why.
+#[derive(Debug)]
+pub struct Refused;
+
+pub type Outcome<T = Status> = Result<T, Refused>;
+
+fn main() -> ExitCode {
+    let outcome = match args::Arguments::parse().command {
+        Command::Check(args) => commands::check::run(&args),
+        Command::Verify(args) => commands::verify::run(&args),
+        Command::Explore(args) => commands::explore::run(&args),
+        Command::Replay(args) => commands::replay::run(&args),
+        Command::Disasm(args) => commands::disasm::run(&args),
+    };
+    ExitCode::from(match outcome {
+        Ok(Status::AsExpected) => 0,
+        Ok(Status::Unexpected) => 1,
+        Err(Refused) => 2,
+        Ok(Status::Inconclusive) => 3,
+    })
+}

@@ -1,0 +1,6 @@
+//! Results, for people and for scripts.
+
+pub mod coverage;
+pub mod findings;
+pub mod json;
+pub mod text;

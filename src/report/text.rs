@@ -1,0 +1,231 @@
+//! Verdicts in plain words.
+
+use super::coverage::Notice;
+use super::findings::{Exhibit, Finding};
+use crate::Status;
+use crate::args::View;
+use crate::chart::{self, Chart};
+use crate::console::{BAD, FAINT, GOOD, OPEN, STRONG, counted, inert, paint};
+use crate::inputs::{Job, settings_text};
+use crate::trace::explain::explain;
+use crate::trace::story::Story;
+use crate::watchdog::Watchdog;
+use rendez_runtime::bytecode::{ClaimKind, Expected};
+use rendez_runtime::search::{Counts, Verdict};
+use rendez_runtime::system::System;
+
+/// A longer chart shows only its end; `replay` shows it all.
+const CHART_ROWS: usize = 80;
+const NOTICES_SHOWN: usize = 6;
+
+pub fn show_counts(counts: Counts, seconds: f64, watchdog: &Watchdog) {
+    let figures =
+        format!("{}, {}, {seconds:.2} s", counted(counts.states, "state"), counted(counts.transitions, "transition"));
+    match counts.stop {
+        Some(stop) => say!("  {} {}, after {figures}", paint(OPEN, "stopped:"), watchdog.explain(stop)),
+        None => say!("  {}", paint(FAINT, figures)),
+    }
+}
+
+fn line(style: anstyle::Style, word: &str, text: &str) {
+    say!("  {} {text}", paint(style, format!("{word:<8}")));
+}
+
+/// The names, with the members of a family that follow each other as one.
+fn names(findings: &[&Finding]) -> String {
+    let family = |finding: &&Finding| finding.claim.name.split('[').next().map(String::from);
+    let name = |members: &[&Finding]| match members {
+        [only] => only.claim.name.clone(),
+        _ => format!("{} ({})", family(&members[0]).unwrap_or_default(), counted(members.len(), "member")),
+    };
+    findings.chunk_by(|a, b| family(a) == family(b)).map(name).collect::<Vec<_>>().join(", ")
+}
+
+fn readings(finding: &Finding) -> Option<String> {
+    let [least, most] = finding.bounds.as_ref()?.each_ref().map(|bound| bound.as_ref().map(|bound| bound.ticks));
+    Some(match (least.flatten(), most) {
+        (Some(least), Some(Some(most))) => format!("{least}..{most} ticks"),
+        (Some(least), _) => format!("{least}..* ticks: it can run for ever"),
+        (None, Some(_)) => "no reading: it starts, and never stops".into(),
+        (None, None) => "no reading".into(),
+    })
+}
+
+/// A failure that was expected gets its chart only `with_all_charts`.
+pub fn show_findings<'s>(job: &Job, system: &'s System<'s>, findings: &[Finding], with_all_charts: bool) {
+    let is_proved = |finding: &&Finding| {
+        finding.verdict == Verdict::Holds && finding.status() == Status::AsExpected && !finding.is_measure()
+    };
+    let proved: Vec<&Finding> = findings.iter().filter(is_proved).collect();
+    if !proved.is_empty() {
+        line(GOOD, "holds", &names(&proved));
+    }
+    for finding in findings {
+        let (name, is_expected) = (&finding.claim.name, finding.status() == Status::AsExpected);
+        match (finding.verdict, readings(finding), finding.claim.expected) {
+            (Verdict::Fails, Some(found), Expected::Readings(least, most)) => {
+                line(
+                    BAD,
+                    "FAILS",
+                    &format!(
+                        "{name} = {found}, but {least}..{} was expected",
+                        most.map_or("*".into(), |most| most.to_string())
+                    ),
+                );
+            }
+            (_, Some(found), expected) => line(
+                GOOD,
+                "measured",
+                &format!("{name} = {found}{}", if expected == Expected::Anything { "" } else { ", as expected" }),
+            ),
+            (Verdict::Holds, ..) if !is_expected => line(BAD, "HOLDS", &format!("{name}, but it was expected to fail")),
+            (Verdict::Holds, ..) if finding.exhibit.is_some() => line(GOOD, "witness", &format!("for {name}")),
+            (Verdict::Fails, ..) => {
+                let how =
+                    finding.exhibit.as_ref().map_or("; no single run can show why".into(), |exhibit| {
+                        match exhibit.path.cycle {
+                            Some(start) => format!(" on a run that loops after {}", counted(start, "step")),
+                            None => format!(" after {}", counted(exhibit.path.length(), "step")),
+                        }
+                    });
+                if is_expected {
+                    line(GOOD, "fails", &format!("{name}, as expected,{how}").replace(",;", ";"))
+                } else {
+                    line(BAD, "FAILS", &format!("{name}{how}"))
+                }
+            }
+            _ => {}
+        }
+        let bounds = finding
+            .bounds
+            .iter()
+            .flatten()
+            .flatten()
+            .map(|bound| &bound.exhibit)
+            .filter(|_| with_all_charts || !is_expected);
+        finding
+            .exhibit
+            .iter()
+            .filter(|_| with_all_charts || !is_expected)
+            .for_each(|exhibit| show_chart(job, system, exhibit));
+        for file in finding.exhibit.iter().chain(bounds).filter_map(|exhibit| exhibit.file.as_ref()) {
+            let path = inert(&file.display().to_string());
+            say!(
+                "           {}",
+                paint(FAINT, format!("rendez replay {}", shlex::try_quote(&path).unwrap_or_default()))
+            );
+        }
+    }
+    let open: Vec<&Finding> = findings.iter().filter(|finding| finding.verdict == Verdict::Unknown).collect();
+    if !open.is_empty() {
+        let has_error = findings
+            .iter()
+            .any(|finding| matches!(finding.claim.kind, ClaimKind::NoError) && finding.verdict == Verdict::Fails);
+        let why = match super::findings::status_of(findings) {
+            _ if has_error => " (nothing is proved while there is an error)",
+            Status::Unexpected => " (--keep-going goes on after a failure)",
+            _ => "",
+        };
+        line(OPEN, "unknown", &format!("{}{}", names(&open), paint(FAINT, why)));
+    }
+}
+
+pub fn show_chart<'s>(job: &Job, system: &'s System<'s>, exhibit: &Exhibit) {
+    let ending = explain(job, system, &exhibit.path, exhibit.shows, exhibit.shown);
+    let story = Story::tell(job, system, &exhibit.path, String::new(), ending);
+    if let Ok(chart) = Chart::new(&story, &View::default()) {
+        say!("\n{}", chart::text::draw(&chart, job.sources, CHART_ROWS));
+    }
+}
+
+/// Counts the outcomes of all runs, and gathers the notices of each scenario's sweep.
+#[derive(Default)]
+pub struct Summary {
+    scenario: Option<(String, String)>,
+    /// For the scenario at hand: each notice with the number of runs that had it, and the number of runs.
+    notices: indexmap::IndexMap<String, (usize, bool)>,
+    sweep: usize,
+    runs: usize,
+    proved: usize,
+    measured: usize,
+    expected_failures: usize,
+    unexpected: usize,
+    unknown: usize,
+}
+
+impl Summary {
+    pub fn begin_run(&mut self, job: &Job) {
+        let scenario = Some((job.file_name(), job.run.scenario.clone()));
+        let is_new = self.scenario != scenario;
+        if is_new {
+            self.end_scenario();
+            self.scenario = scenario;
+        }
+        say!(
+            "{}{} {}",
+            if self.runs > 0 { "\n" } else { "" },
+            paint(FAINT, format!("{}:", job.file_name())),
+            paint(STRONG, job.title())
+        );
+        let others = settings_text(
+            job.constants.iter().filter(|setting| !setting.is_chosen && setting.value.to_string().len() <= 40),
+        );
+        if !others.is_empty() {
+            say!("  {}", paint(FAINT, format!("with {others}")));
+        }
+    }
+
+    pub fn end_run(&mut self, findings: &[Finding], notices: Option<Vec<Notice>>) {
+        (self.runs, self.sweep) = (self.runs + 1, self.sweep + 1);
+        for notice in notices.unwrap_or_default() {
+            self.notices.entry(format!("{} ({})", notice.text, notice.place)).or_insert((0, notice.is_absence)).0 += 1;
+        }
+        for finding in findings {
+            *match (finding.status(), finding.verdict) {
+                (Status::Unexpected, _) => &mut self.unexpected,
+                (Status::Inconclusive, _) => &mut self.unknown,
+                (_, Verdict::Fails) => &mut self.expected_failures,
+                _ if finding.is_measure() => &mut self.measured,
+                _ => &mut self.proved,
+            } += 1;
+        }
+    }
+
+    /// That something never happens is worth saying only if it is so in every run of the sweep.
+    fn end_scenario(&mut self) {
+        let sweep = std::mem::take(&mut self.sweep);
+        let notices: Vec<String> = self
+            .notices
+            .drain(..)
+            .filter(|(_, (runs, is_absence))| !is_absence || *runs == sweep)
+            .map(|notice| notice.0)
+            .collect();
+        notices.iter().take(NOTICES_SHOWN).for_each(|notice| line(OPEN, "warning", &inert(notice)));
+        if notices.len() > NOTICES_SHOWN {
+            line(
+                OPEN,
+                "warning",
+                &format!("and {} more; --coverage lists what never happens", notices.len() - NOTICES_SHOWN),
+            );
+        }
+    }
+
+    pub fn finish(mut self) {
+        self.end_scenario();
+        let parts = [
+            (self.proved, "claim", " proved for every reachable state and run"),
+            (self.measured, "measure", " taken"),
+            (self.expected_failures, "expected failure", " found"),
+            (self.unexpected, "claim", " not as expected"),
+            (self.unknown, "claim", " left unknown"),
+        ];
+        let parts: Vec<String> =
+            parts.iter().filter(|part| part.0 > 0).map(|(count, noun, rest)| counted(*count, noun) + rest).collect();
+        let (style, verdict) = match (self.unexpected, self.unknown) {
+            (0, 0) => (GOOD, "All as expected"),
+            (0, _) => (OPEN, "Inconclusive"),
+            _ => (BAD, "Not as expected"),
+        };
+        say!("\n{} in {}: {}.", paint(style, verdict), counted(self.runs, "run"), parts.join(", "));
+    }
+}

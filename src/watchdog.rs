@@ -1,0 +1,114 @@
+//! Watches the clock, the memory and Ctrl-C on behalf of the searches, and shows progress on a terminal.
+
+use crate::Outcome;
+use crate::args::{Limits, Search};
+use crate::console::{counted, refuse};
+use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget};
+use rendez_runtime::budget::{Budget, Stop};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+const POLL: Duration = Duration::from_millis(10);
+/// A search that ends sooner than this shows no progress.
+const QUIET: Duration = Duration::from_millis(500);
+
+pub struct Watchdog {
+    pub budget: Arc<Budget>,
+    /// What is being searched, and since when.
+    task: Arc<Mutex<Option<(String, Instant)>>>,
+    bar: ProgressBar,
+}
+
+fn resident_bytes() -> usize {
+    memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem)
+}
+
+/// What the machine, its cgroup and the limit on the address space leave, less a margin.
+fn free_memory() -> u64 {
+    let mut machine = sysinfo::System::new();
+    machine.refresh_memory();
+    // A cgroup's own "free" leaves out the file cache, which it would give up.
+    let in_cgroup = machine.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    Some(machine.available_memory()).filter(|&bytes| bytes > 0).unwrap_or(u64::MAX).min(in_cgroup) / 10 * 9
+}
+
+/// Vectors reserve more than they touch, so only a part of a limited address space can be filled.
+fn addressable_memory() -> u64 {
+    #[cfg(unix)]
+    return rlimit::Resource::AS.get().map_or(u64::MAX, |(soft, _)| soft / 4);
+    #[cfg(not(unix))]
+    u64::MAX
+}
+
+impl Watchdog {
+    pub fn start(limits: &Limits) -> Self {
+        let memory = limits.memory.unwrap_or_else(free_memory).min(addressable_memory());
+        let budget = Arc::new(Budget::new(usize::try_from(memory).unwrap_or(usize::MAX), resident_bytes));
+        let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(5));
+        bar.set_style(indicatif::ProgressStyle::with_template("{spinner} {wide_msg}").expect("a valid template"));
+        let watchdog = Watchdog { budget: budget.clone(), task: Arc::default(), bar: bar.clone() };
+        let (task, timeout, started) = (watchdog.task.clone(), limits.timeout, Instant::now());
+        std::thread::spawn(move || {
+            loop {
+                budget.timed_out.store(timeout.is_some_and(|timeout| started.elapsed() >= timeout), Relaxed);
+                let used = budget.poll_memory();
+                if let Some((name, since)) =
+                    task.lock().expect("no panic under this lock").as_ref().filter(|task| task.1.elapsed() > QUIET)
+                {
+                    let (states, seconds) = (counted(budget.states.load(Relaxed), "state"), since.elapsed().as_secs());
+                    bar.set_message(format!(
+                        "{name}: {}, {states}, {}, {seconds} s",
+                        budget.activity.lock(),
+                        HumanBytes(used as u64)
+                    ));
+                    bar.tick();
+                }
+                std::thread::sleep(POLL);
+            }
+        });
+        watchdog
+    }
+
+    /// Lets Ctrl-C end the search with a report. A second one ends the process.
+    pub fn catch_interrupts(self) -> Self {
+        let budget = self.budget.clone();
+        let _ = ctrlc::set_handler(move || {
+            if budget.interrupted.swap(true, Relaxed) {
+                std::process::exit(3);
+            }
+        });
+        self
+    }
+
+    /// Runs a search, and says how many seconds it took.
+    pub fn during<T>(&self, name: &str, search: impl FnOnce() -> T) -> (T, f64) {
+        let started = Instant::now();
+        *self.task.lock().expect("no panic under this lock") = Some((name.into(), started));
+        let result = search();
+        *self.task.lock().expect("no panic under this lock") = None;
+        self.bar.finish_and_clear();
+        self.bar.reset();
+        (result, started.elapsed().as_secs_f64())
+    }
+
+    pub fn explain(&self, stop: Stop) -> String {
+        match stop {
+            Stop::Memory | Stop::Quota => {
+                format!("out of memory (the budget is {})", HumanBytes(self.budget.memory as u64))
+            }
+            Stop::Time => "out of time".into(),
+            Stop::Interrupt => "interrupted".into(),
+        }
+    }
+}
+
+/// Starts the threads that the searches share, and says how many there are.
+pub fn start_threads(search: &Search) -> Outcome<usize> {
+    let threads =
+        search.threads.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), usize::from);
+    // This thread is one of them, so that it works while it waits.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().stack_size(16 << 20);
+    pool.build_global().map_err(|error| refuse(format!("cannot start {threads} threads: {error}")))?;
+    Ok(threads)
+}
