@@ -31,6 +31,12 @@ pub enum Command {
     Explore(Explore),
     /// Run a saved trace again on today's sources, and show it
     Replay(Replay),
+    /// Make random runs, or take the steps by hand
+    Simulate(Simulate),
+    /// Write traces that cover the transitions of one instance
+    Tests(Tests),
+    /// Say whether a log of messages and ticks is a behaviour of one instance
+    Conform(Conform),
     /// Show the bytecode
     Disasm(Disasm),
 }
@@ -158,6 +164,9 @@ pub enum Format {
 #[derive(Args)]
 pub struct Replay {
     pub trace: PathBuf,
+    /// The scenario file, if it is no longer where the trace says
+    #[arg(long, value_name = "FILE")]
+    pub file: Option<PathBuf>,
     /// Replace a constant, also one that the trace gives; may be repeated
     #[arg(short = 'D', value_name = "NAME=EXPR", value_parser = definition)]
     pub definitions: Vec<(String, String)>,
@@ -171,6 +180,74 @@ pub struct Replay {
     pub expect_gone: bool,
     /// Write the result as one JSON document, in place of the chart
     #[arg(long, conflicts_with = "format")]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Simulate {
+    #[arg(required_unless_present = "from")]
+    pub file: Option<PathBuf>,
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub claims: Claims,
+    #[command(flatten)]
+    pub limits: Limits,
+    /// The seed of the first run; each further run takes the next [default: random]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// The most steps in one run
+    #[arg(long, value_name = "N", default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(1..))]
+    pub steps: u64,
+    /// How many runs
+    #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u64).range(1..))]
+    pub runs: u64,
+    /// List the possible steps, and take the one that you choose
+    #[arg(long, conflicts_with_all = ["json", "steps", "runs"])]
+    pub interactive: bool,
+    /// Start from a saved trace
+    #[arg(long, value_name = "TRACE", requires = "interactive")]
+    pub from: Option<PathBuf>,
+    /// The step of that trace to start from [default: its last]
+    #[arg(long, value_name = "STEP", requires = "from")]
+    pub at: Option<usize>,
+    /// Write one JSON document to standard output, and nothing else
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Tests {
+    pub file: PathBuf,
+    /// The instance to test
+    #[arg(long, value_name = "INSTANCE")]
+    pub of: String,
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub limits: Limits,
+    /// Where the tests are saved
+    #[arg(long, value_name = "DIR", default_value = "traces")]
+    pub traces: PathBuf,
+    /// Write one JSON document to standard output, and nothing else
+    #[arg(long)]
+    pub json: bool,
+}
+
+#[derive(Args)]
+pub struct Conform {
+    pub file: PathBuf,
+    /// JSON Lines, such as {"in": "rx", "message": "ack(0)"}, {"out": "tx", "message": "data(0, 1)"} and {"tick": 3}
+    pub log: PathBuf,
+    /// The instance that the log was recorded at
+    #[arg(long, value_name = "INSTANCE")]
+    pub of: String,
+    #[command(flatten)]
+    pub selection: Selection,
+    #[command(flatten)]
+    pub limits: Limits,
+    /// Write one JSON document to standard output, and nothing else
+    #[arg(long)]
     pub json: bool,
 }
 

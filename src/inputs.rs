@@ -74,6 +74,7 @@ pub struct Input<'a> {
 /// One run, ready to search.
 pub struct Job<'j> {
     pub path: &'j Path,
+    pub specification: &'j Specification<'j>,
     pub sources: &'j Sources,
     pub run: Run,
     pub program: Program,
@@ -204,7 +205,8 @@ impl Input<'_> {
             let compiled = kept.or_else(|| self.specification.compile(&run, &mut Diagnostics::default()));
             let Compiled { mut program, constants } = compiled.expect("a run that compiled before");
             program.claims.retain(|claim| matches!(claim.kind, ClaimKind::NoError) || self.is_wanted(claim));
-            Job { path: &self.path, sources: &self.specification.sources, run, program, constants }
+            let specification = &self.specification;
+            Job { path: &self.path, specification, sources: &specification.sources, run, program, constants }
         })
     }
 

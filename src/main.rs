@@ -35,6 +35,9 @@ fn main() -> ExitCode {
         Command::Verify(args) => commands::verify::run(&args),
         Command::Explore(args) => commands::explore::run(&args),
         Command::Replay(args) => commands::replay::run(&args),
+        Command::Simulate(args) => commands::simulate::run(&args),
+        Command::Tests(args) => commands::tests::run(&args),
+        Command::Conform(args) => commands::conform::run(&args),
         Command::Disasm(args) => commands::disasm::run(&args),
     };
     ExitCode::from(match outcome {

@@ -10,12 +10,14 @@ mod ir;
 mod load;
 mod runs;
 mod sources;
+mod values;
 
 pub use bumpalo::Bump as Arena;
 pub use diagnostics::{Diagnostic, Diagnostics, did_you_mean};
 pub use load::{FileSystem, Specification};
 pub use runs::{Compiled, Probe, Run, Setting};
 pub use sources::{Position, Sources};
+pub use values::parse_value;
 
 /// Sizes past which input is refused. `docs/limits.md` states them for users.
 pub mod limits {

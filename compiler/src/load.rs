@@ -19,6 +19,7 @@ enum Origin {
     Disk(PathBuf),
 }
 
+#[derive(Clone)]
 pub(crate) struct File<'a> {
     origin: Origin,
     name: String,
@@ -34,6 +35,7 @@ impl File<'_> {
 }
 
 /// A file named on the command line, parsed with its imports. It is file 0.
+#[derive(Clone)]
 pub struct Specification<'a> {
     pub sources: Sources,
     pub(crate) arena: &'a Bump,

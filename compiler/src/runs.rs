@@ -126,17 +126,20 @@ impl<'a> Specification<'a> {
         self.checking(diagnostics, |mut checker| checker.survey(close_systems));
     }
 
-    pub fn probe(&mut self, run: &Run, expression: &str, diagnostics: &mut Diagnostics) -> Option<Probe> {
-        let errors = diagnostics.errors;
-        let expression = self.parse_expression("expression".into(), expression, diagnostics)?;
-        let arena = Bump::new();
-        let probe = with_stack(|| {
-            let mut checker = Checker::new(self, &arena, diagnostics);
-            checker.enter_scenario(run.index, &run.choices);
-            checker.elaborate_scenario();
-            let (atoms, ty) = checker.probe(expression);
-            Probe { types: checker.into_program().types, atoms, ty }
+    /// The error is ready to print.
+    pub fn probe(&self, run: &Run, expression: &str) -> Result<Probe, String> {
+        let (mut extended, mut diagnostics, arena) = (self.clone(), Diagnostics::default(), Bump::new());
+        let probe = extended.parse_expression("expression".into(), expression, &mut diagnostics).map(|expression| {
+            with_stack(|| {
+                let mut checker = Checker::new(&extended, &arena, &mut diagnostics);
+                checker.enter_scenario(run.index, &run.choices);
+                checker.elaborate_scenario();
+                let (atoms, ty) = checker.probe(expression);
+                Probe { types: checker.into_program().types, atoms, ty }
+            })
         });
-        (diagnostics.errors == errors).then_some(probe)
+        probe.filter(|_| !diagnostics.has_errors()).ok_or_else(|| {
+            diagnostics.take().iter().filter(|one| one.is_error).map(|error| error.render(&extended.sources)).collect()
+        })
     }
 }

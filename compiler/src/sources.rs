@@ -5,7 +5,7 @@ use rendez_runtime::bytecode::Span;
 use std::fmt;
 use std::ops::Range;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Sources {
     pub(crate) files: SimpleFiles<String, String>,
     /// Where each file starts among all of them.

@@ -109,19 +109,10 @@ pub fn remark(remark: &Remark, sources: &Sources) -> String {
     )
 }
 
-/// At most the last `most_rows` rows, then the story's ending.
-pub fn draw(chart: &Chart, sources: &Sources, most_rows: usize) -> String {
+/// At most the last `most_rows` rows.
+pub fn rows(chart: &Chart, most_rows: usize) -> String {
     let (grid, skipped) = (Grid::new(chart), chart.rows.len().saturating_sub(most_rows));
     let mut lines = Vec::new();
-    if skipped > 0 {
-        lines.push(paint(
-            FAINT,
-            format!(
-                "({} before these; `rendez replay` shows all)",
-                counted(chart.rows[skipped].steps.start().saturating_sub(1), "step")
-            ),
-        ));
-    }
     for page in chart.rows[skipped..].chunks(PAGE) {
         lines.push(paint(STRONG, &grid.header));
         lines.extend(page.iter().map(|row| grid.row(row)));
@@ -131,7 +122,18 @@ pub fn draw(chart: &Chart, sources: &Sources, most_rows: usize) -> String {
             format!("{}  and again from step {}", grid.lifelines('╧', '═').into_iter().collect::<String>(), start + 1);
         lines.push(format!("{}  {}", " ".repeat(2 * grid.number_width + 1), paint(OPEN, back)));
     }
-    lines.push(if chart.story.frames.is_empty() { "In the first state:".into() } else { String::new() });
+    lines.join("\n")
+}
+
+/// At most the last `most_rows` rows, then the story's ending.
+pub fn draw(chart: &Chart, sources: &Sources, most_rows: usize) -> String {
+    let mut lines = Vec::new();
+    if let Some(skipped) = chart.rows.len().checked_sub(most_rows).filter(|&skipped| skipped > 0) {
+        let steps = counted(chart.rows[skipped].steps.start().saturating_sub(1), "step");
+        lines.push(paint(FAINT, format!("({steps} before these; `rendez replay` shows all)")));
+    }
+    lines.extend((!chart.rows.is_empty()).then(|| rows(chart, most_rows) + "\n"));
+    lines.extend(chart.story.frames.is_empty().then(|| "In the first state:".into()));
     lines.extend(chart.story.ending.iter().map(|one| remark(one, sources)));
     lines.join("\n") + "\n"
 }

@@ -1,7 +1,11 @@
 //! One file for each subcommand.
 
 pub mod check;
+pub mod conform;
 pub mod disasm;
 pub mod explore;
+pub mod interactive;
 pub mod replay;
+pub mod simulate;
+pub mod tests;
 pub mod verify;

@@ -15,7 +15,7 @@ use rendez_runtime::system::System;
 
 pub fn run(args: &args::Replay) -> Outcome {
     let (arena, budget, recording) = (Arena::new(), Budget::unlimited(), Recording::read(&args.trace)?);
-    let mut input = recording.load_model(&arena, &args.trace, &args.definitions)?;
+    let mut input = recording.load_model(&arena, &args.trace, args.file.as_deref(), &args.definitions)?;
     let job = input.only_job()?;
     let (system, shows) = (System::new(&job.program, &budget), recording.shows(&job.program)?);
     let Replayed { path, departure, drift } = matching::replay(&job, &system, &recording);

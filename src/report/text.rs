@@ -32,7 +32,7 @@ fn line(style: anstyle::Style, word: &str, text: &str) {
 }
 
 /// The names, with the members of a family that follow each other as one.
-fn names(findings: &[&Finding]) -> String {
+pub fn names(findings: &[&Finding]) -> String {
     let family = |finding: &&Finding| finding.claim.name.split('[').next().map(String::from);
     let name = |members: &[&Finding]| match members {
         [only] => only.claim.name.clone(),

@@ -255,18 +255,19 @@ impl Recording {
         }
     }
 
-    /// Compiles today's sources with the trace's constants, and the user's on top.
+    /// Compiles today's sources, or `file` in their place, with the trace's constants and the user's on top.
     pub fn load_model<'a>(
         &self,
         arena: &'a Arena,
         trace: &std::path::Path,
+        file: Option<&std::path::Path>,
         definitions: &[(String, String)],
     ) -> Outcome<Input<'a>> {
         let trace = trace.canonicalize().unwrap_or_else(|_| trace.into());
-        let source = trace.parent().unwrap_or(&trace).join(&self.meta.file);
+        let source = file.map_or_else(|| trace.parent().unwrap_or(&trace).join(&self.meta.file), Into::into);
         let source = source.canonicalize().ok().filter(|source| source.is_file()).ok_or_else(|| {
             let help =
-                "`file` in the trace's first line is relative to the trace's folder; correct it if either has moved";
+                "`file` in the trace's first line is relative to the trace's folder; if either has moved, name the source with --file";
             refuse_with(format!("cannot find the trace's source file {}", self.meta.file), Some(help.into()))
         })?;
         let nearer = std::env::current_dir()

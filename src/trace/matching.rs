@@ -124,7 +124,7 @@ impl Matcher<'_, '_> {
                 Step::Step { by: starter, resumed: continues, message: sent, receivers: takers },
             ) => {
                 (resumed == continues && message == sent && receivers.len() == takers.len()).then_some(())?;
-                [(by, starter)]
+                [(&**by, &**starter)]
                     .into_iter()
                     .chain(receivers.iter().zip(takers))
                     .map(|(saved, found)| self.unlikeness(saved, found))

@@ -3,6 +3,8 @@
 pub mod explain;
 pub mod folder;
 pub mod itf;
+pub mod log;
 pub mod matching;
 pub mod steps;
 pub mod story;
+pub mod why;

@@ -28,7 +28,7 @@ pub struct Share {
 pub enum Step {
     Tick,
     Step {
-        by: Share,
+        by: Box<Share>,
         /// Whether it continues a parked body.
         resumed: bool,
         #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -59,7 +59,7 @@ impl Step {
             }
         };
         Step::Step {
-            by: share(starter, None),
+            by: share(starter, None).into(),
             resumed: label.resumed,
             message: message_text(program, starter.instance, &label.output),
             receivers: receivers

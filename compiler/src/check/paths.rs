@@ -113,7 +113,7 @@ impl<'a> Checker<'a> {
     }
 
     /// Indexes each candidate, an array over the type beside it. Gives the ordinal of the index there.
-    #[expect(clippy::type_complexity, reason = "the candidate, its index type and the ordinal")]
+
     pub(super) fn select<T: Copy>(
         &mut self,
         arrays: &Selection<'a, (T, TypeId)>,

@@ -57,7 +57,7 @@ impl<'a> Emitter<'_, 'a> {
                 self.compute(low, register);
                 self.compute(high, limit);
                 let mut exits = Vec::new();
-                if !low.number().zip(high.number()).is_some_and(|(low, high)| low <= high) {
+                if low.number().zip(high.number()).is_none_or(|(low, high)| low > high) {
                     let empty = self.temporary(1) as Reg;
                     self.push(Instr::Less { to: empty, a: limit as Reg, b: register as Reg });
                     exits.push(self.push(Instr::JumpIf { condition: empty, target: 0 }));

@@ -9,7 +9,10 @@ mod errors;
 pub mod lexer;
 mod parser;
 
-lalrpop_util::lalrpop_mod!(grammar);
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::type_complexity, reason = "generated code")]
+    grammar
+);
 
 pub use errors::SyntaxError;
 pub use parser::{parse_expression, parse_file};

@@ -88,6 +88,30 @@ impl<'b> Components<'b> {
         self.status.get(node as usize).copied().unwrap_or(UNSEEN)
     }
 
+    /// Finishes an unseen node without a search if all its edges lead to finished nodes, so that it lies on no cycle.
+    #[inline]
+    pub fn trim(&mut self, node: u32, edges: &[Edge]) -> Result<(), Stop> {
+        if edges.iter().fold(true, |all, edge| all & (self.status(edge.target) == DONE)) {
+            self.make_room(node as usize)?;
+            self.status[node as usize] = DONE;
+        }
+        Ok(())
+    }
+
+    pub fn is_unseen(&self, node: u32) -> bool {
+        node != BROKEN && self.status(node) == UNSEEN
+    }
+
+    #[inline(always)]
+    fn make_room(&mut self, node: usize) -> Result<(), Stop> {
+        if node >= self.status.len() {
+            self.budget.admit((node + 4096 - self.status.len()) * 4)?;
+            self.status.try_reserve(node + 4096 - self.status.len())?;
+            self.status.resize(node + 4096, UNSEEN);
+        }
+        Ok(())
+    }
+
     /// Searches all that `root` reaches and no earlier call has seen.
     #[inline]
     pub fn search(
@@ -144,18 +168,15 @@ impl<'b> Components<'b> {
     ) -> Result<ControlFlow<()>, Stop> {
         self.budget.check()?;
         self.quota = self.quota.checked_sub(1).ok_or(Stop::Quota)?;
+        self.make_room(entry.target as usize)?;
         let (node, width, stacks) = (entry.target as usize, space.avoidable().len(), &mut self.stacks);
-        if node >= self.status.len() {
-            self.budget.admit((node + 4096 - self.status.len()) * 4)?;
-            self.status.try_reserve(node + 4096 - self.status.len())?;
-            self.status.resize(node + 4096, UNSEEN);
-        }
         let (first_edge, start) = (stacks.pending.len(), stacks.conditions.len());
         (0..2 * width).for_each(|_| stacks.conditions.push(0));
         let (demand, supply) = stacks.conditions[start..].split_at_mut(width);
         space.expand(entry.target, &mut stacks.pending, demand, supply)?;
         if demand.iter().zip(forbidden).any(|(demand, forbidden)| demand & forbidden != 0) {
-            (stacks.conditions.truncate(start), stacks.pending.truncate(first_edge));
+            stacks.conditions.truncate(start);
+            stacks.pending.truncate(first_edge);
             self.status[node] = DONE;
             return Ok(Continue(()));
         }

@@ -24,7 +24,8 @@ impl Coverage {
     pub(super) fn gather<'m>(system: &System, all: impl Iterator<Item = &'m Marks>) -> Self {
         let mut marks = Marks { reached: vec![Default::default(); system.program.instances.len()], ..Marks::default() };
         for one in all {
-            (marks.fired.union_with(&one.fired), marks.refused.union_with(&one.refused));
+            marks.fired.union_with(&one.fired);
+            marks.refused.union_with(&one.refused);
             marks.reached.iter_mut().zip(&one.reached).for_each(|(all, one)| all.union_with(one));
         }
         let of_instance = |(instance, reached): (u32, &fixedbitset::FixedBitSet)| {

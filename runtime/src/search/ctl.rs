@@ -236,7 +236,8 @@ impl Labelling<'_, '_> {
                 }
                 Formula::Until(_, meanwhile, goal) => {
                     let reached = onward(&here, &|edge| value(meanwhile)[edge] && !value(goal)[edge], true);
-                    (need(goal, &reached), need(meanwhile, &(&reached & &not(value(goal)))));
+                    need(goal, &reached);
+                    need(meanwhile, &(&reached & &not(value(goal))));
                 }
             }
         }
@@ -326,7 +327,9 @@ impl Labelling<'_, '_> {
                 Region::timed(self.system, graph, &not_yet).follow_longest(node, &longest, |_| true, path)?;
                 let mut ticks = (start..path.labels.len()).filter(|&at| path.labels[at] == TICK);
                 if let Some(too_late) = ticks.nth(bound as usize) {
-                    (path.states.truncate(too_late + 1), path.labels.truncate(too_late + 1), path.cycle = None);
+                    path.states.truncate(too_late + 1);
+                    path.labels.truncate(too_late + 1);
+                    path.cycle = None;
                 }
                 return Ok(());
             }

@@ -60,6 +60,17 @@ fn evidence(product: &mut impl Product, Lasso { stem, cycle }: Lasso) -> Result<
     Ok(Evidence { path, fault })
 }
 
+/// Where a claim holds, most seeds lead only to finished nodes. That is much quicker to see for many at once.
+fn trim(components: &mut Components, product: &mut Live, seeds: &[u32]) -> Result<(), Stop> {
+    let unseen: Vec<u32> = seeds.iter().rev().copied().filter(|&node| components.is_unseen(node)).collect();
+    let (mut edges, mut ends, mut start) = (Vec::with_capacity(8 * unseen.len()), Vec::with_capacity(unseen.len()), 0);
+    product.expand_all(&unseen, &mut edges, &mut ends)?;
+    unseen
+        .iter()
+        .zip(ends)
+        .try_for_each(|(&node, end)| components.trim(node, &edges[std::mem::replace(&mut start, end)..end]))
+}
+
 /// Searches without storing edges. Gives a run that breaks the claim, and how many states were stored.
 ///
 /// Given all `reachable` states, a claim of the form `always(…)` is searched only where it could be going
@@ -93,7 +104,8 @@ pub(super) fn on_the_fly<'s>(
                 }
                 system.budget.check()?;
                 product.seeds((keys, layout), state, *recur, &mut nodes)?;
-                fails = finds_witness(&mut components, &mut product, nodes.iter().copied())?;
+                trim(&mut components, &mut product, &nodes)?;
+                fails = finds_witness(&mut components, &mut product, nodes.iter().rev().copied())?;
             }
             if !fails {
                 return Ok(None);

@@ -31,7 +31,8 @@ impl Graph {
         while starts.len() <= states.count() {
             budget.check()?;
             let mut nodes = starts.len() - 1..states.count().min(starts.len() + 255);
-            (out.len, _) = (0, ends.clear());
+            out.len = 0;
+            ends.clear();
             let expanded = nodes.try_for_each(|node| {
                 stepper.expand(&states.layout, states.key(node as u32), &mut out)?;
                 ends.push(u32::try_from(targets.len() + out.len).map_err(|_| Stop::Memory)?);
@@ -41,7 +42,9 @@ impl Graph {
                 Err(Halt::Narrow) => states.repack(system.widen(&states.layout, 1, true), budget)?,
                 Err(Halt::Stop(stop)) => return Err(stop),
                 Ok(()) => {
-                    (targets.try_reserve(out.len)?, labels.try_reserve(out.len)?, starts.try_reserve(ends.len())?);
+                    targets.try_reserve(out.len)?;
+                    labels.try_reserve(out.len)?;
+                    starts.try_reserve(ends.len())?;
                     states.number_all(&out.keys[..out.len * states.layout.words], &mut targets, budget)?;
                     labels.extend_from_slice(&out.labels[..out.len]);
                     starts.extend(&ends);

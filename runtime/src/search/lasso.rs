@@ -148,11 +148,9 @@ fn fair_cycle(space: &mut impl Space, entry: u32, members: &HashSet<u32>) -> Res
         };
         let back: Vec<_> = std::iter::successors(Some(last), |(node, _)| reached_by.get(node).copied()).collect();
         for (_, edge) in back.into_iter().rev() {
-            (
-                add(&mut demand, &nodes[&edge.target].1),
-                add(&mut supply, &nodes[&edge.target].2),
-                space.credit(edge, &mut supply),
-            );
+            add(&mut demand, &nodes[&edge.target].1);
+            add(&mut supply, &nodes[&edge.target].2);
+            space.credit(edge, &mut supply);
             cycle.push(edge);
             here = edge.target;
         }

@@ -13,6 +13,7 @@ mod reach;
 mod region;
 mod replay;
 mod simulate;
+mod tour;
 mod verify;
 mod worker;
 
@@ -20,6 +21,7 @@ pub use coverage::Coverage;
 pub use measure::{Readings, Stopwatch};
 pub use replay::{Shown, Shows, check_path};
 pub use simulate::{Simulation, Statistics};
+pub use tour::{Tour, tour};
 pub use verify::{Counts, Decision, Report, Strategy, Verdict, explore, verify};
 
 use crate::system::{FaultId, Path};

@@ -81,9 +81,17 @@ impl<'p, 's> Live<'p, 's> {
     /// Appends an edge for each move of the monitor, from `state`, along each of `self.steps`.
     #[inline(always)]
     fn follow_steps(&mut self, state: u32, edges: &mut Vec<Edge>) -> Result<(), Halt> {
-        let (layout, first) = (&self.states.layout, edges.len());
+        let first = edges.len();
+        self.keys.clear();
+        self.list_moves(state, edges).inspect_err(|_| edges.truncate(first))?;
+        Ok(self.number_targets(&mut edges[first..])?)
+    }
+
+    /// Appends the edges without their targets, whose keys go to `self.keys`.
+    #[inline(always)]
+    fn list_moves(&mut self, state: u32, edges: &mut Vec<Edge>) -> Result<(), Halt> {
+        let layout = &self.states.layout;
         let field = layout.monitor();
-        (self.keys.clear(), self.numbers.clear());
         for (label, key) in self.steps.iter(layout.words) {
             for one in self.monitor.step(state, Position { label, key, layout }) {
                 edges.push(Edge { target: one.state, label, marks: one.marks });
@@ -91,21 +99,42 @@ impl<'p, 's> Live<'p, 's> {
                     continue;
                 } else if one.state > field.mask {
                     self.monitor_states = self.monitor_states.max(one.state as usize + 1);
-                    edges.truncate(first);
                     return Err(Halt::Narrow);
                 }
-                let start = self.keys.len();
-                key.iter().for_each(|&word| self.keys.push(word));
-                field.set(&mut self.keys[start..], one.state);
+                let change = u64::from(field.get(key) ^ one.state) << field.shift;
+                (0..)
+                    .zip(key)
+                    .for_each(|(at, &word)| self.keys.push(if at == field.word { word ^ change } else { word }));
             }
         }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn number_targets(&mut self, edges: &mut [Edge]) -> Result<(), Stop> {
+        self.numbers.clear();
         self.states.number_all(&self.keys, &mut self.numbers, self.system.budget)?;
-        edges[first..]
+        edges
             .iter_mut()
             .filter(|edge| edge.target != BROKEN)
             .zip(&self.numbers)
             .for_each(|(edge, &number)| edge.target = number);
         Ok(())
+    }
+
+    /// The edges of many nodes, and where each node's end. Together their misses of the cache overlap.
+    pub fn expand_all(&mut self, nodes: &[u32], edges: &mut Vec<Edge>, ends: &mut Vec<usize>) -> Result<(), Stop> {
+        self.widening(|this| {
+            this.keys.clear();
+            edges.clear();
+            ends.clear();
+            for &node in nodes {
+                let state = this.list_steps(Some(node))?;
+                this.list_moves(state, edges)?;
+                ends.push(edges.len());
+            }
+            Ok(this.number_targets(edges)?)
+        })
     }
 
     /// Leaves the steps from `source`, or into the first states, in `self.steps`. Gives the monitor's state.
@@ -143,7 +172,8 @@ impl<'p, 's> Live<'p, 's> {
             if state > layout.monitor().mask {
                 return Err(Halt::Narrow);
             }
-            (this.source.clear(), nodes.clear());
+            this.source.clear();
+            nodes.clear();
             layout.repack(their_layout, keys, &mut this.source);
             if stored {
                 this.source.chunks_exact_mut(layout.words).for_each(|key| layout.monitor().set(key, state));

@@ -271,12 +271,12 @@ impl<'s> Reach<'s> {
 /// Inserts keys into the shards that own them.
 fn scatter(shards: &mut [Shard], keys: &[u64], words: usize, budget: &Budget) -> Result<(), Stop> {
     if let [only] = shards {
-        return only.visited.insert_all(keys, &mut only.fresh, budget);
+        return only.visited.insert_each(keys, &mut only.fresh, budget);
     }
     let mut sorted = vec![Vec::new(); shards.len()];
     keys.chunks_exact(words).for_each(|key| sorted[shard_of(key, shards.len())].extend_from_slice(key));
     shards
         .iter_mut()
         .zip(sorted)
-        .try_for_each(|(shard, keys)| shard.visited.insert_all(&keys, &mut shard.fresh, budget))
+        .try_for_each(|(shard, keys)| shard.visited.insert_each(&keys, &mut shard.fresh, budget))
 }

@@ -112,8 +112,11 @@ impl<'s> Simulation<'s> {
             }
             let has_moved = self.watch(label, &mut broken);
             self.system.budget.check()?;
-            if (self.steps + step).is_multiple_of(256) && self.system.bytes() > self.room {
-                self.start_afresh();
+            if self.steps.is_multiple_of(256) {
+                self.system.budget.states.store(self.steps, std::sync::atomic::Ordering::Relaxed);
+                if self.system.bytes() > self.room {
+                    self.start_afresh();
+                }
             }
             let outcome = self.expand(&mut out)?;
             if outcome.blame.is_some() || outcome.is_deadlock || outcome.refused.is_some() {
@@ -125,14 +128,13 @@ impl<'s> Simulation<'s> {
                 must_end |= ends(claim);
             }
             if must_end {
-                self.steps += step;
                 break;
             }
             is_over = outcome.is_idle && out.len == 1;
             let choice = random.u64(..out.len as u64) as usize;
             label = out.labels[choice];
             self.key.copy_from_slice(&out.keys[choice * self.layout.words..][..self.layout.words]);
-            self.ticks += u64::from(label == TICK);
+            (self.steps, self.ticks) = (self.steps + 1, self.ticks + u64::from(label == TICK));
         }
         Ok(())
     }
@@ -170,7 +172,8 @@ impl<'s> Simulation<'s> {
             watcher.states.iter().for_each(|&state| {
                 self.scratch.extend(watcher.monitor.step(state, position).iter().map(|one| one.state))
             });
-            (self.scratch.sort_unstable(), self.scratch.dedup());
+            self.scratch.sort_unstable();
+            self.scratch.dedup();
             broken.extend(self.scratch.pop_if(|state| *state == BROKEN).map(|_| watcher.claim));
             self.scratch.truncate(MOST_GUESSES);
             has_moved |= self.scratch.len() != watcher.states.len()

@@ -309,7 +309,9 @@ impl<'s> Verification<'s> {
             let mut monitor = monitor(system, claim, false).expect("a claim about cycles has a monitor");
             let (found, states) =
                 cycles::on_the_fly(system, &mut stepper, &mut *monitor, (&reach.layout, reachable), usize::MAX);
-            (steppers.lock().push(stepper), self.count(states, 0, None), self.note(claim, monitor.notes()));
+            steppers.lock().push(stepper);
+            self.count(states, 0, None);
+            self.note(claim, monitor.notes());
             found.map(|evidence| self.decide_cycles(claim, evidence))
         });
         if self.claims(|_| true).is_empty() {
@@ -353,7 +355,8 @@ impl<'s> Verification<'s> {
                 let mut letters = Letters::new(system, &temporal.atoms);
                 let (holds, evidence) =
                     ctl::check(system, (graph, reverse), (temporal, &mut letters), self.options.witnesses)?;
-                (self.decide(claim, verdict(holds), evidence), self.note(claim, letters.notes()));
+                self.decide(claim, verdict(holds), evidence);
+                self.note(claim, letters.notes());
             }
             ClaimKind::Measure(atoms) => {
                 let mut letters = Letters::new(system, atoms);

@@ -5,6 +5,7 @@ mod layout;
 mod numbered;
 mod pages;
 mod quotient;
+mod recent;
 mod visited;
 
 pub use interner::Interner;
@@ -25,8 +26,18 @@ pub fn hash_words(words: &[u64]) -> u64 {
     words.iter().fold(0x243f_6a88_85a3_08d3, mix)
 }
 
+/// Calls `visit` with the position of each set bit. Hot loops gather unpredictable tests into a word and
+/// act on them afterwards: a store whose address waits for a test would hold up the loads behind it.
+#[inline(always)]
+pub fn each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
+    while bits != 0 {
+        visit(bits.trailing_zeros() as usize);
+        bits &= bits - 1;
+    }
+}
+
 /// Equality without the call to `memcmp`, which costs more than a short key does.
 #[inline(always)]
 pub fn same_words(a: &[u64], b: &[u64]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a == b)
+    a.len() == b.len() && a.iter().zip(b).fold(0, |differences, (a, b)| differences | a ^ b) == 0
 }

@@ -14,6 +14,18 @@ pub struct Numbered {
     len: usize,
 }
 
+/// The top half of a key's hash. For a key of at most 32 bits it is a bijection, so that equal tags mean
+/// equal keys and the key itself need not be fetched.
+#[inline(always)]
+fn tag(key: &[u64], is_short: bool) -> u64 {
+    let spread = (key[0] as u32).wrapping_mul(0x9e37_79b1);
+    if is_short {
+        u64::from((spread ^ spread >> 16).wrapping_mul(0x85eb_ca6b)) << 32
+    } else {
+        hash_words(key) >> 32 << 32
+    }
+}
+
 fn home(hash: u64, slots: usize) -> usize {
     ((u128::from(hash >> 32 << 32) * slots as u128) >> 64) as usize
 }
@@ -61,9 +73,9 @@ impl Numbered {
             self.grow(budget)?;
         }
         self.keys.try_reserve(keys.len())?;
-        let (slots, mut hashes) = (&mut *self.slots, [0; 32]);
+        let (slots, mut hashes, is_short) = (&mut *self.slots, [0; 32], self.layout.bits <= 32);
         for (key, hash) in keys.chunks_exact(words).zip(&mut hashes) {
-            *hash = hash_words(key);
+            *hash = tag(key, is_short);
             prefetch(slots, home(*hash, slots.len()));
         }
         for (key, hash) in keys.chunks_exact(words).zip(hashes) {
@@ -72,12 +84,14 @@ impl Numbered {
                 let slot = slots[index];
                 if slot == 0 {
                     self.len += 1;
-                    slots[index] = hash >> 32 << 32 | self.len as u64;
+                    slots[index] = hash | self.len as u64;
                     self.keys.extend_from_slice(key);
                     break self.len as u32 - 1;
                 }
                 let number = slot as u32 - 1;
-                if slot >> 32 == hash >> 32 && same_words(&self.keys[number as usize * words..][..words], key) {
+                if slot >> 32 == hash >> 32
+                    && (is_short || same_words(&self.keys[number as usize * words..][..words], key))
+                {
                     break number;
                 }
                 index = (index + 1) & (slots.len() - 1);
@@ -115,7 +129,7 @@ impl Numbered {
         let slots = &mut *self.slots;
         slots.fill(0);
         for (number, key) in keys.chunks_exact(layout.words).enumerate() {
-            place(slots, hash_words(key) >> 32 << 32 | (number as u64 + 1));
+            place(slots, tag(key, layout.bits <= 32) | (number as u64 + 1));
         }
         (self.keys, self.layout) = (keys, layout);
         Ok(())

@@ -1,7 +1,8 @@
 //! The exact set of visited states, in the most compact table that the keys' width allows.
 
 use super::quotient::Quotient;
-use super::{LOOKAHEAD, Layout, Pages, hash_words, prefetch, same_words};
+use super::recent::Recent;
+use super::{LOOKAHEAD, Layout, Pages, each_bit, hash_words, prefetch, same_words};
 use crate::budget::{Budget, Stop};
 use crate::bytecode::set_bits;
 
@@ -22,6 +23,7 @@ pub struct Visited {
     len: usize,
     capacity: usize,
     bytes: usize,
+    recent: Option<Recent>,
 }
 
 impl Visited {
@@ -60,11 +62,24 @@ impl Visited {
                 (Table::Wide(Pages::zeroed(slots * layout.words)?), slots / 4 * 3, slots * layout.words * 8)
             }
         };
-        Ok(Visited { table, layout: layout.clone(), len: 0, capacity, bytes })
+        Ok(Visited { table, layout: layout.clone(), len: 0, capacity, bytes, recent: None })
     }
 
     /// Appends those of the keys that were not in the set to `fresh`.
     pub fn insert_all(&mut self, keys: &[u64], fresh: &mut Vec<u64>, budget: &Budget) -> Result<(), Stop> {
+        if let Some(mut recent) = self.recent.take() {
+            self.insert_each(recent.filter(keys), fresh, budget)?;
+            self.recent = Some(recent);
+        } else {
+            self.insert_each(keys, fresh, budget)?;
+            let is_worth_it = self.bytes > 1 << 18 && !matches!(self.table, Table::Bitmap(_));
+            self.recent = keys.get(..self.layout.words).filter(|_| is_worth_it).map(Recent::new);
+        }
+        Ok(())
+    }
+
+    /// The same, for keys of which few are in the set already.
+    pub fn insert_each(&mut self, keys: &[u64], fresh: &mut Vec<u64>, budget: &Budget) -> Result<(), Stop> {
         let (words, mut homeless) = (self.layout.words, Vec::new());
         for batch in keys.chunks(4096 * words) {
             if self.len + batch.len() / words > self.capacity {
@@ -88,7 +103,7 @@ impl Visited {
             return Ok(());
         }
         self.rebuild(&self.layout.clone(), self.capacity.saturating_add(self.capacity / 2).min(self.len * 4), budget)?;
-        self.insert_all(&homeless, fresh, budget)
+        self.insert_each(&homeless, fresh, budget)
     }
 
     /// Empties the set, and hands out what it held in batches.
@@ -139,23 +154,22 @@ impl Visited {
         let mut fresh = Vec::new();
         std::mem::replace(self, larger).drain(|keys| {
             fresh.clear();
-            self.insert_all(keys, &mut fresh, budget)
+            self.insert_each(keys, &mut fresh, budget)
         })
     }
 }
 
 fn mark_all(bits: &mut [u64], keys: &[u64], fresh: &mut Vec<u64>) {
-    let mut len = fresh.len();
-    fresh.resize(len + keys.len(), 0);
-    for (at, &key) in keys.iter().enumerate() {
-        prefetch(bits, keys.get(at + LOOKAHEAD).map_or(0, |later| *later as usize / 64));
-        let (word, bit) = (&mut bits[key as usize / 64], 1 << (key % 64));
-        // Written either way: whether a key is new cannot be predicted.
-        fresh[len] = key;
-        len += usize::from(*word & bit == 0);
-        *word |= bit;
+    for (number, batch) in keys.chunks(64).enumerate() {
+        let mut unseen = 0;
+        for (at, &key) in batch.iter().enumerate() {
+            prefetch(bits, keys.get(number * 64 + at + LOOKAHEAD).map_or(0, |later| *later as usize / 64));
+            let word = &mut bits[key as usize / 64];
+            unseen |= (!*word >> (key % 64) & 1) << at;
+            *word |= 1 << (key % 64);
+        }
+        each_bit(unseen, |at| fresh.push(batch[at]));
     }
-    fresh.truncate(len);
 }
 
 #[inline(always)]
@@ -207,11 +221,16 @@ mod tests {
                 visited.insert_all(&keys.concat(), &mut fresh, &budget).unwrap();
                 let mut expected: Vec<Vec<u64>> = keys.into_iter().filter(|key| plain.insert(key.clone())).collect();
                 let mut fresh: Vec<&[u64]> = fresh.chunks(layout.words).collect();
-                (fresh.sort(), expected.sort());
+                fresh.sort();
+                expected.sort();
                 assert_eq!(fresh, expected, "{widths:?}");
             }
             let mut held = Vec::new();
-            visited.drain(|keys| Ok(held.extend(keys.chunks(layout.words).map(<[u64]>::to_vec)))).unwrap();
+            let keep = |keys: &[u64]| {
+                held.extend(keys.chunks(layout.words).map(<[u64]>::to_vec));
+                Ok(())
+            };
+            visited.drain(keep).unwrap();
             assert_eq!(held.len(), plain.len(), "{widths:?}");
             assert_eq!(held.into_iter().collect::<HashSet<_>>(), plain, "{widths:?}");
         }

@@ -1,9 +1,9 @@
 //! Looking into states, for people. Searches never come here.
 
 use super::machine::{LocalId, Machine, Moves, Output, Situation, Variant};
-use super::{Part, System};
-use crate::bytecode::{CONTROL, Span, Trigger};
-use crate::vm::{Fault, Step};
+use super::{LabelId, Part, System};
+use crate::bytecode::{Atoms, CONTROL, Span, Trigger, TypeId, Types, Value};
+use crate::vm::{Fault, Step, Vm};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parked {
@@ -71,6 +71,32 @@ impl Machine<'_> {
 }
 
 impl System<'_> {
+    /// The value of an expression in a state that `label` led to. `types` are the program's and its own.
+    pub fn evaluate(
+        &self,
+        (types, atoms, ty): (&Types, &Atoms, TypeId),
+        state: &[LocalId],
+        label: LabelId,
+    ) -> Result<Value, Box<Fault>> {
+        let mut vm = Vm::new(&atoms.code);
+        for input in &atoms.code.inputs {
+            let mut machine = self.machine(input.instance);
+            machine.load(state[input.instance as usize]);
+            let (cells, registers) =
+                (&machine.cells[input.source as usize..], &mut vm.registers[input.register as usize..]);
+            types
+                .convert(input.source_type, cells, input.ty, registers)
+                .expect("an input's type holds all its sources");
+        }
+        let register = vm.evaluate(
+            &atoms.code,
+            types,
+            atoms.entries[0].start,
+            Step { events: &self.events(label), current: None },
+        )?;
+        Ok(types.value(ty, vm.read(register, types.cells(ty))))
+    }
+
     /// The outputs that an instance offers, each with the first endpoint that refuses it, if one does.
     pub fn offered(&self, state: &[LocalId], instance: u32) -> Vec<(Variant, Output, Option<u32>)> {
         let (mut machine, mut found) = (self.machine(instance), Moves::default());

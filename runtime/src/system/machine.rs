@@ -282,6 +282,12 @@ impl<'s> Machine<'s> {
             .filter(|&reading| reading >= 0)
     }
 
+    /// Whether a transition that may start a step from the loaded state keeps time from passing.
+    pub fn is_urgent(&self, variant: Variant) -> bool {
+        let delay = self.automaton.transitions[variant.transition as usize].delays.get(variant.variant as usize);
+        delay.is_none_or(|delay| delay.most.is_some() && self.timer(variant) == delay.most)
+    }
+
     /// The state that was just loaded, one tick later; `None` if that is the same.
     pub fn tick(&mut self) -> Option<LocalId> {
         let mut has_changed = false;

@@ -123,7 +123,10 @@ impl<'s> Memo<'s> {
     pub fn make_room(&mut self) {
         if self.rows.len() + self.offers.len() + self.reply_lists.len() + self.replies.len() > self.room {
             self.row_numbers.iter_mut().for_each(Vec::clear);
-            (self.rows.clear(), self.offers.clear(), self.replies.clear(), self.reply_lists.clear());
+            self.rows.clear();
+            self.offers.clear();
+            self.replies.clear();
+            self.reply_lists.clear();
         }
     }
 
@@ -161,15 +164,13 @@ impl<'s> Memo<'s> {
         let (first, mut fault) = (self.offers.len(), found.fault.take().map(number));
         for (position, one) in found.moves.drain(..).enumerate() {
             let (part, next) = (Part { instance, variant: one.variant }, one.next.map_err(number));
-            let delay =
-                system.transition(part).delays.get(one.variant.variant as usize).filter(|_| position >= resumed);
-            let reading = Self::machine(&mut self.machines, system, instance).timer(one.variant);
-            let is_due = delay.is_some_and(|delay| delay.most.is_some() && reading == delay.most);
+            let is_urgent =
+                position < resumed || Self::machine(&mut self.machines, system, instance).is_urgent(one.variant);
+            let is_due = position >= resumed && is_urgent && !system.transition(part).delays.is_empty();
             let early_fault = next.err().filter(|_| one.output.is_none());
             match (early_fault, self.start(part, position < resumed, one.output.unwrap_or_default())) {
                 (Some(early), _) | (_, (_, Err(early))) => fault = fault.or(Some(early)),
                 (None, (label, Ok(targets))) => {
-                    let is_urgent = is_due || delay.is_none();
                     self.offers.push(Offer { label, next, strength: self.strength(part), targets, is_urgent, is_due });
                 }
             }

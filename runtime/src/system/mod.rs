@@ -3,12 +3,14 @@
 //! Instances share no memory, so what one can do depends on its local state alone. Local states are
 //! numbered, their moves are remembered ([`memo`]), and a global state is a key of those numbers.
 
+mod alone;
 mod inspect;
 mod machine;
 mod memo;
 mod quick;
 mod stepper;
 
+pub use alone::{Alone, Observation};
 pub use inspect::{Obstacle, Parked, Snapshot};
 pub use machine::{LocalId, Machine, Move, Moves, Output, Situation, Variant};
 pub use stepper::{Blame, Halt, Marks, Outcome, Stepper, Successors};
@@ -74,7 +76,8 @@ impl Path {
             && self.labels[start] == self.labels[self.length()]
             && self.states[start - 1] == self.states[self.length() - 1]
         {
-            (self.states.pop(), self.labels.pop());
+            self.states.pop();
+            self.labels.pop();
             self.cycle = Some(start - 1);
         }
     }

@@ -8,7 +8,7 @@ use super::memo::{Memo, Row, can_drop};
 use super::stepper::Successors;
 use super::{LabelId, Part, TICK};
 use crate::bytecode::{Instr, Program, Trigger};
-use crate::store::{Field, Layout};
+use crate::store::{Field, Layout, each_bit};
 use hashbrown::HashMap;
 
 /// An instance with more offers than this in one state is not worth padding the others for.
@@ -127,17 +127,28 @@ impl Quick {
         let keys = &mut out.keys.as_chunks_mut::<WORDS>().0[out.len..][..self.lanes.len() + 1];
         let labels = &mut out.labels[out.len..][..self.lanes.len() + 1];
         let (mut count, mut least_code, mut is_urgent) = (0, REFUSED, false);
-        for lane in &self.lanes {
-            let entry = &lane.entries[read(lane.field.word, lane.field.shift, lane.field.mask)];
-            let cell = self.cells[entry.column as usize + read(entry.word.into(), entry.shift.into(), entry.mask)];
-            let mut successor = key;
-            successor[word(lane.field.word)] ^= u64::from(entry.change) << lane.field.shift;
-            successor[word(entry.word.into())] ^= u64::from(cell.change) << entry.shift;
-            (keys[count], labels[count]) = (successor, cell.code.wrapping_sub(FIRST_LABEL));
-            let is_taken = cell.code >= FIRST_LABEL;
-            count += usize::from(is_taken);
-            is_urgent |= is_taken & entry.is_urgent;
-            least_code = least_code.min(cell.code);
+        for lanes in self.lanes.chunks(64) {
+            let (first, mut taken) = (count, 0);
+            for (at, ((lane, slot), label)) in
+                lanes.iter().zip(&mut keys[first..]).zip(&mut labels[first..]).enumerate()
+            {
+                let entry = &lane.entries[read(lane.field.word, lane.field.shift, lane.field.mask)];
+                let cell = self.cells[entry.column as usize + read(entry.word.into(), entry.shift.into(), entry.mask)];
+                let (own, other) = (u64::from(entry.change) << lane.field.shift, u64::from(cell.change) << entry.shift);
+                let part = |at: usize, index: u32, change: u64| if at == word(index) { change } else { 0 };
+                *slot = std::array::from_fn(|at| {
+                    key[at] ^ part(at, lane.field.word, own) ^ part(at, entry.word.into(), other)
+                });
+                *label = cell.code.wrapping_sub(FIRST_LABEL);
+                let is_taken = cell.code >= FIRST_LABEL;
+                taken |= u64::from(is_taken) << at;
+                is_urgent |= is_taken & entry.is_urgent;
+                least_code = least_code.min(cell.code);
+            }
+            each_bit(taken, |at| {
+                (keys[count], labels[count]) = (keys[first + at], labels[first + at]);
+                count += 1;
+            });
         }
         if least_code < REFUSED {
             return None;
@@ -281,7 +292,9 @@ impl Quick {
         }
         // Another search may bring a narrower layout, in which a known step need not fit.
         if self.ticks.iter().enumerate().any(|(instance, ticks)| ticks.len() > size(instance)) {
-            (self.lanes.clear(), self.columns.clear(), self.ticks.iter_mut().for_each(Vec::clear));
+            self.lanes.clear();
+            self.columns.clear();
+            self.ticks.iter_mut().for_each(Vec::clear);
         }
         for (receiver, cells) in
             self.columns.values_mut().filter(|(receiver, cells)| cells.len() < size(*receiver as usize))
@@ -299,7 +312,8 @@ impl Quick {
                 let old = if position < before { old_lanes.next() } else { None };
                 let mut lane =
                     Lane { field, ..old.unwrap_or(Lane { field, entries: Vec::new(), columns: Vec::new() }) };
-                (lane.entries.resize(size(instance), Entry::default()), lane.columns.resize(size(instance), 0));
+                lane.entries.resize(size(instance), Entry::default());
+                lane.columns.resize(size(instance), 0);
                 for (entry, column) in lane.entries.iter_mut().zip(&lane.columns).filter(|(_, column)| **column > 0) {
                     let (receiver, cells) = &self.columns[*column as usize - 1];
                     *entry = aimed(*entry, cells.start, layout.fields[*receiver as usize]);

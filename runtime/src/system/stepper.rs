@@ -45,6 +45,9 @@ impl Successors {
     }
 }
 
+/// A step, and the local states that it leads to.
+pub type Arrival = (LabelId, Vec<LocalId>);
+
 /// A fault, and the instance that met it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Blame {
@@ -173,7 +176,11 @@ impl<'s> Stepper<'s> {
 
     fn expand_fully(&mut self, layout: &Layout, key: &[u64], out: &mut Successors) -> Result<Outcome, Halt> {
         let mut outcome = Outcome::default();
-        (self.locals.clear(), self.rows.clear(), self.steps.clear(), self.shares.clear(), self.refused.clear());
+        self.locals.clear();
+        self.rows.clear();
+        self.steps.clear();
+        self.shares.clear();
+        self.refused.clear();
         for (instance, (field, reached)) in (0..).zip(layout.fields.iter().zip(&mut self.marks.reached)) {
             let local = field.get(key);
             let row = self.memo.row(instance, local);
@@ -314,7 +321,7 @@ impl<'s> Stepper<'s> {
     }
 
     /// The steps of one state, given and returned as plain lists of local states.
-    pub fn steps_from(&mut self, state: &[LocalId]) -> Result<(Vec<(LabelId, Vec<LocalId>)>, Outcome), Stop> {
+    pub fn steps_from(&mut self, state: &[LocalId]) -> Result<(Vec<Arrival>, Outcome), Stop> {
         let (layout, mut out) = (self.memo.system.roomy_layout(), Successors::default());
         self.memo.make_room();
         match self.expand_fully(&layout, &layout.key(state), &mut out) {

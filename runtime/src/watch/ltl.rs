@@ -65,7 +65,9 @@ impl Unfolding<'_> {
                 obligations: [&a.obligations[..], &b.obligations].concat(),
                 postponed: [&a.postponed[..], &b.postponed].concat(),
             };
-            (both.obligations.sort_unstable(), both.postponed.sort_unstable(), both.postponed.dedup());
+            both.obligations.sort_unstable();
+            both.postponed.sort_unstable();
+            both.postponed.dedup();
             both.obligations.dedup_by(|later, kept| {
                 if later.0 == kept.0 && self.is_as_strict(kept.0, later.1, kept.1) {
                     kept.1 = later.1;

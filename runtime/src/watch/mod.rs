@@ -1,6 +1,7 @@
 //! Claims as monitors: automata that read a run one position at a time.
 
 mod bank;
+mod by_label;
 mod cache;
 mod letters;
 mod ltl;
@@ -100,7 +101,14 @@ pub fn monitor<'s>(system: &'s System<'s>, claim: usize, proves: bool) -> Option
             Box::new(CycleObserver::new(Observer::new(system, claim, automaton)))
         }
         ClaimKind::Observer(automaton) => Box::new(Observer::new(system, claim, automaton)),
-        ClaimKind::Linear(temporal) => Box::new(Tableau::new(system, temporal, negation::linear(temporal), span)),
+        ClaimKind::Linear(temporal) => {
+            let tableau = Tableau::new(system, temporal, negation::linear(temporal), span);
+            if temporal.atoms.code.inputs.is_empty() {
+                Box::new(by_label::ByLabel::new(tableau))
+            } else {
+                Box::new(tableau)
+            }
+        }
         ClaimKind::Branching(temporal) => {
             Box::new(Tableau::new(system, temporal, negation::along_one_run(temporal, proves), span))
         }

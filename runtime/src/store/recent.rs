@@ -1,0 +1,56 @@
+//! The keys seen last, in a table that fits the processor's cache.
+//!
+//! Most duplicates in a breadth-first search come from two steps taken in either order, and so arrive close
+//! together. Catching them here saves a miss in the large table for each.
+
+use super::{each_bit, hash_words, same_words};
+
+const WORDS: usize = 1 << 15;
+
+pub struct Recent {
+    keys: Vec<u64>,
+    words: usize,
+    /// Those of the last batch that were not found.
+    passed: Vec<u64>,
+}
+
+impl Recent {
+    /// Every slot starts with `known`, a key that is in the set, so no value need stand for "empty".
+    pub fn new(known: &[u64]) -> Self {
+        Recent {
+            keys: known.repeat((WORDS / known.len()).next_power_of_two().max(2)),
+            words: known.len(),
+            passed: Vec::new(),
+        }
+    }
+
+    /// The keys that may be new. The caller must add them to the set.
+    pub fn filter(&mut self, keys: &[u64]) -> &[u64] {
+        match self.words {
+            1 => self.filter_words(1, keys),
+            2 => self.filter_words(2, keys),
+            words => self.filter_words(words, keys),
+        }
+    }
+
+    #[inline(always)]
+    fn filter_words(&mut self, words: usize, keys: &[u64]) -> &[u64] {
+        let shift = 64 - (self.keys.len() / words).trailing_zeros();
+        self.passed.resize(self.passed.len().max(keys.len()), 0);
+        let (recent, passed, mut len) = (&mut self.keys[..], &mut self.passed[..], 0);
+        for batch in keys.chunks(64 * words) {
+            let mut unknown = 0;
+            for (at, key) in batch.chunks_exact(words).enumerate() {
+                let hash = if words == 1 { key[0].wrapping_mul(0x9e37_79b9_7f4a_7c15) } else { hash_words(key) };
+                let slot = &mut recent[(hash >> shift) as usize * words..][..words];
+                unknown |= u64::from(!same_words(slot, key)) << at;
+                slot.copy_from_slice(key);
+            }
+            each_bit(unknown, |at| {
+                passed[len..][..words].copy_from_slice(&batch[at * words..][..words]);
+                len += words;
+            });
+        }
+        &self.passed[..len]
+    }
+}

@@ -1,0 +1,143 @@
+//! Logs of what happens at one instance's ips, in JSON Lines. `docs/testing.md` describes them.
+
+use super::itf::encode;
+use super::story::message_text;
+use crate::Outcome;
+use crate::console::{refuse, refuse_with};
+use crate::inputs::{Job, is_named};
+use rendez_compiler::{did_you_mean, normalized, parse_value};
+use rendez_runtime::bytecode::{Program, TypeId};
+use rendez_runtime::system::{Observation, Output};
+use serde::Deserialize;
+use serde_json::{Value as Json, json};
+
+/// The instance whose ips are watched.
+#[derive(Clone, Copy)]
+pub struct Subject<'p> {
+    program: &'p Program,
+    pub instance: u32,
+}
+
+/// Other keys, such as a time stamp, are the recorder's own.
+#[derive(Deserialize)]
+struct Line {
+    tick: Option<u64>,
+    #[serde(rename = "in")]
+    input: Option<String>,
+    out: Option<Ips>,
+    message: Option<Json>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "`out` must be the name of an ip, or a list of such names")]
+enum Ips {
+    One(String),
+    Several(Vec<String>),
+}
+
+impl<'p> Subject<'p> {
+    pub fn find(job: &'p Job, name: &str) -> Outcome<Self> {
+        let (program, name) = (&job.program, normalized(name));
+        let names = || program.instances.iter().map(|instance| instance.name.as_str());
+        let inside: Vec<&str> = names().filter(|one| is_named(one, &name)).collect();
+        match names().position(|one| one.replace(' ', "") == name.replace(' ', "")) {
+            Some(instance) => Ok(Subject { program, instance: instance as u32 }),
+            None if inside.is_empty() => {
+                let all = || format!("there are: {}", names().take(40).collect::<Vec<_>>().join(", "));
+                Err(refuse_with(
+                    format!("--of: there is no instance named `{name}`"),
+                    did_you_mean(&name, names()).or_else(|| Some(all())),
+                ))
+            }
+            None => Err(refuse(format!("--of: `{name}` is a group of instances; name one, such as `{}`", inside[0]))),
+        }
+    }
+
+    pub fn name(&self) -> &'p str {
+        &self.program.instances[self.instance as usize].name
+    }
+
+    fn port_name(&self, port: u32) -> &'p str {
+        &self.program.module_of(self.instance).ports[port as usize].name
+    }
+
+    /// The port, and the type of what goes through it that way.
+    fn port(&self, name: &str, is_output: bool) -> Result<(u32, TypeId), String> {
+        let (ports, name) = (&self.program.module_of(self.instance).ports, normalized(name));
+        let port =
+            ports.iter().position(|port| port.name.replace(' ', "") == name.replace(' ', "")).ok_or_else(|| {
+                let known: Vec<&str> = ports.iter().take(20).map(|port| port.name.as_str()).collect();
+                format!("`{}` has no ip `{name}`; it has: {}", self.name(), known.join(", "))
+            })?;
+        let (ty, verb) = if is_output { (ports[port].sends, "sends") } else { (ports[port].receives, "receives") };
+        Ok((port as u32, ty.ok_or_else(|| format!("`{name}` {verb} nothing"))?))
+    }
+
+    /// What a line says, and how many times.
+    pub fn parse(&self, line: &str) -> Result<(Observation, u64), String> {
+        let line: Line = serde_json::from_str(line).map_err(|error| error.to_string().replace(" line 1", ""))?;
+        let message = |ty| match &line.message {
+            Some(Json::String(text)) => parse_value(&self.program.types, ty, text),
+            Some(value @ (Json::Number(_) | Json::Bool(_) | Json::Array(_))) => {
+                parse_value(&self.program.types, ty, &value.to_string())
+            }
+            _ => Err("`message` must be a value as Rendez writes it, such as \"data(0, 1)\"".into()),
+        };
+        let names = match (line.tick, &line.input, &line.out) {
+            (Some(ticks), None, None) => return Ok((Observation::Tick, ticks)),
+            (None, Some(name), None) => {
+                let (port, ty) = self.port(name, false)?;
+                return Ok((Observation::Input { port, message: message(ty)? }, 1));
+            }
+            (None, None, Some(Ips::One(name))) => std::slice::from_ref(name),
+            (None, None, Some(Ips::Several(names))) if !names.is_empty() => names,
+            _ => return Err("a line has exactly one of the keys `in`, `out` and `tick`".into()),
+        };
+        let mut ports = names.iter().map(|name| self.port(name, true)).collect::<Result<Vec<_>, _>>()?;
+        ports.sort_by_key(|port| port.0);
+        Ok((
+            Observation::Output(Output {
+                message: message(ports[0].1)?,
+                ports: ports.iter().map(|port| port.0).collect(),
+            }),
+            1,
+        ))
+    }
+
+    fn input_type(&self, port: u32) -> TypeId {
+        self.program.module_of(self.instance).ports[port as usize].receives.unwrap_or_default()
+    }
+
+    /// The inverse of [`Self::parse`].
+    pub fn line(&self, observation: &Observation, times: usize) -> Json {
+        match observation {
+            Observation::Tick => json!({"tick": times}),
+            Observation::Input { port, message } => {
+                json!({"in": self.port_name(*port), "message": self.program.types.show(self.input_type(*port), message)})
+            }
+            Observation::Output(output) => {
+                let names: Vec<&str> = output.ports.iter().map(|&port| self.port_name(port)).collect();
+                json!({"out": if let [only] = names[..] { json!(only) } else { json!(names) }, "message": message_text(self.program, self.instance, output)})
+            }
+        }
+    }
+
+    /// The same as an ITF value.
+    pub fn itf(&self, observation: Option<&Observation>) -> Json {
+        let (types, nothing) = (&self.program.types, json!({"#tup": []}));
+        let (tag, value) = match observation {
+            None => ("none", nothing),
+            Some(Observation::Tick) => ("tick", nothing),
+            Some(Observation::Input { port, message }) => (
+                "in",
+                json!({"ip": self.port_name(*port), "message": encode(&types.value(self.input_type(*port), message))}),
+            ),
+            Some(Observation::Output(Output { ports, message })) => {
+                let ty = self.program.module_of(self.instance).ports[ports[0] as usize].sends.unwrap_or_default();
+                let names: Vec<&str> = ports.iter().map(|&port| self.port_name(port)).collect();
+                ("out", json!({"ips": names, "message": encode(&types.value(ty, message))}))
+            }
+        };
+        json!({"tag": tag, "value": value})
+    }
+}
