@@ -52,6 +52,15 @@ fn build(temporal: &Temporal, truth: bool, is_branching: bool) -> Goal {
 }
 
 impl Builder<'_> {
+    fn is_temporal(&self, id: FormulaId) -> bool {
+        match &self.formulas[id as usize] {
+            Formula::Atom(_) => false,
+            Formula::Not(operand) => self.is_temporal(*operand),
+            Formula::And(parts) | Formula::Or(parts) => parts.iter().any(|&part| self.is_temporal(part)),
+            _ => true,
+        }
+    }
+
     /// In CTL, `may_go_on` says whether the run is still free to follow an operator from here.
     fn node(&mut self, id: FormulaId, truth: bool, may_go_on: bool) -> NodeId {
         if let Some(&known) = self.built.get(&(id, truth, may_go_on)) {
@@ -63,15 +72,11 @@ impl Builder<'_> {
             Formula::Not(operand) => return self.node(operand, !truth, may_go_on),
             Formula::And(ref parts) | Formula::Or(ref parts) => {
                 let needs_all = matches!(self.formulas[id as usize], Formula::And(_)) == truth;
-                let each = |builder: &mut Self, may_go_on| {
-                    parts.iter().map(|&part| builder.node(part, truth, may_go_on)).collect::<Vec<_>>()
-                };
-                let (mut full, here) = (each(self, may_go_on), each(self, all_along));
-                // One run cannot be asked to show two branches.
-                if needs_all && full.iter().zip(&here).filter(|(full, here)| full != here).count() > 1 {
-                    full = here;
-                }
-                if needs_all { Node::And(full) } else { Node::Or(full) }
+                // One run cannot be asked to show two branches. This must ask for no more than the CTL search shows.
+                let forks = needs_all && parts.iter().filter(|&&part| self.is_temporal(part)).count() > 1;
+                let may_go_on = if forks { all_along } else { may_go_on };
+                let parts = parts.iter().map(|&part| self.node(part, truth, may_go_on)).collect();
+                if needs_all { Node::And(parts) } else { Node::Or(parts) }
             }
             Formula::Next(paths, _)
             | Formula::Always(paths, _)
