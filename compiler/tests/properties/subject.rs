@@ -1,0 +1,113 @@
+//! Runs the real compiler and verifier, and checks what needs no reference: that their runs show what they say.
+
+use crate::reference::Readings;
+use rendez_compiler::{Arena, Diagnostics, FileSystem, Specification};
+use rendez_runtime::budget::Budget;
+use rendez_runtime::bytecode::{ClaimKind, Program};
+use rendez_runtime::search::{Decision, Options, Report, Shows, Simulation, Strategy, Verdict, check_path, verify};
+use rendez_runtime::system::{Path, System};
+use std::io;
+use std::path::{self, PathBuf};
+
+struct OneFile<'s>(&'s str);
+
+impl FileSystem for OneFile<'_> {
+    fn read(&self, _: &path::Path) -> io::Result<Vec<u8>> {
+        Ok(self.0.into())
+    }
+
+    fn identify(&self, path: &path::Path) -> io::Result<PathBuf> {
+        Ok(path.into())
+    }
+}
+
+/// The first run of the first scenario. Its claims are `no_error`, `no_deadlock` and then those declared.
+pub fn compile(source: &str) -> Program {
+    let (arena, mut diagnostics) = (Arena::new(), Diagnostics::default());
+    let specification = Specification::load(&arena, "generated.scn".as_ref(), &OneFile(source), &mut diagnostics);
+    let runs = if diagnostics.has_errors() { Vec::new() } else { specification.runs(0, &mut diagnostics) };
+    let Some(compiled) = runs.first().and_then(|run| specification.compile(run, &mut diagnostics)) else {
+        let errors = diagnostics.take().into_iter().filter(|one| one.is_error);
+        panic!("{}", errors.map(|error| error.render(&specification.sources)).collect::<String>());
+    };
+    compiled.program
+}
+
+/// Every way to search.
+pub fn configurations() -> Vec<Options> {
+    let mut all = Vec::new();
+    for strategy in [Strategy::Auto, Strategy::Seeded, Strategy::Separate, Strategy::OnGraph] {
+        for (memoise, threads) in [(true, 1), (true, 3), (false, 3), (false, 1)] {
+            all.push(Options { threads, keep_going: true, witnesses: true, strategy, memoise });
+        }
+    }
+    all
+}
+
+/// Verifies, and replays every run that comes of it.
+pub fn verify_and_replay(program: &Program, options: &Options) -> Report {
+    let budget = Budget::unlimited();
+    let system = System::new(program, &budget);
+    let report = verify(&system, options);
+    assert_eq!(report.counts.stop, None, "{options:?}");
+    for (number, (claim, decision)) in program.claims.iter().zip(&report.decisions).enumerate() {
+        let replay = |path: &Path, shows| {
+            let shown = check_path(&system, path, shows).expect("there is no limit");
+            shown.unwrap_or_else(|reason| panic!("{}: {reason}\n{shows:?} {path:?}\n{options:?}", claim.name));
+        };
+        match (decision.verdict, &decision.evidence) {
+            (Verdict::Fails, Some(evidence)) => replay(&evidence.path, Shows::Violation(number)),
+            (_, Some(evidence)) => replay(&evidence.path, Shows::Witness(number)),
+            (Verdict::Fails, None) => {
+                assert!(matches!(claim.kind, ClaimKind::Branching(_)), "{} has no evidence: {options:?}", claim.name);
+            }
+            _ => {}
+        }
+        if let Some(readings) = &decision.readings {
+            readings.least.iter().for_each(|(ticks, path)| replay(path, Shows::Reading(number, Some(*ticks))));
+            readings.most.iter().for_each(|(ticks, path)| replay(path, Shows::Reading(number, *ticks)));
+        }
+    }
+    report
+}
+
+pub fn readings(decision: &Decision) -> Option<Readings> {
+    decision.readings.as_ref().map(|readings| Readings {
+        least: readings.least.as_ref().map(|least| least.0),
+        most: readings.most.as_ref().map(|most| most.0),
+        can_freeze: readings.can_freeze,
+    })
+}
+
+pub fn trace_length(decision: &Decision) -> Option<usize> {
+    decision.evidence.as_ref().map(|evidence| evidence.path.length())
+}
+
+/// Holds random runs against the decisions of a complete search, with and without room to remember.
+pub fn simulate(program: &Program, decisions: &[Decision]) {
+    let budget = Budget::unlimited();
+    let failures = [64 << 20, 0].map(|room| {
+        let system = System::new(program, &budget);
+        let mut simulation = Simulation::new(&system, room);
+        for seed in 0..8 {
+            simulation.run(seed, 100, &|_| false, None).expect("there is no limit");
+        }
+        for (number, (claim, decision)) in program.claims.iter().zip(decisions).enumerate() {
+            let (name, seen) = (&claim.name, simulation.statistics[number]);
+            if let Some((seed, steps)) = simulation.failures[number] {
+                assert_ne!(decision.verdict, Verdict::Holds, "a simulation with room {room} breaks {name}");
+                let system = System::new(program, &budget);
+                let path = Simulation::retrace(&system, seed, steps).expect("there is no limit");
+                let shown = check_path(&system, &path, Shows::Violation(number)).expect("there is no limit");
+                shown.unwrap_or_else(|reason| panic!("a simulation with room {room} and seed {seed}: {reason}"));
+            }
+            if let Some(exact) = readings(decision).filter(|_| seen.count > 0) {
+                let is_inside = exact.least.is_some_and(|least| least <= seen.least)
+                    && exact.most.is_some_and(|most| most.is_none_or(|most| seen.most <= most));
+                assert!(is_inside, "{name}: {seen:?} is not within {exact:?}");
+            }
+        }
+        simulation.failures
+    });
+    assert_eq!(failures[0], failures[1], "room changes what a simulation finds");
+}
