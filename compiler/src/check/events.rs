@@ -155,9 +155,19 @@ impl<'a> Checker<'a> {
             [Segment::Field(constructor)] => Some(*constructor),
             _ => return self.wrong(span, "expected an ip, and at most the name of a message after it"),
         };
-        let mut sources = Vec::new();
+        // Messages that are no enum have no names to tell the directions apart, so `.sent` and `.received` do.
+        let direction = constructor.and_then(|word| {
+            let (outgoing, ty) = match word.text {
+                "sent" => (true, example.sends?),
+                "received" => (false, example.receives?),
+                _ => return None,
+            };
+            let is_message = [example.sends, example.receives].iter().flatten().any(|&ty| self.constructor(ty, word.text).is_some());
+            (!is_message && self.types.constructors(ty).is_empty()).then_some(outgoing)
+        });
+        let (constructor, mut sources) = (constructor.filter(|_| direction.is_none()), Vec::new());
         for (outgoing, declared) in [(true, example.sends), (false, example.receives)] {
-            let Some(declared) = declared else { continue };
+            let Some(declared) = declared.filter(|_| direction.is_none_or(|wanted| wanted == outgoing)) else { continue };
             let topics = ports.map(|(node, port)| {
                 let node = &self.network.nodes[node];
                 let (endpoint, port) =
@@ -185,7 +195,7 @@ impl<'a> Checker<'a> {
         {
             return self.wrong(
                 span,
-                format!("`{0}` carries one type each way; name the message, as in `{0}.m(…)`", name.text),
+                format!("`{0}` carries one type each way; write `{0}.m(…)` for a constructor, or else `{0}.sent(…)` or `{0}.received(…)`", name.text),
             );
         }
         Some(sources)

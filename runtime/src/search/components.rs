@@ -88,18 +88,16 @@ impl<'b> Components<'b> {
         self.status.get(node as usize).copied().unwrap_or(UNSEEN)
     }
 
-    /// Finishes an unseen node without a search if all its edges lead to finished nodes, so that it lies on no cycle.
-    #[inline]
-    pub fn trim(&mut self, node: u32, edges: &[Edge]) -> Result<(), Stop> {
-        if edges.iter().fold(true, |all, edge| all & (self.status(edge.target) == DONE)) {
-            self.make_room(node as usize)?;
-            self.status[node as usize] = DONE;
-        }
+    /// Finishes an unseen node that is known to lead only to finished ones.
+    pub fn finish(&mut self, node: u32) -> Result<(), Stop> {
+        self.make_room(node as usize)?;
+        self.status[node as usize] = DONE;
         Ok(())
     }
 
-    pub fn is_unseen(&self, node: u32) -> bool {
-        node != BROKEN && self.status(node) == UNSEEN
+    #[inline]
+    pub fn is_finished(&self, node: u32) -> bool {
+        self.status(node) == DONE
     }
 
     #[inline(always)]

@@ -7,7 +7,7 @@ use super::lasso::{self, Lasso};
 use super::product::{Live, Product, Stored};
 use crate::budget::{Budget, Stop};
 use crate::store::Layout;
-use crate::system::{Path, Stepper, System};
+use crate::system::{BATCH, Path, Stepper, System};
 use crate::watch::{Anywhere, BEFORE, BROKEN, Monitor};
 use std::ops::ControlFlow::{Break, Continue};
 
@@ -60,17 +60,6 @@ fn evidence(product: &mut impl Product, Lasso { stem, cycle }: Lasso) -> Result<
     Ok(Evidence { path, fault })
 }
 
-/// Where a claim holds, most seeds lead only to finished nodes. That is much quicker to see for many at once.
-fn trim(components: &mut Components, product: &mut Live, seeds: &[u32]) -> Result<(), Stop> {
-    let unseen: Vec<u32> = seeds.iter().rev().copied().filter(|&node| components.is_unseen(node)).collect();
-    let (mut edges, mut ends, mut start) = (Vec::with_capacity(8 * unseen.len()), Vec::with_capacity(unseen.len()), 0);
-    product.expand_all(&unseen, &mut edges, &mut ends)?;
-    unseen
-        .iter()
-        .zip(ends)
-        .try_for_each(|(&node, end)| components.trim(node, &edges[std::mem::replace(&mut start, end)..end]))
-}
-
 /// Searches without storing edges. Gives a run that breaks the claim, and how many states were stored.
 ///
 /// Given all `reachable` states, a claim of the form `always(…)` is searched only where it could be going
@@ -87,33 +76,48 @@ pub(super) fn on_the_fly<'s>(
         Ok(product) => product,
         Err(stop) => return (Err(stop), 0),
     };
+    let mut seeded = 0;
     let mut search = || {
-        if let Some((reachable, Anywhere { first, states, recur })) = reachable.zip(anywhere.as_ref()) {
-            let (mut components, mut nodes) = (Components::new(system.budget), Vec::new());
-            if *recur {
-                product.states.reserve(reachable.len() / layout.words, system.budget)?;
-            }
-            let roots = product.first_edges(*first)?;
-            let mut fails = finds_witness(&mut components, &mut product, roots.iter().map(|edge| edge.target))?;
-            // The last states found are the likeliest to lead only to finished ones, which keeps the stack low.
-            for (&state, keys) in
-                states.iter().flat_map(|state| reachable.rchunks(256 * layout.words).map(move |keys| (state, keys)))
-            {
-                if fails {
-                    break;
-                }
-                system.budget.check()?;
-                product.seeds((keys, layout), state, *recur, &mut nodes)?;
-                trim(&mut components, &mut product, &nodes)?;
-                fails = finds_witness(&mut components, &mut product, nodes.iter().rev().copied())?;
-            }
-            if !fails {
-                return Ok(None);
-            }
+        if let Some((reachable, anywhere)) = reachable.zip(anywhere.as_ref())
+            && !fails_anywhere(&mut product, (reachable, layout), anywhere, &mut seeded, system.budget)?
+        {
+            return Ok(None);
         }
         from_the_start(&mut product, quota, system.budget)
     };
-    (search(), product.states.count())
+    (search(), product.states.count().max(seeded))
+}
+
+/// Searches from every reachable state, and counts in `seeded` the nodes that this starts from.
+fn fails_anywhere(
+    product: &mut Live,
+    (reachable, layout): (&[u64], &Layout),
+    anywhere: &Anywhere,
+    seeded: &mut usize,
+    budget: &Budget,
+) -> Result<bool, Stop> {
+    let (mut components, mut nodes) = (Components::new(budget), Vec::new());
+    if anywhere.recur {
+        product.expect_seeds(reachable.len() / layout.words, &anywhere.states)?;
+    }
+    for &state in &anywhere.states {
+        // The last states found are the likeliest to lead only to finished ones.
+        for keys in reachable.rchunks(BATCH * layout.words) {
+            budget.check()?;
+            if anywhere.recur {
+                product.open_seeds((keys, layout), state, &mut components, &mut nodes)?;
+                *seeded += keys.len() / layout.words;
+            } else {
+                product.after_seeds((keys, layout), state, &mut nodes)?;
+            }
+            if finds_witness(&mut components, product, nodes.iter().rev().copied())? {
+                return Ok(true);
+            }
+            product.mark_finished(&nodes);
+        }
+    }
+    let roots = product.first_edges(anywhere.first)?;
+    finds_witness(&mut components, product, roots.iter().map(|edge| edge.target))
 }
 
 pub(super) fn on_graph<'s>(

@@ -103,6 +103,8 @@ impl<'s> Simulation<'s> {
         let first: Vec<LocalId> =
             self.starts.iter().map(|starts| starts[random.u64(..starts.len() as u64) as usize]).collect();
         self.key = self.layout.key(&first);
+        // A claim that has failed is not followed any more.
+        self.watchers.retain(|watcher| self.failures[watcher.claim].is_none());
         self.watchers.iter_mut().for_each(|watcher| watcher.states = vec![BEFORE]);
         self.timings.iter_mut().for_each(|timing| timing.ticks = None);
         let (mut label, mut broken, mut is_over) = (START, Vec::new(), false);

@@ -1,7 +1,8 @@
 //! One thread's part in a breadth-first search: expands states and checks the safety claims on the way.
 
+use crate::bytecode::set_bits;
 use crate::store::{Layout, hash_words};
-use crate::system::{FaultId, Halt, LabelId, START, Stepper, Successors};
+use crate::system::{BATCH, FaultId, Halt, LabelId, START, Stepper, Successors};
 use crate::watch::{Bank, Position};
 
 /// The claims that the stepper itself decides.
@@ -68,44 +69,58 @@ impl<'s> Worker<'s> {
         budget: &crate::budget::Budget,
     ) -> Result<(), Halt> {
         (self.out.len, self.tally) = (0, Tally::default());
-        for (at, key) in (first..).zip(keys.chunks_exact(layout.words)) {
+        for (first, keys) in (first..).step_by(BATCH).zip(keys.chunks(BATCH * layout.words)) {
             budget.check()?;
             let start = self.out.len;
-            let outcome = self.stepper.expand(layout, key, &mut self.out)?;
-            self.tally.transitions += (self.out.len - start - usize::from(outcome.is_idle)) as u64;
-            if outcome.is_deadlock {
-                self.tally.deadlocks += 1;
-                self.tally.find(self.built_in.no_deadlock, at, None, None);
-            }
-            if outcome.blame.is_some() {
-                self.tally.find(self.built_in.no_error, at, None, None);
-            }
-            if outcome.refused.is_some() {
-                self.tally.find(self.built_in.no_refusal, at, None, None);
+            let batch = self.stepper.expand_batch(layout, keys, &mut self.out, self.bank.watches_steps);
+            self.tally.transitions += batch.transitions as u64;
+            for source in set_bits(&[batch.left_over as i64]).map(|source| source as usize) {
+                budget.check()?;
+                let start = self.out.len;
+                self.expand_one(layout, &keys[source * layout.words..][..layout.words], first + source)?;
+                self.out.sources[start..self.out.len].fill(source as u8);
             }
             for (claim, invariant) in &mut self.bank.invariants {
-                if let Some(fault) = invariant.fault_at(Position { label: START, key, layout }) {
-                    self.tally.find(Some(*claim), at, None, Some(fault));
+                for (at, key) in (first..).zip(keys.chunks_exact(layout.words)) {
+                    if let Some(fault) = invariant.fault_at(Position { label: START, key, layout }) {
+                        self.tally.find(Some(*claim), at, None, Some(fault));
+                    }
                 }
             }
             if self.bank.watches_steps {
-                self.watch(layout, start, at)?;
-            } else {
-                self.out.len -= usize::from(outcome.is_idle);
+                self.watch(layout, start, first)?;
             }
         }
         Ok(())
     }
 
-    /// Moves the bank along the steps from `start` on.
-    #[inline(always)]
-    fn watch(&mut self, layout: &Layout, start: usize, at: usize) -> Result<(), Halt> {
+    fn expand_one(&mut self, layout: &Layout, key: &[u64], at: usize) -> Result<(), Halt> {
+        let start = self.out.len;
+        let outcome = self.stepper.expand(layout, key, &mut self.out)?;
+        self.tally.transitions += (self.out.len - start - usize::from(outcome.is_idle)) as u64;
+        self.out.len -= usize::from(outcome.is_idle && !self.bank.watches_steps);
+        if outcome.is_deadlock {
+            self.tally.deadlocks += 1;
+            self.tally.find(self.built_in.no_deadlock, at, None, None);
+        }
+        if outcome.blame.is_some() {
+            self.tally.find(self.built_in.no_error, at, None, None);
+        }
+        if outcome.refused.is_some() {
+            self.tally.find(self.built_in.no_refusal, at, None, None);
+        }
+        Ok(())
+    }
+
+    /// Moves the bank along the steps from `start` on, which come from the batch at position `first`.
+    fn watch(&mut self, layout: &Layout, start: usize, first: usize) -> Result<(), Halt> {
         let (field, words) = (layout.monitor(), layout.words);
         for index in start..self.out.len {
             let (label, key) = (self.out.labels[index], &mut self.out.keys[index * words..][..words]);
             match self.bank.step(field.get(key), Position { label, key, layout }) {
                 Ok(state) if state <= field.mask => field.set(key, state),
                 Err(verdicts) if verdicts.states.iter().all(|&state| state <= field.mask) => {
+                    let at = first + usize::from(self.out.sources[index]);
                     for &(claim, fault) in &verdicts.broken {
                         self.tally.find(Some(claim), at, Some(Position { label, key, layout }), Some(fault));
                     }

@@ -93,36 +93,48 @@ impl<S: Slot> Quotient<S> {
 
     /// Appends the new keys to `fresh`, and the rare ones that find no free slot to `homeless`.
     pub fn insert_all(&mut self, keys: &[u64], fresh: &mut Vec<u64>, homeless: &mut Vec<u64>) {
-        let (geometry, slots) = (self.geometry, &mut *self.slots);
-        let home = |hash: u64| (hash >> geometry.remainder_bits) as usize;
-        let mut hashes = [0; 32];
-        let mut announce = |at: usize, slots: &[S]| {
-            let current = hashes[at.wrapping_sub(LOOKAHEAD) % 32];
-            if let Some(&key) = keys.get(at) {
-                hashes[at % 32] = geometry.mix(key, MULTIPLIERS);
-                prefetch(slots, home(hashes[at % 32]) * Self::PER_BUCKET);
+        match Self::PER_BUCKET {
+            16 => Self::insert_into::<16>(self.geometry, self.slots.as_chunks_mut().0, keys, fresh, homeless),
+            _ => Self::insert_into::<8>(self.geometry, self.slots.as_chunks_mut().0, keys, fresh, homeless),
+        }
+    }
+
+    #[inline(always)]
+    fn insert_into<const SLOTS: usize>(
+        geometry: Geometry,
+        buckets: &mut [[S; SLOTS]],
+        keys: &[u64],
+        fresh: &mut Vec<u64>,
+        homeless: &mut Vec<u64>,
+    ) {
+        const PIECE: usize = 512;
+        // Each key's first bucket, and what it would look like there.
+        let mut plans = [(0, 0); PIECE + LOOKAHEAD];
+        for keys in keys.chunks(PIECE) {
+            for (plan, &key) in plans.iter_mut().zip(keys) {
+                let hash = geometry.mix(key, MULTIPLIERS);
+                *plan = (
+                    (hash >> geometry.remainder_bits) as usize,
+                    (hash & ((1 << geometry.remainder_bits) - 1)) << ATTEMPT_BITS | 1,
+                );
             }
-            current
-        };
-        (0..LOOKAHEAD).for_each(|at| _ = announce(at, slots));
-        'keys: for (at, &key) in keys.iter().enumerate() {
-            let hash = announce(at + LOOKAHEAD, slots);
-            let (mut index, remainder) = (home(hash), hash & ((1 << geometry.remainder_bits) - 1));
-            for attempt in 1..1 << ATTEMPT_BITS {
-                let wanted = S::truncate(remainder << ATTEMPT_BITS | attempt);
-                let bucket = &mut slots[index * Self::PER_BUCKET..][..Self::PER_BUCKET];
-                if bucket.iter().fold(false, |found, &slot| found | (slot == wanted)) {
-                    continue 'keys;
+            plans[..LOOKAHEAD].iter().for_each(|plan| prefetch(buckets, plan.0));
+            for ((&key, &(mut index, mut wanted)), later) in keys.iter().zip(&plans).zip(&plans[LOOKAHEAD..]) {
+                prefetch(buckets, later.0);
+                while !buckets[index].iter().fold(false, |found, &slot| found | (slot == S::truncate(wanted))) {
+                    let bucket = &mut buckets[index];
+                    if bucket[SLOTS - 1] == S::zeroed() {
+                        bucket[bucket.partition_point(|&slot| slot != S::zeroed()) % SLOTS] = S::truncate(wanted);
+                        fresh.push(key);
+                        break;
+                    } else if wanted % (1 << ATTEMPT_BITS) == (1 << ATTEMPT_BITS) - 1 {
+                        homeless.push(key);
+                        break;
+                    }
+                    (index, wanted) =
+                        ((index + Geometry::stride(wanted >> ATTEMPT_BITS)) & geometry.bucket_mask, wanted + 1);
                 }
-                if bucket[Self::PER_BUCKET - 1] == S::zeroed() {
-                    let used: u32 = bucket.iter().map(|&slot| u32::from(slot != S::zeroed())).sum();
-                    bucket[used as usize % Self::PER_BUCKET] = wanted;
-                    fresh.push(key);
-                    continue 'keys;
-                }
-                index = (index + Geometry::stride(remainder)) & geometry.bucket_mask;
             }
-            homeless.push(key);
         }
     }
 

@@ -69,7 +69,7 @@ impl Visited {
     pub fn insert_all(&mut self, keys: &[u64], fresh: &mut Vec<u64>, budget: &Budget) -> Result<(), Stop> {
         if let Some(mut recent) = self.recent.take() {
             self.insert_each(recent.filter(keys), fresh, budget)?;
-            self.recent = Some(recent);
+            self.recent = Some(recent).filter(|_| !matches!(self.table, Table::Bitmap(_)));
         } else {
             self.insert_each(keys, fresh, budget)?;
             let is_worth_it = self.bytes > 1 << 18 && !matches!(self.table, Table::Bitmap(_));

@@ -13,7 +13,7 @@ mod stepper;
 pub use alone::{Alone, Observation};
 pub use inspect::{Obstacle, Parked, Snapshot};
 pub use machine::{LocalId, Machine, Move, Moves, Output, Situation, Variant};
-pub use stepper::{Blame, Halt, Marks, Outcome, Stepper, Successors};
+pub use stepper::{BATCH, Blame, Halt, Marks, Outcome, Stepper, Successors};
 
 use crate::budget::{Budget, Stop};
 use crate::bytecode::{self, Instr, Program, Types, sent_from};

@@ -15,7 +15,18 @@ use fixedbitset::FixedBitSet;
 pub struct Successors {
     pub keys: Vec<u64>,
     pub labels: Vec<LabelId>,
+    /// After [`Stepper::expand_batch`]: the position in the batch of the state that each comes from.
+    pub sources: Vec<u8>,
     pub len: usize,
+}
+
+/// How many states [`Stepper::expand_batch`] takes.
+pub const BATCH: usize = 64;
+
+pub struct Batch {
+    /// A bit for each state that still needs [`Stepper::expand`]. Nothing is remarkable about the others.
+    pub left_over: u64,
+    pub transitions: usize,
 }
 
 impl Successors {
@@ -24,6 +35,7 @@ impl Successors {
         let needed = self.len + more;
         if self.labels.len() < needed || self.keys.len() < needed * words {
             self.labels.resize(needed * 2, 0);
+            self.sources.resize(needed * 2, 0);
             self.keys.resize(needed * 2 * words, 0);
         }
     }
@@ -159,6 +171,18 @@ impl<'s> Stepper<'s> {
             Some(is_idle) => Ok(Outcome { is_idle, ..Outcome::default() }),
             None => self.expand_and_learn(layout, key, out),
         }
+    }
+
+    /// Appends the successors of as many of the states as is quick, in no particular order.
+    pub fn expand_batch(
+        &mut self,
+        layout: &Layout,
+        keys: &[u64],
+        out: &mut Successors,
+        with_idle_ticks: bool,
+    ) -> Batch {
+        let none = Batch { left_over: u64::MAX >> (BATCH - keys.len() / layout.words), transitions: 0 };
+        self.quick.as_mut().and_then(|quick| quick.expand_batch(layout, keys, out, with_idle_ticks)).unwrap_or(none)
     }
 
     #[inline(never)]

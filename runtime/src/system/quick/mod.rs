@@ -3,12 +3,14 @@
 //! Such a state is expanded by a fixed sequence of look-ups with no branch that depends on the data.
 //! Anything else is left to the [`super::Stepper`], from whose memo the tables are filled.
 
+mod batch;
+
 use super::machine::LocalId;
 use super::memo::{Memo, Row, can_drop};
 use super::stepper::Successors;
 use super::{LabelId, Part, TICK};
 use crate::bytecode::{Instr, Program, Trigger};
-use crate::store::{Field, Layout, each_bit};
+use crate::store::{Field, Layout};
 use hashbrown::HashMap;
 
 /// An instance with more offers than this in one state is not worth padding the others for.
@@ -47,6 +49,30 @@ struct Lane {
     entries: Vec<Entry>,
     /// For each entry, its position in `columns` plus 1, or 0 if it has no receiver.
     columns: Vec<u32>,
+    /// Whether any offer that can be taken is not urgent, and whether any is.
+    urgency: [bool; 2],
+}
+
+#[inline(always)]
+fn read<const WORDS: usize>(key: &[u64; WORDS], word: u32, shift: u32, mask: u32) -> usize {
+    ((key[if WORDS == 1 { 0 } else { word as usize }] >> shift) as u32 & mask) as usize
+}
+
+/// Flips bits of one word, without indexing by a number that is known only at run time.
+#[inline(always)]
+fn flip<const WORDS: usize>(key: [u64; WORDS], word: u32, bits: u64) -> [u64; WORDS] {
+    std::array::from_fn(|at| if WORDS == 1 || at == word as usize { key[at] ^ bits } else { key[at] })
+}
+
+impl Lane {
+    /// Where this lane's offer leads, the code of its cell, and whether it is urgent.
+    #[inline(always)]
+    fn follow<const WORDS: usize>(&self, key: &[u64; WORDS], cells: &[Cell]) -> ([u64; WORDS], u32, bool) {
+        let entry = &self.entries[read(key, self.field.word, self.field.shift, self.field.mask)];
+        let cell = cells[entry.column as usize + read(key, entry.word.into(), entry.shift.into(), entry.mask)];
+        let moved = flip(*key, self.field.word, u64::from(entry.change) << self.field.shift);
+        (flip(moved, entry.word.into(), u64::from(cell.change) << entry.shift), cell.code, entry.is_urgent)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -70,6 +96,8 @@ pub(super) struct Quick {
     bytes: usize,
     /// Falls with each state that the tables will never serve, and rises with each that they do.
     credit: i64,
+    /// For the batch at hand, by lane: the states in which its offer is taken.
+    taken: Vec<u64>,
 }
 
 fn coded(code: u32) -> Entry {
@@ -94,6 +122,7 @@ impl Quick {
             internal: HashMap::new(),
             bytes,
             credit: 20_000,
+            taken: Vec::new(),
         }
     }
 
@@ -121,55 +150,39 @@ impl Quick {
         key: [u64; WORDS],
         out: &mut Successors,
     ) -> Option<bool> {
-        let word = |index: u32| if WORDS == 1 { 0 } else { index as usize };
-        let read = |index: u32, shift: u32, mask: u32| ((key[word(index)] >> shift) as u32 & mask) as usize;
         out.make_room(self.lanes.len() + 1, WORDS);
         let keys = &mut out.keys.as_chunks_mut::<WORDS>().0[out.len..][..self.lanes.len() + 1];
         let labels = &mut out.labels[out.len..][..self.lanes.len() + 1];
         let (mut count, mut least_code, mut is_urgent) = (0, REFUSED, false);
-        for lanes in self.lanes.chunks(64) {
-            let (first, mut taken) = (count, 0);
-            for (at, ((lane, slot), label)) in
-                lanes.iter().zip(&mut keys[first..]).zip(&mut labels[first..]).enumerate()
-            {
-                let entry = &lane.entries[read(lane.field.word, lane.field.shift, lane.field.mask)];
-                let cell = self.cells[entry.column as usize + read(entry.word.into(), entry.shift.into(), entry.mask)];
-                let (own, other) = (u64::from(entry.change) << lane.field.shift, u64::from(cell.change) << entry.shift);
-                let part = |at: usize, index: u32, change: u64| if at == word(index) { change } else { 0 };
-                *slot = std::array::from_fn(|at| {
-                    key[at] ^ part(at, lane.field.word, own) ^ part(at, entry.word.into(), other)
-                });
-                *label = cell.code.wrapping_sub(FIRST_LABEL);
-                let is_taken = cell.code >= FIRST_LABEL;
-                taken |= u64::from(is_taken) << at;
-                is_urgent |= is_taken & entry.is_urgent;
-                least_code = least_code.min(cell.code);
-            }
-            each_bit(taken, |at| {
-                (keys[count], labels[count]) = (keys[first + at], labels[first + at]);
-                count += 1;
-            });
+        for lane in &self.lanes {
+            let (successor, code, urges) = lane.follow(&key, &self.cells);
+            (keys[count], labels[count]) = (successor, code.wrapping_sub(FIRST_LABEL));
+            count += usize::from(code >= FIRST_LABEL);
+            is_urgent |= (code >= FIRST_LABEL) & urges;
+            least_code = least_code.min(code);
         }
         if least_code < REFUSED {
             return None;
         }
-        let mut is_idle = false;
-        if !is_urgent {
-            let (mut successor, mut is_plain, mut is_final) = (key, true, true);
-            for (field, ticks) in layout.fields.iter().zip(&self.ticks) {
-                let tick = ticks[read(field.word, field.shift, field.mask)];
-                successor[word(field.word)] ^= u64::from(tick.change) << field.shift;
-                (is_plain, is_final) = (is_plain & tick.is_plain, is_final & tick.is_final);
-            }
-            is_idle = successor == key;
-            if !is_plain || is_idle && count == 0 && !is_final {
-                return None;
-            }
+        let after_tick = if is_urgent { None } else { Some(self.tick(layout, &key, count > 0)?) };
+        if let Some(successor) = after_tick {
             (keys[count], labels[count]) = (successor, TICK);
             count += 1;
         }
         out.len += count;
-        Some(is_idle)
+        Some(after_tick == Some(key))
+    }
+
+    /// The state after a tick; `None` if the tables do not know it, or the state may be a deadlock.
+    #[inline(always)]
+    fn tick<const WORDS: usize>(&self, layout: &Layout, key: &[u64; WORDS], has_steps: bool) -> Option<[u64; WORDS]> {
+        let (mut successor, mut is_plain, mut is_final) = (*key, true, true);
+        for (field, ticks) in layout.fields.iter().zip(&self.ticks) {
+            let tick = ticks[read(key, field.word, field.shift, field.mask)];
+            successor = flip(successor, field.word, u64::from(tick.change) << field.shift);
+            (is_plain, is_final) = (is_plain & tick.is_plain, is_final & tick.is_final);
+        }
+        (is_plain && (has_steps || is_final || successor != *key)).then_some(successor)
     }
 
     /// Takes in what the memo knows of the state that was just expanded. Its steps are learnt only
@@ -210,6 +223,7 @@ impl Quick {
                     };
                     (self.lanes[lane].entries[local as usize], self.lanes[lane].columns[local as usize]) =
                         (entry, column);
+                    self.lanes[lane].urgency[usize::from(entry.is_urgent)] |= entry.column >= FIRST_LABEL;
                     has_learnt = true;
                 }
                 if if_taken && self.lanes[lane].columns[local as usize] > 0 {
@@ -310,8 +324,10 @@ impl Quick {
             for position in 0..after {
                 let field = layout.fields[instance];
                 let old = if position < before { old_lanes.next() } else { None };
-                let mut lane =
-                    Lane { field, ..old.unwrap_or(Lane { field, entries: Vec::new(), columns: Vec::new() }) };
+                let mut lane = Lane {
+                    field,
+                    ..old.unwrap_or(Lane { field, entries: Vec::new(), columns: Vec::new(), urgency: [false; 2] })
+                };
                 lane.entries.resize(size(instance), Entry::default());
                 lane.columns.resize(size(instance), 0);
                 for (entry, column) in lane.entries.iter_mut().zip(&lane.columns).filter(|(_, column)| **column > 0) {

@@ -1,5 +1,7 @@
 //! The product of the system with one monitor, either generated as the search goes or laid over a stored graph.
 
+mod seeds;
+
 use super::components::{Edge, Space};
 use super::fairness::Fairness;
 use super::graph::{Graph, NOWHERE};
@@ -37,6 +39,8 @@ pub(super) struct Live<'p, 's> {
     source: Vec<u64>,
     /// One more than the greatest state of the monitor that was seen.
     monitor_states: usize,
+    /// Keys known to lead to no witness, which need no number.
+    finished: Option<seeds::Finished>,
 }
 
 impl<'p, 's> Live<'p, 's> {
@@ -59,6 +63,7 @@ impl<'p, 's> Live<'p, 's> {
             numbers: Vec::new(),
             source: Vec::new(),
             monitor_states: 2,
+            finished: None,
         })
     }
 
@@ -73,6 +78,7 @@ impl<'p, 's> Live<'p, 's> {
                     let slack = if self.states.count() > 50_000 { 2 } else { 1 };
                     let layout = self.system.widen(&self.states.layout, self.monitor_states * slack, false);
                     self.states.repack(layout, self.system.budget)?;
+                    self.finished = None;
                 }
             }
         }
@@ -82,59 +88,40 @@ impl<'p, 's> Live<'p, 's> {
     #[inline(always)]
     fn follow_steps(&mut self, state: u32, edges: &mut Vec<Edge>) -> Result<(), Halt> {
         let first = edges.len();
-        self.keys.clear();
-        self.list_moves(state, edges).inspect_err(|_| edges.truncate(first))?;
-        Ok(self.number_targets(&mut edges[first..])?)
+        self.list_moves(state, |_, edge| edges.push(edge)).inspect_err(|_| edges.truncate(first))?;
+        self.states.number_all(&self.keys, &mut self.numbers, self.system.budget)?;
+        let targets = edges[first..].iter_mut().filter(|edge| edge.target != BROKEN);
+        targets.zip(&self.numbers).for_each(|(edge, &number)| edge.target = number);
+        Ok(())
     }
 
-    /// Appends the edges without their targets, whose keys go to `self.keys`.
+    /// Hands out the edges along each of `self.steps`, with that step's position, and leaves their targets'
+    /// keys in `self.keys`. Edges to keys that are known to be finished are left out.
     #[inline(always)]
-    fn list_moves(&mut self, state: u32, edges: &mut Vec<Edge>) -> Result<(), Halt> {
+    fn list_moves(&mut self, state: u32, mut take: impl FnMut(usize, Edge)) -> Result<(), Halt> {
         let layout = &self.states.layout;
         let field = layout.monitor();
-        for (label, key) in self.steps.iter(layout.words) {
+        self.keys.clear();
+        self.numbers.clear();
+        for (step, (label, key)) in self.steps.iter(layout.words).enumerate() {
             for one in self.monitor.step(state, Position { label, key, layout }) {
-                edges.push(Edge { target: one.state, label, marks: one.marks });
-                if one.state == BROKEN {
-                    continue;
-                } else if one.state > field.mask {
-                    self.monitor_states = self.monitor_states.max(one.state as usize + 1);
-                    return Err(Halt::Narrow);
+                if one.state != BROKEN {
+                    if one.state > field.mask {
+                        self.monitor_states = self.monitor_states.max(one.state as usize + 1);
+                        return Err(Halt::Narrow);
+                    }
+                    let change = u64::from(field.get(key) ^ one.state) << field.shift;
+                    if self.finished.as_ref().is_some_and(|finished| finished.contains(key[0] ^ change)) {
+                        continue;
+                    }
+                    (0..)
+                        .zip(key)
+                        .for_each(|(at, &word)| self.keys.push(if at == field.word { word ^ change } else { word }));
                 }
-                let change = u64::from(field.get(key) ^ one.state) << field.shift;
-                (0..)
-                    .zip(key)
-                    .for_each(|(at, &word)| self.keys.push(if at == field.word { word ^ change } else { word }));
+                take(step, Edge { target: one.state, label, marks: one.marks });
             }
         }
         Ok(())
-    }
-
-    #[inline(always)]
-    fn number_targets(&mut self, edges: &mut [Edge]) -> Result<(), Stop> {
-        self.numbers.clear();
-        self.states.number_all(&self.keys, &mut self.numbers, self.system.budget)?;
-        edges
-            .iter_mut()
-            .filter(|edge| edge.target != BROKEN)
-            .zip(&self.numbers)
-            .for_each(|(edge, &number)| edge.target = number);
-        Ok(())
-    }
-
-    /// The edges of many nodes, and where each node's end. Together their misses of the cache overlap.
-    pub fn expand_all(&mut self, nodes: &[u32], edges: &mut Vec<Edge>, ends: &mut Vec<usize>) -> Result<(), Stop> {
-        self.widening(|this| {
-            this.keys.clear();
-            edges.clear();
-            ends.clear();
-            for &node in nodes {
-                let state = this.list_steps(Some(node))?;
-                this.list_moves(state, edges)?;
-                ends.push(edges.len());
-            }
-            Ok(this.number_targets(edges)?)
-        })
     }
 
     /// Leaves the steps from `source`, or into the first states, in `self.steps`. Gives the monitor's state.
@@ -154,39 +141,6 @@ impl<'p, 's> Live<'p, 's> {
         };
         self.stepper.expand(layout, self.states.key(node), &mut self.steps)?;
         Ok(layout.monitor().get(self.states.key(node)))
-    }
-
-    /// The nodes for states of another search, with the monitor in `state`; or if that is not to be
-    /// `stored`, the nodes that follow them.
-    pub fn seeds(
-        &mut self,
-        (keys, their_layout): (&[u64], &Layout),
-        state: u32,
-        stored: bool,
-        nodes: &mut Vec<u32>,
-    ) -> Result<(), Stop> {
-        self.monitor_states = self.monitor_states.max(state as usize + 1);
-        let mut edges = Vec::new();
-        self.widening(|this| {
-            let layout = &this.states.layout;
-            if state > layout.monitor().mask {
-                return Err(Halt::Narrow);
-            }
-            this.source.clear();
-            nodes.clear();
-            layout.repack(their_layout, keys, &mut this.source);
-            if stored {
-                this.source.chunks_exact_mut(layout.words).for_each(|key| layout.monitor().set(key, state));
-                return Ok(this.states.number_all(&this.source, nodes, this.system.budget)?);
-            }
-            this.steps.len = 0;
-            for key in this.source.chunks_exact(layout.words) {
-                this.stepper.expand(layout, key, &mut this.steps)?;
-            }
-            this.follow_steps(state, &mut edges)?;
-            nodes.extend(edges.iter().map(|edge| edge.target));
-            Ok(())
-        })
     }
 }
 
