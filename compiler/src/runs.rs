@@ -115,9 +115,9 @@ impl<'a> Specification<'a> {
         let errors = diagnostics.errors;
         let compiled = self.in_scenario((run.index, &run.choices), diagnostics, |mut checker| {
             checker.elaborate_scenario();
-            Compiled { constants: checker.settings(), program: checker.into_program() }
+            checker.is_complete().then(|| Compiled { constants: checker.settings(), program: checker.into_program() })
         });
-        (diagnostics.errors == errors).then_some(compiled)
+        compiled.filter(|_| diagnostics.errors == errors)
     }
 
     /// Checks what no compiled run has used, as far as that does not depend on values.

@@ -15,6 +15,8 @@ pub(super) struct Loops<'a> {
     pub locals: Vec<LocalId>,
     bounds: (Expr<'a>, Expr<'a>),
     outer_bindings: usize,
+    /// Where there is no value to go through: what to put back once the body has been checked and dropped.
+    empty: Option<(usize, bool)>,
     span: Span,
 }
 
@@ -96,7 +98,9 @@ impl<'a> Checker<'a> {
         let (low, high) = self.types.bounds(ty).unwrap_or((0, (self.types.count(ty) as i64).wrapping_sub(1)));
         self.refuse_duplicates(binder.names.iter().copied());
         let locals = binder.names.iter().map(|&name| self.bind(name, ty)).collect();
-        Loops { ty, locals, bounds: (self.number(low, span), self.number(high, span)), outer_bindings, span }
+        let empty =
+            (self.types.count(ty) == 0).then(|| (self.unknowns, std::mem::replace(&mut self.body.never_runs, true)));
+        Loops { ty, locals, bounds: (self.number(low, span), self.number(high, span)), outer_bindings, empty, span }
     }
 
     /// Runs `body` for each value, and stops early once `until` holds.
@@ -109,6 +113,11 @@ impl<'a> Checker<'a> {
     ) -> Stmt<'a> {
         self.body.bindings.truncate(loops.outer_bindings);
         let Loops { ty, bounds: (low, high), span, .. } = loops;
+        if let Some((unknowns, never_runs)) = loops.empty {
+            self.body.never_runs = never_runs;
+            self.forget_unknowns(unknowns);
+            return stmt(Action::If(&[], &[]), span);
+        }
         let nest = |mut body: Block<'a>, &local: &LocalId| {
             let mut counter = local;
             if self.types.bounds(ty).is_none() {

@@ -5,7 +5,7 @@ use super::scopes::{Entity, Sort};
 use super::{Checker, Role};
 use crate::diagnostics::span;
 use crate::{Diagnostic, did_you_mean, limits};
-use rendez_runtime::bytecode::{Atoms, Claim, ClaimKind, Expected, TypeId, Types};
+use rendez_runtime::bytecode::{Atoms, Automaton, Claim, ClaimKind, Expected, Instr, Mark, TypeId, Types};
 use rendez_syntax::ast::{self, ClaimName, Expectation, Item, Name, Span};
 
 /// A claim, with the family that it is a member of.
@@ -13,6 +13,15 @@ struct Member<'a> {
     family: &'a str,
     index: TypeId,
     claim: Claim,
+}
+
+fn cannot_fail(observer: &Automaton) -> bool {
+    use Instr::*;
+    let can_fault = |one: &Instr| {
+        matches!(one, Fail { .. } | CheckRange { .. } | Convert { .. } | Append { .. } | Remove { .. } | Element { .. })
+    };
+    observer.states.iter().all(|state| state.mark.is_none_or(|mark| mark == Mark::Cut))
+        && !observer.code.instructions.iter().any(can_fault)
 }
 
 impl<'a> Checker<'a> {
@@ -93,7 +102,14 @@ impl<'a> Checker<'a> {
                 let own = self.new_scope(self.body.scope);
                 scopes.push(own);
                 members.extend(items.iter().map(|&item| (own, item)));
-                self.observer(name, &scopes, &members)
+                let kind = self.observer(name, &scopes, &members);
+                if matches!(&kind, ClaimKind::Observer(observer) if cannot_fail(observer)) && self.unknowns == 0 {
+                    let warning = Diagnostic::warning(name.span, format!("`{}` holds whatever happens", name.text));
+                    self.report(
+                        warning.hint("it has no `assert`, and no state marked `error`, `pending` or `accepting`"),
+                    );
+                }
+                kind
             }
         }
     }
@@ -156,7 +172,7 @@ impl<'a> Checker<'a> {
                 named.member.iter().map(|index| self.constant_of(index, all[first].index)).collect();
             let name = values.map(|values| self.member_name(named.name.text, &values));
             found.retain(|&position| Some(&all[position].claim.name) == name.as_ref());
-            if found.is_empty() {
+            if found.is_empty() && name.is_some() {
                 self.value_error(named.name.span, format!("`{}` has no such member", named.name.text));
             }
         }

@@ -160,9 +160,10 @@ impl<'a> Checker<'a> {
         match self.symbols[original].entity {
             Entity::Varied(level) => self.vary_type(level),
             _ => {
-                let lenient = std::mem::replace(&mut self.lenient, true);
+                let (lenient, unknowns) = (std::mem::replace(&mut self.lenient, true), self.unknowns);
                 let value = self.resolve_value(original, self.symbols[symbol].name.span);
                 self.lenient = lenient;
+                self.forget_unknowns(unknowns);
                 value.map(|value| value.ty)
             }
         }
@@ -188,6 +189,7 @@ impl<'a> Checker<'a> {
             match self.symbols[symbol].entity {
                 Entity::Routine(routine) => self.check_routine(symbol, routine),
                 Entity::Channel(_) => (0..2).for_each(|role| _ = self.role_type(symbol, role)),
+                Entity::Module(_) | Entity::Observer(_) => {}
                 _ => _ = self.resolve(symbol, name.span),
             }
         }

@@ -162,12 +162,15 @@ impl<'a> Checker<'a> {
                 "received" => (false, example.receives?),
                 _ => return None,
             };
-            let is_message = [example.sends, example.receives].iter().flatten().any(|&ty| self.constructor(ty, word.text).is_some());
+            let is_message =
+                [example.sends, example.receives].iter().flatten().any(|&ty| self.constructor(ty, word.text).is_some());
             (!is_message && self.types.constructors(ty).is_empty()).then_some(outgoing)
         });
         let (constructor, mut sources) = (constructor.filter(|_| direction.is_none()), Vec::new());
         for (outgoing, declared) in [(true, example.sends), (false, example.receives)] {
-            let Some(declared) = declared.filter(|_| direction.is_none_or(|wanted| wanted == outgoing)) else { continue };
+            let Some(declared) = declared.filter(|_| direction.is_none_or(|wanted| wanted == outgoing)) else {
+                continue;
+            };
             let topics = ports.map(|(node, port)| {
                 let node = &self.network.nodes[node];
                 let (endpoint, port) =

@@ -75,6 +75,8 @@ struct Body<'a> {
     bindings: Vec<Binding<'a>>,
     /// Inside a constant expression, the bindings before this one are out of reach.
     constant_from: Option<usize>,
+    /// Inside a loop over an empty range, which may name instances that do not exist.
+    never_runs: bool,
     effects: Effects,
 }
 
@@ -151,6 +153,21 @@ impl<'a> Checker<'a> {
 
     fn value_error(&mut self, at: Span, message: impl Into<String>) {
         self.report_of_values(Diagnostic::error(at, message));
+    }
+
+    /// Goes back to an earlier count, after checking code that the program will not contain.
+    fn forget_unknowns(&mut self, earlier: usize) {
+        if !self.diagnostics.has_errors() {
+            self.unknowns = earlier;
+        }
+    }
+
+    /// Whether all of the program is known. If not, that has been reported, or is now.
+    pub fn is_complete(&mut self) -> bool {
+        if self.unknowns > 0 && !self.diagnostics.has_errors() {
+            self.report(Diagnostic::general("a constant or a type that this scenario needs cannot be computed"));
+        }
+        self.unknowns == 0
     }
 
     fn unknown(&mut self, at: Span) -> Expr<'a> {

@@ -225,7 +225,7 @@ impl<'a> Checker<'a> {
 
     /// A path that names nothing is an error of its own only if no earlier error explains it.
     pub(super) fn refuse_empty(&mut self, span: Span) {
-        if !self.diagnostics.has_errors() {
+        if !self.diagnostics.has_errors() && !self.body.never_runs {
             self.value_error(span, "this names no instance");
         }
     }

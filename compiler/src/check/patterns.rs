@@ -87,10 +87,24 @@ impl<'a> Checker<'a> {
     /// The condition for all that `found` has gathered.
     pub(super) fn finish_match(&mut self, found: &mut Match<'a>, span: Span) -> Expr<'a> {
         for (subject, written) in std::mem::take(&mut found.comparisons) {
-            let value = self.expression(written, Some(subject.ty));
-            found.tests.push(self.equal(subject, value, written.span));
+            found.tests.push(self.matches_value(subject, written));
         }
         self.all(&std::mem::take(&mut found.tests), span)
+    }
+
+    fn matches_value(&mut self, subject: Expr<'a>, written: ast::Expr<'a>) -> Expr<'a> {
+        if let (ExprKind::Number(number), &Type::Range { low, high, .. }) = (written.kind, &self.types[subject.ty])
+            && !(low..=high).contains(&number)
+            && subject.constant().is_none()
+            && !self.lenient
+        {
+            self.report(Diagnostic::warning(
+                written.span,
+                format!("this never matches: the value lies in {low}..{high}"),
+            ));
+        }
+        let value = self.expression(written, Some(subject.ty));
+        self.equal(subject, value, written.span)
     }
 
     /// Complains of bound names that nothing used, before they go out of scope.
@@ -126,10 +140,7 @@ impl<'a> Checker<'a> {
                 (parts, self.take_apart(subject, name, Some(parts.len()), tests))
             }
             ExprKind::List(parts) if has_wildcard(written) => (parts, self.elements(subject, parts.len(), tests, span)),
-            _ => {
-                let value = self.expression(written, Some(subject.ty));
-                return tests.push(self.equal(subject, value, span));
-            }
+            _ => return tests.push(self.matches_value(subject, written)),
         };
         parts.iter().zip(fields).for_each(|(part, field)| crate::with_stack(|| self.resembles(field, part, tests)));
     }

@@ -19,9 +19,10 @@ impl<'a> Checker<'a> {
         let types: Vec<TypeId> = type_params(routine).map(|_| Types::UNKNOWN).collect();
         // Checking a file's routine with the constants as written says nothing of the values that runs give them.
         let lenient = self.lenient || !types.is_empty() || self.symbols[symbol].scope < self.files.len();
-        let outer = std::mem::replace(&mut self.lenient, lenient);
+        let (outer, unknowns) = (std::mem::replace(&mut self.lenient, lenient), self.unknowns);
         self.routine(symbol, routine, types, routine.name.span);
         self.lenient = outer;
+        self.forget_unknowns(unknowns);
     }
 
     fn routine(

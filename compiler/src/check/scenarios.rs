@@ -305,7 +305,7 @@ impl<'a> Checker<'a> {
         for symbol in self.scenario.settings.clone() {
             self.resolve(self.in_force(symbol), written.name.span);
         }
-        if self.diagnostics.has_errors() {
+        if self.unknowns > 0 {
             return;
         }
         for symbol in self.scenario.settings.clone() {
@@ -334,7 +334,7 @@ impl<'a> Checker<'a> {
     /// Builds the program of a system or a scenario.
     pub(super) fn elaborate(&mut self, members: &Members<'a>, name: Name) {
         self.wire(members, None);
-        if self.network.nodes.is_empty() && !self.diagnostics.has_errors() {
+        if self.network.nodes.is_empty() && self.unknowns == 0 {
             self.value_error(name.span, format!("`{}` has no instances, so there is nothing to check", name.text));
         }
         self.number_topics();

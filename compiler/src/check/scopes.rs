@@ -287,7 +287,17 @@ impl<'a> Checker<'a> {
         let declared = self.visible_symbols(self.body.scope).filter(|symbol| symbol.entity.sort() == sort);
         let locals = self.body.bindings.iter().filter(|_| sort == Sort::Value).map(|binding| binding.name.text);
         let known = declared.map(|symbol| symbol.name.text).chain(locals).chain(others.iter().copied());
-        let help = did_you_mean(name.text, known);
+        let declares = |line: &str| {
+            let rest = line
+                .strip_prefix("module ")
+                .or(line.strip_prefix("observer "))
+                .and_then(|rest| rest.strip_prefix(name.text));
+            rest.is_some_and(|rest| rest.starts_with(['(', ';']))
+        };
+        let library =
+            rendez_stdlib::MODULES.iter().find(|(_, text)| sort == Sort::Module && text.lines().any(declares));
+        let in_library = || library.map(|(file, _)| format!("the library has one: `import {file};`"));
+        let help = did_you_mean(name.text, known).or_else(in_library);
         self.report(Diagnostic::error(name.span, format!("unknown {what} `{}`", name.text)).help(help));
     }
 

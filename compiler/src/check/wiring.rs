@@ -66,6 +66,11 @@ impl<'a> Checker<'a> {
         let (unknowns, mut children) = (self.unknowns, Vec::new());
         for &(scope, item) in members {
             let Item::Instance(family, application) = item else { continue };
+            if self.network.nodes.len() >= limits::INSTANCES && self.unknowns > 0 {
+                // Each enclosing module would only report the same limit again.
+                self.unknowns += 1;
+                return;
+            }
             let group = self.in_scope(scope, |checker| checker.group(family, application, parent));
             children.extend(group.nodes.iter().flatten().copied());
             if let Entity::Instances(id) = self.symbols[self.scopes[scope].names[family.name.text]].entity {

@@ -39,8 +39,14 @@ impl SyntaxError {
         SyntaxError { span, message, help: help.map(String::from) }
     }
 
-    /// `before` are the tokens that were accepted; `found` is `None` at the end of the input.
-    pub(crate) fn unexpected(before: &[Spanned], found: Option<(Span, &str)>, expected: &[String]) -> Self {
+    /// `before` are the tokens that were accepted; `found` is `None` at the end of the input, and
+    /// `is_declared` if a `:` or a `,` follows it.
+    pub(crate) fn unexpected(
+        before: &[Spanned],
+        found: Option<(Span, &str)>,
+        is_declared: bool,
+        expected: &[String],
+    ) -> Self {
         let expected: Vec<&str> = expected.iter().map(|token| token.trim_matches('"')).collect();
         let previous_end = before.last().map_or(0, |token| token.2);
         let (span, word) = found.unwrap_or((Span { start: previous_end, end: previous_end }, ""));
@@ -56,8 +62,22 @@ impl SyntaxError {
             let message = format!("expected {}, found {shown}; keywords are lower case", summary(&expected));
             return SyntaxError { span, message, help };
         }
-        let help = if is_keyword(word) && expected.contains(&"a name") && expected.len() <= 4 {
+        let is_relation = |word: &str| matches!(word, "=" | "<>" | "<" | "<=" | ">" | ">=");
+        let starts_declaration =
+            matches!(word, "" | "module" | "system" | "scenario" | "trans" | "function" | "procedure");
+        let follows_statement = before.last().is_some_and(|token| token.1 == Token::Semicolon);
+        let help = if starts_declaration && follows_statement && expected.contains(&"end") {
+            Some("is an `end` missing before this? Each `if`, `case`, `for`, `while` and `choose` has its own".into())
+        } else if is_keyword(word) && expected.contains(&"a name") && (expected.len() <= 4 || is_declared) {
             Some(format!("`{word}` is a keyword, so it cannot be a name"))
+        } else if word == ":" && before.last().is_some_and(|token| token.1 == Token::State) {
+            Some("`state` is a keyword, so it cannot be a name".into())
+        } else if is_relation(word)
+            && expected.contains(&"div")
+            && !expected.contains(&word)
+            && !expected.contains(&":=")
+        {
+            Some("comparisons do not chain; write `a < b and b < c`".into())
         } else if word == "=" && expected.contains(&":=") {
             Some("assignment is written `:=`".into())
         } else if word == "=" && before.last().is_some_and(|token| token.1 == Token::Equal) {

@@ -67,7 +67,8 @@ impl<'a> Input<'a> {
         let found = found.map(|(start, _, end)| {
             (Span { start, end }, &self.text[(start - self.base) as usize..(end - self.base) as usize])
         });
-        let mut error = SyntaxError::unexpected(&self.tokens[..at], found, &expected);
+        let is_declared = self.tokens.get(at + 1).is_some_and(|next| matches!(next.1, Token::Colon | Token::Comma));
+        let mut error = SyntaxError::unexpected(&self.tokens[..at], found, is_declared, &expected);
         error.span = Span { start: error.span.start.max(self.base), end: error.span.end.max(self.base) };
         (at, error)
     }
