@@ -2,7 +2,7 @@
 
 use crate::inputs::{Input, Purpose, find_files, prepare};
 use crate::report::findings::{Finding, status_of};
-use crate::report::text::Summary;
+use crate::report::summary::Summary;
 use crate::report::{coverage, json, text};
 use crate::trace::folder::TraceFolder;
 use crate::watchdog::{Watchdog, start_threads};

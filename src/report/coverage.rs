@@ -14,8 +14,8 @@ pub struct Notice {
     pub text: String,
     pub span: Span,
     pub place: String,
-    /// Whether it says that something never happens.
-    pub is_absence: bool,
+    /// Set where the text is not true of this run, but may be of another.
+    pub is_refuted: bool,
 }
 
 /// `None` unless the search saw every state. What happens in one instance or one member of a family
@@ -42,8 +42,8 @@ pub fn remarks(job: &Job, system: &System, report: &Report) -> Option<Vec<Notice
         }
     }
     let mut notices = Vec::new();
-    let mut notice = |kind, text, span, is_absence| {
-        notices.push(Notice { kind, text, span, place: job.sources.position(span).to_string(), is_absence })
+    let mut notice = |kind, text, span, is_refuted| {
+        notices.push(Notice { kind, text, span, place: job.sources.position(span).to_string(), is_refuted })
     };
     for (claim, decision) in program.claims.iter().zip(&report.decisions) {
         let family = claim.name.split('[').next().unwrap_or_default();
@@ -91,10 +91,9 @@ pub fn remarks(job: &Job, system: &System, report: &Report) -> Option<Vec<Notice
         );
     }
     let is_in_library = |span| job.sources.position(span).file.starts_with("<stdlib>");
-    let mut absent: Vec<_> =
-        happened.into_iter().filter(|((span, _), (did, _))| !did && !is_in_library(*span)).collect();
+    let mut absent: Vec<_> = happened.into_iter().filter(|((span, _), _)| !is_in_library(*span)).collect();
     absent.sort_by_key(|((_, kind), _)| matches!(*kind, "never_fired" | "never_entered"));
-    absent.into_iter().for_each(|((span, kind), (_, text))| notice(kind, text, span, true));
+    absent.into_iter().for_each(|((span, kind), (did, text))| notice(kind, text, span, did));
     Some(notices)
 }
 

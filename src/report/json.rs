@@ -109,6 +109,6 @@ pub fn add_coverage(run: &mut Object, job: &Job, notices: &[Notice], table: Opti
         let position = job.sources.position(notice.span);
         json!({"kind": notice.kind, "message": notice.text, "file": position.file, "line": position.line})
     };
-    run.insert("warnings".into(), notices.iter().map(warning).collect());
+    run.insert("warnings".into(), notices.iter().filter(|notice| !notice.is_refuted).map(warning).collect());
     run.extend(table.map(|table| ("coverage".into(), json!(table))));
 }

@@ -3,4 +3,5 @@
 pub mod coverage;
 pub mod findings;
 pub mod json;
+pub mod summary;
 pub mod text;

@@ -1,12 +1,11 @@
 //! Verdicts in plain words.
 
-use super::coverage::Notice;
 use super::findings::{Exhibit, Finding};
 use crate::Status;
 use crate::args::View;
 use crate::chart::{self, Chart};
-use crate::console::{BAD, FAINT, GOOD, OPEN, STRONG, counted, inert, paint};
-use crate::inputs::{Job, settings_text};
+use crate::console::{BAD, FAINT, GOOD, OPEN, counted, inert, paint};
+use crate::inputs::Job;
 use crate::trace::explain::explain;
 use crate::trace::story::Story;
 use crate::watchdog::Watchdog;
@@ -16,7 +15,7 @@ use rendez_runtime::system::System;
 
 /// A longer chart shows only its end; `replay` shows it all.
 const CHART_ROWS: usize = 80;
-const NOTICES_SHOWN: usize = 6;
+const WIDTH: usize = 110;
 
 pub fn show_counts(counts: Counts, seconds: f64, watchdog: &Watchdog) {
     let figures =
@@ -27,7 +26,15 @@ pub fn show_counts(counts: Counts, seconds: f64, watchdog: &Watchdog) {
     }
 }
 
-fn line(style: anstyle::Style, word: &str, text: &str) {
+/// Breaks a long list between its items.
+pub(super) fn wrap_list(text: &str, indent: usize) -> String {
+    let separator =
+        textwrap::WordSeparator::Custom(|list| Box::new(list.split_inclusive(", ").map(textwrap::core::Word::from)));
+    let options = textwrap::Options::new(WIDTH - indent).word_separator(separator).break_words(false);
+    textwrap::wrap(text, options).join(&format!("\n{}", " ".repeat(indent)))
+}
+
+pub(super) fn line(style: anstyle::Style, word: &str, text: &str) {
     say!("  {} {text}", paint(style, format!("{word:<8}")));
 }
 
@@ -58,7 +65,7 @@ pub fn show_findings<'s>(job: &Job, system: &'s System<'s>, findings: &[Finding]
     };
     let proved: Vec<&Finding> = findings.iter().filter(is_proved).collect();
     if !proved.is_empty() {
-        line(GOOD, "holds", &names(&proved));
+        line(GOOD, "holds", &wrap_list(&names(&proved), 11));
     }
     for finding in findings {
         let (name, is_expected) = (&finding.claim.name, finding.status() == Status::AsExpected);
@@ -126,7 +133,7 @@ pub fn show_findings<'s>(job: &Job, system: &'s System<'s>, findings: &[Finding]
             Status::Unexpected => " (--keep-going goes on after a failure)",
             _ => "",
         };
-        line(OPEN, "unknown", &format!("{}{}", names(&open), paint(FAINT, why)));
+        line(OPEN, "unknown", &format!("{}{}", wrap_list(&names(&open), 11), paint(FAINT, why)));
     }
 }
 
@@ -135,97 +142,5 @@ pub fn show_chart<'s>(job: &Job, system: &'s System<'s>, exhibit: &Exhibit) {
     let story = Story::tell(job, system, &exhibit.path, String::new(), ending);
     if let Ok(chart) = Chart::new(&story, &View::default()) {
         say!("\n{}", chart::text::draw(&chart, job.sources, CHART_ROWS));
-    }
-}
-
-/// Counts the outcomes of all runs, and gathers the notices of each scenario's sweep.
-#[derive(Default)]
-pub struct Summary {
-    scenario: Option<(String, String)>,
-    /// For the scenario at hand: each notice with the number of runs that had it, and the number of runs.
-    notices: indexmap::IndexMap<String, (usize, bool)>,
-    sweep: usize,
-    runs: usize,
-    proved: usize,
-    measured: usize,
-    expected_failures: usize,
-    unexpected: usize,
-    unknown: usize,
-}
-
-impl Summary {
-    pub fn begin_run(&mut self, job: &Job) {
-        let scenario = Some((job.file_name(), job.run.scenario.clone()));
-        let is_new = self.scenario != scenario;
-        if is_new {
-            self.end_scenario();
-            self.scenario = scenario;
-        }
-        say!(
-            "{}{} {}",
-            if self.runs > 0 { "\n" } else { "" },
-            paint(FAINT, format!("{}:", job.file_name())),
-            paint(STRONG, job.title())
-        );
-        let others = settings_text(
-            job.constants.iter().filter(|setting| !setting.is_chosen && setting.value.to_string().len() <= 40),
-        );
-        if !others.is_empty() {
-            say!("  {}", paint(FAINT, format!("with {others}")));
-        }
-    }
-
-    pub fn end_run(&mut self, findings: &[Finding], notices: Option<Vec<Notice>>) {
-        (self.runs, self.sweep) = (self.runs + 1, self.sweep + 1);
-        for notice in notices.unwrap_or_default() {
-            self.notices.entry(format!("{} ({})", notice.text, notice.place)).or_insert((0, notice.is_absence)).0 += 1;
-        }
-        for finding in findings {
-            *match (finding.status(), finding.verdict) {
-                (Status::Unexpected, _) => &mut self.unexpected,
-                (Status::Inconclusive, _) => &mut self.unknown,
-                (_, Verdict::Fails) => &mut self.expected_failures,
-                _ if finding.is_measure() => &mut self.measured,
-                _ => &mut self.proved,
-            } += 1;
-        }
-    }
-
-    /// That something never happens is worth saying only if it is so in every run of the sweep.
-    fn end_scenario(&mut self) {
-        let sweep = std::mem::take(&mut self.sweep);
-        let notices: Vec<String> = self
-            .notices
-            .drain(..)
-            .filter(|(_, (runs, is_absence))| !is_absence || *runs == sweep)
-            .map(|notice| notice.0)
-            .collect();
-        notices.iter().take(NOTICES_SHOWN).for_each(|notice| line(OPEN, "warning", &inert(notice)));
-        if notices.len() > NOTICES_SHOWN {
-            line(
-                OPEN,
-                "warning",
-                &format!("and {} more; --coverage lists what never happens", notices.len() - NOTICES_SHOWN),
-            );
-        }
-    }
-
-    pub fn finish(mut self) {
-        self.end_scenario();
-        let parts = [
-            (self.proved, "claim", " proved for every reachable state and run"),
-            (self.measured, "measure", " taken"),
-            (self.expected_failures, "expected failure", " found"),
-            (self.unexpected, "claim", " not as expected"),
-            (self.unknown, "claim", " left unknown"),
-        ];
-        let parts: Vec<String> =
-            parts.iter().filter(|part| part.0 > 0).map(|(count, noun, rest)| counted(*count, noun) + rest).collect();
-        let (style, verdict) = match (self.unexpected, self.unknown) {
-            (0, 0) => (GOOD, "All as expected"),
-            (0, _) => (OPEN, "Inconclusive"),
-            _ => (BAD, "Not as expected"),
-        };
-        say!("\n{} in {}: {}.", paint(style, verdict), counted(self.runs, "run"), parts.join(", "));
     }
 }

@@ -132,14 +132,17 @@ fn history<'s>(job: &Job, system: &'s System<'s>, path: &Path, atoms: &'s Atoms)
             if let [only] = steps { only.to_string() } else { format!("{}–{}", steps[0], steps[steps.len() - 1]) }
         };
         let stretches: Vec<String> = steps.chunk_by(|a, b| a + 1 == *b).map(stretch).collect();
+        let fault = letters.truths(spelling[path.length()])[number].err();
         let when = match &stretches[..] {
             [] => "never holds".into(),
             _ if steps.len() == spelling.len() => "holds throughout".into(),
             [.., a, b, c, d] if stretches.len() > 4 => format!("holds at steps …, {a}, {b}, {c}, {d}"),
             all => format!("holds at step{} {}", if steps.len() == 1 { "" } else { "s" }, all.join(", ")),
         };
+        let error = fault
+            .map_or(String::new(), |fault| format!("; at the end it meets an error: {}", system.fault(fault).message));
         let context = if atom.context.is_empty() { String::new() } else { format!(" with {}", atom.context) };
-        Remark::plain(format!("  `{}`{context} {when}.", job.sources.quote(atom.span)))
+        Remark::plain(format!("  `{}`{context} {when}{error}.", job.sources.quote(atom.span)))
     };
     atoms.entries.iter().enumerate().take(MOST_LISTED).map(remark).collect()
 }

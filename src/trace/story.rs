@@ -71,7 +71,7 @@ pub fn assignments(names: &[(String, String)]) -> String {
     names.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
 }
 
-/// What is shown of a local state. An array that is long in the `first` state is split into its elements,
+/// What is shown of a local state. An array or a record that is long in the `first` state is split into its parts,
 /// so that a change to one of them shows as that.
 pub fn shown_values(job: &Job, local: &Local, first: &Local) -> Vec<(String, String)> {
     fn like(name: String, value: &Value, model: &Value, into: &mut Vec<(String, String)>) {
@@ -81,6 +81,11 @@ pub fn shown_values(job: &Job, local: &Local, first: &Local) -> Vec<(String, Str
                     .iter()
                     .zip(models)
                     .for_each(|((key, element), (_, model))| like(format!("{name}[{key}]"), element, model, into));
+            }
+            (Value::Record(_, fields), Value::Record(_, models)) if model.to_string().len() > 20 => {
+                for ((field, value), (_, model)) in fields.iter().zip(models) {
+                    like(format!("{name}.{field}"), value, model, into);
+                }
             }
             _ => into.push((name, value.to_string())),
         }

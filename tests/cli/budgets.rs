@@ -1,0 +1,63 @@
+//! A search that is cut short never says `holds`, and keeps what it has found.
+
+use crate::support::{Desk, Done, named};
+
+const HUGE: &str = "
+module Dial; var x: 0..999; trans any d: 1..7 do begin x := (x + d) mod 1000 end; end;
+scenario s;
+  modvar d[i: 1..8]: Dial;
+  property still: always(d[1].x = 0);
+  property fine: always(d[2].x < 1000);
+  property goes_on: always(eventually(d[3].x >= 0));
+  property home: AG(EF(d[1].x = 0));
+  measure m: from d[1].x = 0 to d[1].x = 1;
+  expect still fails;
+end;";
+
+fn assert_cut_short(done: Done, reason: &str) {
+    let run = done.exits(3).first_run();
+    assert_eq!((run["complete"].as_bool(), run["stopped"].as_str()), (Some(false), Some(reason)));
+    assert!(run["states"].as_u64().unwrap() > 0);
+    assert!(named(&run["claims"], "still")["trace"].is_string());
+    assert!(run["claims"].as_array().unwrap().iter().all(|claim| claim["verdict"] != "holds"), "{run}");
+    assert_eq!(run["measures"][0]["complete"], false);
+    assert_eq!(run["warnings"].as_array().unwrap().len(), 0, "nothing is known never to happen");
+}
+
+#[test]
+fn out_of_time() {
+    assert_cut_short(Desk::with(HUGE).run("verify model.scn --json --timeout 2s"), "timeout");
+    Desk::with(HUGE).run("explore model.scn --timeout 100ms").exits(3).says("out of time");
+}
+
+#[test]
+fn out_of_memory() {
+    assert_cut_short(Desk::with(HUGE).run("verify model.scn --json --memory 60M"), "memory");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_limited_address_space_is_a_budget_too() {
+    let desk = Desk::with(HUGE);
+    let mut shell = std::process::Command::new("sh");
+    let line = "ulimit -v 600000; exec \"$0\" verify model.scn --json --threads 2";
+    shell.args(["-c", line, env!("CARGO_BIN_EXE_rendez")]).current_dir(desk.path(""));
+    assert_cut_short(shell.output().unwrap().into(), "memory");
+}
+
+#[cfg(unix)]
+#[test]
+fn interrupted() {
+    // The first run's trace shows that the handler is in place.
+    let desk = Desk::with(&format!(
+        "scenario first; modvar m: Stuck; expect no_deadlock fails; end; module Stuck; end; {HUGE}"
+    ));
+    let child = desk.command("verify model.scn --json --timeout 5m").spawn().unwrap();
+    while !desk.path("traces").exists() {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    std::process::Command::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()]).status().unwrap();
+    let run = Done::from(child.wait_with_output().unwrap()).exits(3).runs().remove(1);
+    assert_eq!(run["stopped"], "interrupt");
+    assert!(run["claims"].as_array().unwrap().iter().all(|claim| claim["verdict"] != "holds"), "{run}");
+}

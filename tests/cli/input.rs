@@ -1,0 +1,94 @@
+//! Files as people save them, and input past the limits.
+
+use crate::support::{ABP, Desk};
+
+#[test]
+fn saved_differently_is_the_same_model() {
+    let states = |desk: &Desk, file: &str| {
+        desk.run(&format!("explore '{file}' --json --scenario hasty")).exits(0).first_run()["states"].clone()
+    };
+    let accented = ABP.replace("held", "reçu").replacen("reçu", "rec\u{327}u", 1);
+    for text in [
+        format!("\u{feff}{ABP}"),
+        ABP.replace('\n', "\r\n"),
+        ABP.replace('\n', "\r"),
+        ABP.replace("  ", "\t"),
+        ABP.replace(" = ", "\u{a0}= "),
+        accented,
+    ] {
+        let desk = Desk::with("");
+        desk.write("my models/é t.scn", text);
+        assert_eq!(states(&desk, "my models/é t.scn"), 1172);
+    }
+}
+
+#[test]
+fn wrong_files_exit_2_with_the_cause() {
+    let desk = Desk::with("import \"lib/a.rdz\";");
+    desk.run("verify absent.scn").exits(2).says("cannot read absent.scn");
+    desk.run("check model.scn").exits(2).says("cannot read lib/a.rdz");
+    desk.write("lib/a.rdz", "import \"../model.scn\";");
+    desk.run("check model.scn").exits(2).says("import cycle: model.scn imports lib/a.rdz imports model.scn");
+    desk.write("lib/a.rdz", b"// fine\n// caf\xe9");
+    desk.run("check model.scn").exits(2).says("not UTF-8 text (line 2)");
+    desk.write("lib/a.rdz", "import bufers;");
+    desk.run("check model.scn").exits(2).says("did you mean `buffers`?").says("it has: buffers, ");
+    desk.write("lib/a.rdz", "");
+    desk.run("check model.scn").exits(0);
+    desk.run("verify model.scn").exits(2).says("no scenario");
+    assert_eq!(desk.run("verify lib --json").exits(2).says("no scenario").out, "");
+}
+
+#[test]
+fn a_system_without_a_first_state_is_wrong_input() {
+    let desk = Desk::with("module M; initialize provided false; end; scenario s; modvar m: M; end;");
+    desk.run("verify model.scn").exits(2).says("no first state");
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let doubling: String = (1..40).map(|n| format!("module M{n}; modvar a, b: M{}; end;", n - 1)).collect();
+    let types: String = (1..100).map(|n| format!("type T{n} = array [1..1] of T{};", n - 1)).collect();
+    let cases = [
+        format!("const C = {}1{};", "-(".repeat(100_000), ")".repeat(100_000)),
+        format!("const C = 1{};", " + 1".repeat(100_000)),
+        format!("procedure p; begin {}{} end;", "if true then ".repeat(50_000), " end".repeat(50_000)),
+        " ".repeat(17 << 20),
+        format!("type T0 = boolean; {types}"),
+        "module M; var a: array [1..1000000000] of integer; end; scenario s; modvar m: M; end;".into(),
+        "module M; var s: set of integer; end; scenario s; modvar m: M; end;".into(),
+        "module M; var a, b, c: array [1..30000] of boolean; end; scenario s; modvar m: M; end;".into(),
+        "module M; trans any i, j: integer do; end; scenario s; modvar m: M; end;".into(),
+        "module M; end; scenario s; modvar m[i: integer]: M; end;".into(),
+        "module M; end; scenario s; vary A in integer; modvar m: M; end;".into(),
+        "module M; end; scenario s; modvar m: M; property p: forall i: integer | eventually(true); end;".into(),
+        format!("module M0; end; {doubling} scenario s; modvar m: M39; end;"),
+    ];
+    for case in cases {
+        assert!(Desk::with(&case).run("check model.scn").exits(2).says("limit").err.len() < 20_000, "{case:.80}");
+    }
+}
+
+#[test]
+fn large_input_below_the_limits_works() {
+    let constants: String = (1..5000).rev().map(|n| format!("const C{n} = C{} + 1;", n - 1)).collect();
+    let calls: String = (1..60)
+        .map(|n| format!("procedure p{n}(b: boolean); begin if b then p{0}(b) else p{0}(b) end end;", n - 1))
+        .collect();
+    let model = format!(
+        "{constants} const C0 = {}0{}; procedure p0(b: boolean); begin assert b end; {calls}
+         module M; state s (final); trans provided C4999 = 4999{} begin p59(true) end; end; scenario s; modvar m[i: 1..500]: M; end;",
+        "(".repeat(50_000),
+        ")".repeat(50_000),
+        " + 0".repeat(1900)
+    );
+    assert_eq!(Desk::with(&model).run("verify model.scn --json").exits(0).first_run()["transitions"], 500);
+}
+
+#[test]
+fn a_closed_standard_output_is_no_failure() {
+    let desk = Desk::with(ABP);
+    let mut child = desk.command("verify model.scn").spawn().unwrap();
+    drop(child.stdout.take());
+    crate::support::Done::from(child.wait_with_output().unwrap()).exits(0);
+}
