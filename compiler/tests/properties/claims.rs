@@ -12,7 +12,7 @@ const HEAVIEST_LINEAR: usize = 5;
 
 /// `graph` is that of the linked instances. It steers the choice, since most claims made blindly are trivial.
 pub fn claims(random: &mut Rng, model: &Model, graph: &Graph) -> Vec<Claim> {
-    let errors = if random.chance(15) { 8 } else { 0 };
+    let errors = if random.chance(15) { 15 } else { 0 };
     // With few claims and no need for a graph, the verifier chooses other searches.
     let (count, kinds) = if random.chance(20) { (3, 9) } else { (14, 14) };
     let mut writer = Writer { random, model, graph, events: graph.events(), errors };
@@ -96,7 +96,8 @@ impl Writer<'_> {
         let number = below(self.random, module.variables.len());
         let (variable, value) = (Variable(Some(instance), number), self.random.i64(0..module.variables[number]));
         if self.random.chance(self.errors) {
-            return Equal.of(Div.of(Number(2), Mod.of(Plus.of(variable, Number(1)), Number(3))), Number(1));
+            let divisor = Mod.of(Plus.of(variable, Number(1)), Number(module.variables[number]));
+            return Equal.of(Div.of(Number(2), divisor), Number(2));
         }
         match self.random.u32(..10) {
             0..=2 => {

@@ -1,13 +1,14 @@
 //! Faults that were once there, each in its smallest case.
 
-use crate::subject::{compile, configurations, simulate, verify_and_replay};
+use crate::subject::{Verifier, compile, configurations, simulate};
+use rendez_runtime::budget::Budget;
 use rendez_runtime::search::Verdict::{self, Fails, Holds};
 
 /// Checks the verdicts of the declared claims in every way, with their runs and with simulations.
 fn check(source: &str, expected: &[Verdict]) {
     let program = compile(source);
     for options in configurations() {
-        let decisions = verify_and_replay(&program, &options).decisions;
+        let decisions = Verifier::new(&program).run(&options, &Budget::unlimited()).decisions;
         assert_eq!(Vec::from_iter(decisions[2..].iter().map(|one| one.verdict)), expected, "{options:?}");
         simulate(&program, &decisions);
     }

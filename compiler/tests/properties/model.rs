@@ -12,6 +12,8 @@ pub struct Model {
     pub instances: Vec<usize>,
     /// How many of the instances, from the first on, have ips.
     pub linked: usize,
+    /// How many inert instances follow each linked one. They change nothing but the width of a state's key.
+    pub padding: usize,
     pub claims: Vec<Claim>,
 }
 

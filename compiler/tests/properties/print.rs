@@ -3,15 +3,26 @@
 use crate::model::*;
 use std::fmt::{Display, Formatter, Result};
 
+/// Nobody takes its offers, but the local states that they would lead to are numbered, and so need bits.
+const PAD: &str = "module Pad; ip tx: out Message; rx: in Message; var v: 0..31; state s (final);
+    trans any x: 0..16 do begin output tx(0); v := x end;
+end;
+";
+
 impl Display for Model {
     fn fmt(&self, f: &mut Formatter) -> Result {
         writeln!(f, "type Message = 0..{};", MESSAGES - 1)?;
         for (number, module) in self.modules.iter().enumerate() {
             writeln!(f, "module M{number};\n{module}end;")?;
         }
-        writeln!(f, "scenario generated;")?;
+        writeln!(f, "{}scenario generated;", if self.padding > 0 { PAD } else { "" })?;
         for (instance, module) in self.instances.iter().enumerate() {
             writeln!(f, "  modvar n{instance}: M{module};")?;
+            if instance < self.linked && self.padding > 0 {
+                let (pad, count) = (format!("pad{instance}"), self.padding);
+                writeln!(f, "  modvar {pad}[i: 1..{count}]: Pad;")?;
+                writeln!(f, "  for i: 1..{count} do connect {pad}[i].tx to {pad}[i mod {count} + 1].rx end;")?;
+            }
         }
         for sender in 0..self.linked {
             for port in 0..self.linked - 1 {

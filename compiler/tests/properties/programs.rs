@@ -55,6 +55,12 @@ pub fn system(random: &mut Rng) -> Model {
         }
         model.instances.push(model.modules.len() - 1);
     }
+    model.padding = if random.chance(12) { random.pick(&[2, 3, 5, 8, 14]) } else { 0 };
+    if random.chance(15) {
+        // Never ready, but the conditions of the other fair transitions then take more than one word.
+        let (any, provided, fairness) = (Some(random.i64(55..65)), Some(Expr::Truth(false)), Some(Fairness::Weak));
+        model.modules[0].transitions.push(Transition { any, provided, fairness, ..Transition::default() });
+    }
     model
 }
 

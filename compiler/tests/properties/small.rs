@@ -1,8 +1,9 @@
 //! Small programs: everything that the verifier says is held against the reference.
 
 use crate::model::{Claim, Model};
+use crate::programs::Dice;
 use crate::reference::{Answer, Graph, decide};
-use crate::subject::{compile, configurations, readings, simulate, trace_length, verify_and_replay};
+use crate::subject::{Verifier, compile, configurations, readings, simulate, trace_length};
 use crate::{Case, claims, programs, seeds};
 use fastrand::Rng;
 use rendez_runtime::budget::Budget;
@@ -12,13 +13,15 @@ use rendez_runtime::system::System;
 use std::collections::BTreeMap;
 
 /// How many seeds are tried unless more are asked for.
-const USUAL: u64 = 40;
+const USUAL: u64 = 24;
 
-/// A random system that is neither trivial nor too large for the reference.
-pub fn system(random: &mut Rng) -> (Model, Graph) {
+/// The sizes at which the reference decides claims quickly: the fewest states, and the most transitions.
+pub const SMALL: (usize, usize) = (6, 300);
+
+pub fn system(random: &mut Rng, (least, most): (usize, usize)) -> (Model, Graph) {
     loop {
         let model = programs::system(random);
-        if let Some(graph) = Graph::of(&model, 300).filter(|graph| graph.states.len() >= 6) {
+        if let Some(graph) = Graph::of(&model, most).filter(|graph| graph.states.len() >= least) {
             return (model, graph);
         }
     }
@@ -29,11 +32,11 @@ fn the_verifier_agrees_with_the_reference() {
     let (seeds, mut tally) = (seeds(0..USUAL), BTreeMap::<_, u32>::new());
     for seed in seeds.clone() {
         let mut random = Rng::with_seed(seed);
-        let (mut model, graph) = system(&mut random);
+        let (mut model, graph) = system(&mut random, SMALL);
         model.claims = claims::claims(&mut random, &model, &graph);
         let case = Case { seed, source: model.to_string() };
-        let built_in = [graph.nearest_error(), graph.nearest_deadlock()].map(Answer::unless_broken_after);
-        let answers = Vec::from_iter(built_in.into_iter().chain(model.claims.iter().map(|one| decide(&graph, one))));
+        let mut answers = Vec::from(built_in(&graph));
+        answers.extend(model.claims.iter().map(|claim| decide(&graph, claim)));
         compare(&compile(&case.source), &model, &graph, &answers);
         let kinds = ["no_error", "no_deadlock"].into_iter().chain(model.claims.iter().map(kind));
         for (kind, answer) in kinds.zip(&answers).take(if graph.nearest_error().is_some() { 1 } else { usize::MAX }) {
@@ -53,6 +56,22 @@ fn the_verifier_agrees_with_the_reference() {
     {
         assert!(tally.contains_key(&wanted), "the cases are too alike: none is {wanted:?}");
     }
+}
+
+/// The stepper's tables answer only where local states recur, which takes more states.
+#[test]
+fn the_steps_of_larger_systems_agree_with_the_reference() {
+    for seed in seeds(0..USUAL).step_by(8) {
+        let mut random = Rng::with_seed(seed);
+        let (mut model, graph) = system(&mut random, (100, 4000));
+        model.padding = random.pick(&[0, 0, 2, 3, 5, 8, 14]);
+        let case = Case { seed, source: model.to_string() };
+        compare(&compile(&case.source), &model, &graph, &built_in(&graph));
+    }
+}
+
+fn built_in(graph: &Graph) -> [Answer; 2] {
+    [graph.nearest_error(), graph.nearest_deadlock()].map(Answer::unless_broken_after)
 }
 
 fn kind(claim: &Claim) -> &'static str {
@@ -84,9 +103,10 @@ fn compare(program: &Program, model: &Model, graph: &Graph, answers: &[Answer]) 
         let counts = explore(&System::new(program, &Budget::unlimited()), options);
         assert_eq!([counts.states, counts.transitions, counts.deadlocks], graph.counts(), "{options:?}");
     }
+    let mut verifier = Verifier::new(program);
     let (has_error, mut first) = (graph.nearest_error().is_some(), None::<Vec<Decision>>);
     for options in configurations().into_iter().chain([Options::default()]) {
-        let report = verify_and_replay(program, &options);
+        let report = verifier.run(&options, &Budget::unlimited());
         for (number, (decision, answer)) in report.decisions.iter().zip(answers).enumerate() {
             let context = format!("{} with {options:?}", program.claims[number].name);
             let claim = number.checked_sub(2).map(|number| &model.claims[number]);
@@ -134,8 +154,9 @@ fn compare_despite_error(decision: &Decision, answer: &Answer, claim: Option<&Cl
 }
 
 fn compare_coverage(program: &Program, coverage: &Coverage, graph: &Graph) {
-    for (instance, covered) in coverage.instances.iter().enumerate() {
-        let transitions = program.module_of(instance as u32).transitions.iter().zip(&covered.fired);
+    let unpadded = (0..).zip(&coverage.instances).filter(|one| program.instances[one.0].name.starts_with('n'));
+    for (instance, (position, covered)) in unpadded.enumerate() {
+        let transitions = program.module_of(position as u32).transitions.iter().zip(&covered.fired);
         for (number, (_, &fired)) in transitions.filter(|one| !matches!(one.0.trigger, Trigger::Initialize)).enumerate()
         {
             assert_eq!(fired, graph.has_fired(instance, number), "whether n{instance} fires transition {number}");

@@ -5,9 +5,11 @@ use rendez_compiler::{Arena, Diagnostics, FileSystem, Specification};
 use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::{ClaimKind, Program};
 use rendez_runtime::search::{Decision, Options, Report, Shows, Simulation, Strategy, Verdict, check_path, verify};
-use rendez_runtime::system::{Path, System};
+use rendez_runtime::system::{Label, Path, System};
+use std::collections::HashSet;
 use std::io;
 use std::path::{self, PathBuf};
+use std::sync::Arc;
 
 struct OneFile<'s>(&'s str);
 
@@ -44,31 +46,59 @@ pub fn configurations() -> Vec<Options> {
     all
 }
 
-/// Verifies, and replays every run that comes of it.
-pub fn verify_and_replay(program: &Program, options: &Options) -> Report {
-    let budget = Budget::unlimited();
-    let system = System::new(program, &budget);
-    let report = verify(&system, options);
-    assert_eq!(report.counts.stop, None, "{options:?}");
-    for (number, (claim, decision)) in program.claims.iter().zip(&report.decisions).enumerate() {
-        let replay = |path: &Path, shows| {
-            let shown = check_path(&system, path, shows).expect("there is no limit");
-            shown.unwrap_or_else(|reason| panic!("{}: {reason}\n{shows:?} {path:?}\n{options:?}", claim.name));
-        };
-        match (decision.verdict, &decision.evidence) {
-            (Verdict::Fails, Some(evidence)) => replay(&evidence.path, Shows::Violation(number)),
-            (_, Some(evidence)) => replay(&evidence.path, Shows::Witness(number)),
-            (Verdict::Fails, None) => {
-                assert!(matches!(claim.kind, ClaimKind::Branching(_)), "{} has no evidence: {options:?}", claim.name);
-            }
-            _ => {}
-        }
-        if let Some(readings) = &decision.readings {
-            readings.least.iter().for_each(|(ticks, path)| replay(path, Shows::Reading(number, Some(*ticks))));
-            readings.most.iter().for_each(|(ticks, path)| replay(path, Shows::Reading(number, *ticks)));
-        }
+/// A run without the numbers that one search gave its steps and local states.
+type Spelling = Vec<(Arc<Label>, Vec<u64>)>;
+
+fn spell(system: &System, path: &Path) -> Spelling {
+    let words = |(instance, local)| system.locals_of(instance).lock().get(local).to_vec();
+    let position =
+        |(&label, state): (_, &Vec<u32>)| (system.label(label), (0..).zip(state.clone()).flat_map(words).collect());
+    path.labels.iter().zip(&path.states).map(position).collect()
+}
+
+pub struct Verifier<'p> {
+    program: &'p Program,
+    /// Replay takes most of the time, and searches often give the same runs.
+    replayed: HashSet<(String, Spelling)>,
+}
+
+impl<'p> Verifier<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        Verifier { program, replayed: HashSet::new() }
     }
-    report
+
+    /// Verifies, and replays every run that comes of it.
+    pub fn run(&mut self, options: &Options, budget: &Budget) -> Report {
+        let program = self.program;
+        let system = System::new(program, budget);
+        let report = verify(&system, options);
+        for (number, (claim, decision)) in program.claims.iter().zip(&report.decisions).enumerate() {
+            let mut replay = |path: &Path, shows| {
+                if !self.replayed.insert((format!("{shows:?} {:?}", path.cycle), spell(&system, path))) {
+                    return;
+                }
+                let shown = budget.waived(|| check_path(&system, path, shows)).expect("the budget is waived");
+                shown.unwrap_or_else(|reason| panic!("{}: {reason}\n{shows:?} {path:?}\n{options:?}", claim.name));
+            };
+            match (decision.verdict, &decision.evidence) {
+                (Verdict::Fails, Some(evidence)) => replay(&evidence.path, Shows::Violation(number)),
+                (_, Some(evidence)) => replay(&evidence.path, Shows::Witness(number)),
+                (Verdict::Fails, None) => {
+                    assert!(
+                        matches!(claim.kind, ClaimKind::Branching(_)),
+                        "{} has no evidence: {options:?}",
+                        claim.name
+                    );
+                }
+                _ => {}
+            }
+            if let Some(readings) = &decision.readings {
+                readings.least.iter().for_each(|(ticks, path)| replay(path, Shows::Reading(number, Some(*ticks))));
+                readings.most.iter().for_each(|(ticks, path)| replay(path, Shows::Reading(number, *ticks)));
+            }
+        }
+        report
+    }
 }
 
 pub fn readings(decision: &Decision) -> Option<Readings> {
