@@ -116,7 +116,7 @@ impl<'a> Checker<'a> {
         if let Some((unknowns, never_runs)) = loops.empty {
             self.body.never_runs = never_runs;
             self.forget_unknowns(unknowns);
-            return stmt(Action::If(&[], &[]), span);
+            return self.discard(&[low, high], span);
         }
         let nest = |mut body: Block<'a>, &local: &LocalId| {
             let mut counter = local;

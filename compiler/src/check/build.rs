@@ -9,6 +9,11 @@ pub(super) fn stmt(action: Action, span: Span) -> Stmt {
     Stmt { action, span }
 }
 
+/// Whether a value needs no computing, and so cannot fail.
+pub(super) fn is_at_hand(value: Expr) -> bool {
+    matches!(value.kind, Kind::Constant(_) | Kind::State(_) | Kind::Local(_) | Kind::Input(_))
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn node(&self, kind: Kind<'a>, ty: TypeId, span: Span) -> Expr<'a> {
         self.arena.alloc(Typed { kind, ty, span })
@@ -119,9 +124,16 @@ impl<'a> Checker<'a> {
         self.node(if by_reference { Kind::Referent(local) } else { Kind::Local(local) }, ty, span)
     }
 
+    /// Computes values that nothing needs, since an error in them still counts.
+    pub(super) fn discard(&mut self, values: &[Expr<'a>], span: Span) -> Stmt<'a> {
+        let keep = |&value: &Expr<'a>| stmt(Action::Declare(self.new_local("", value.ty), value), value.span);
+        let block: Vec<_> = values.iter().filter(|value| !is_at_hand(value)).map(keep).collect();
+        stmt(Action::If(&[], self.list(&block)), span)
+    }
+
     /// Lets `job` use a value several times although it is computed once.
     pub(super) fn sharing(&mut self, value: Expr<'a>, job: impl FnOnce(&mut Self, Expr<'a>) -> Expr<'a>) -> Expr<'a> {
-        if matches!(value.kind, Kind::Constant(_) | Kind::State(_) | Kind::Local(_) | Kind::Input(_)) {
+        if is_at_hand(value) {
             return job(self, value);
         }
         let local = self.new_local("", value.ty);

@@ -1,7 +1,7 @@
 //! Binary operators. A number's type is the interval that it is known to lie in.
 
 use super::Checker;
-use super::build::stmt;
+use super::build::{is_at_hand, stmt};
 use super::expressions::Hint;
 use crate::ir::{Action, Binary, Expr, Stmt};
 use rendez_runtime::bytecode::{NoteKind, Type, Types};
@@ -158,18 +158,31 @@ impl<'a> Checker<'a> {
 
     /// `member in {a, b..c}` as comparisons, which works for numbers of any size.
     fn is_listed(&mut self, member: Expr<'a>, listed: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {
+        // The comparisons stop at the first that decides, so whatever can fail is computed before them.
+        let mut computed = Vec::new();
+        let mut at_hand = |checker: &mut Self, value: Expr<'a>| {
+            if is_at_hand(value) {
+                return value;
+            }
+            let local = checker.new_local("", value.ty);
+            computed.push(stmt(Action::Declare(local, value), value.span));
+            checker.local(local, value.span)
+        };
         let test = |one: &ast::Expr<'a>| {
             let ExprKind::Range(low, high) = one.kind else {
                 let value = self.expression(one, Some(member.ty));
+                let value = at_hand(self, value);
                 return self.equal(member, value, span);
             };
             let (member, low, high) = (self.require_number(member), self.integer(low), self.integer(high));
+            let (low, high) = (at_hand(self, low), at_hand(self, high));
             let bounds =
                 [self.compare(Binary::AtMost, low, member, span), self.compare(Binary::AtMost, member, high, span)];
             self.all(&bounds, span)
         };
         let tests: Vec<_> = listed.iter().map(test).collect();
-        self.either(&tests, span)
+        let is_listed = self.either(&tests, span);
+        if computed.is_empty() { is_listed } else { self.after(&computed, is_listed) }
     }
 }
 

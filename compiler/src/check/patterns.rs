@@ -34,6 +34,7 @@ impl<'a> Checker<'a> {
         given: Option<usize>,
         tests: &mut Vec<Expr<'a>>,
     ) -> Vec<Expr<'a>> {
+        let earlier_tests = tests.len();
         let fields: Option<Vec<Field>> = match &self.types[subject.ty] {
             Type::Record(declaration, fields) if declaration.name == name.text => Some(fields.clone()),
             _ => self.require_constructor(subject.ty, name).map(|(tag, fields)| {
@@ -43,7 +44,14 @@ impl<'a> Checker<'a> {
         };
         match (fields, given) {
             (Some(fields), Some(given)) if self.has_fields(name, &fields, given, name.span) => {
-                fields.iter().map(|field| self.part(subject, field.offset, field.ty, name.span)).collect()
+                // The cells of a constant made by another constructor are no values of these fields' types,
+                // and folding must not meet them.
+                let is_other = tests[earlier_tests..].iter().any(|test| test.number() == Some(0));
+                let part = |field: &Field| match is_other {
+                    true => self.default_of(field.ty, name.span),
+                    false => self.part(subject, field.offset, field.ty, name.span),
+                };
+                fields.iter().map(part).collect()
             }
             _ => (0..given.unwrap_or(0)).map(|_| self.unknown(name.span)).collect(),
         }

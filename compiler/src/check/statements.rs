@@ -163,7 +163,13 @@ impl<'a> Checker<'a> {
             let inside = [&declarations[..], &[self.when(binding, block)]].concat();
             chain.push((self.after(&declarations, binding), self.list(&inside)));
         }
-        Action::If(self.list(&chain), rest)
+        let arms = Action::If(self.list(&chain), rest);
+        if chain.first().is_some_and(|(test, _)| test.constant().is_none()) {
+            return arms;
+        }
+        // The first arm does not read the subject, and perhaps none does.
+        let subject = self.discard(&[value], span);
+        Action::If(&[], self.list(&[subject, stmt(arms, span)]))
     }
 
     fn call_statement(&mut self, name: Name<'a>, args: &'a [ast::Expr<'a>], span: Span) -> Option<Action<'a>> {
