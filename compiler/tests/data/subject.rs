@@ -1,0 +1,66 @@
+//! Runs the real compiler and runtime.
+
+use crate::graph::{Graph, describe};
+use crate::types::join;
+use rendez_compiler::{Arena, Diagnostics, FileSystem, Specification};
+use rendez_runtime::budget::Budget;
+use rendez_runtime::bytecode::Program;
+use rendez_runtime::search::{Options, explore};
+use rendez_runtime::system::{Moves, System};
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+
+struct OneFile<'s>(&'s str);
+
+impl FileSystem for OneFile<'_> {
+    fn read(&self, _: &Path) -> io::Result<Vec<u8>> {
+        Ok(self.0.into())
+    }
+
+    fn identify(&self, path: &Path) -> io::Result<PathBuf> {
+        Ok(path.into())
+    }
+}
+
+fn compile(source: &str) -> Program {
+    let (arena, mut diagnostics) = (Arena::new(), Diagnostics::default());
+    let specification = Specification::load(&arena, "generated.scn".as_ref(), &OneFile(source), &mut diagnostics);
+    let runs = if diagnostics.has_errors() { Vec::new() } else { specification.runs(0, &mut diagnostics) };
+    let Some(compiled) = runs.first().and_then(|run| specification.compile(run, &mut diagnostics)) else {
+        let errors = diagnostics.take().into_iter().filter(|one| one.is_error);
+        panic!("{}", errors.map(|error| error.render(&specification.sources)).collect::<String>());
+    };
+    compiled.program
+}
+
+/// The steps of the first instance. Its partner takes every message and has one state.
+pub fn graph(source: &str) -> Graph {
+    let (program, budget) = (compile(source), Budget::unlimited());
+    let system = System::new(&program, &budget);
+    let (types, module, mut machine) = (system.types(), program.module_of(0), system.machine(0));
+    let mut waiting = system.local_starts().swap_remove(0);
+    let (mut seen, mut graph, mut transitions) = (BTreeSet::from_iter(waiting.clone()), Graph::default(), 0);
+    let show = |cells: &[i64]| {
+        let variables = module.variables.iter().filter(|variable| variable.name.starts_with('g'));
+        join(variables.map(|variable| types.show(variable.ty, &cells[variable.register as usize..])), "; ")
+    };
+    while let Some(state) = waiting.pop() {
+        machine.load(state);
+        let (before, mut found) = (show(&machine.cells), Moves::default());
+        machine.offers(&mut found);
+        for step in found.moves {
+            let after = step.next.ok().map(|next| {
+                waiting.extend(seen.insert(next).then_some(next));
+                transitions += 1;
+                machine.load(next);
+                show(&machine.cells)
+            });
+            let message = step.output.map(|output| types.show(module.ports[0].sends.unwrap(), &output.message));
+            *graph.steps.entry(describe(&before, message, after.as_deref())).or_default() += 1;
+        }
+    }
+    let counts = explore(&System::new(&program, &budget), &Options { threads: 1, ..Options::default() });
+    assert_eq!((counts.states, counts.transitions), (seen.len() as u64, transitions), "what the search counts");
+    Graph { states: seen.len(), ..graph }
+}
