@@ -5,6 +5,7 @@
 
 mod claims;
 mod large;
+mod mazes;
 mod mended;
 mod model;
 mod print;

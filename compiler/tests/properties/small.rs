@@ -127,7 +127,7 @@ fn compare(program: &Program, model: &Model, graph: &Graph, answers: &[Answer]) 
     simulate(program, &first.expect("there are configurations"));
 }
 
-fn compare_decision(decision: &Decision, answer: &Answer, context: &str) {
+pub fn compare_decision(decision: &Decision, answer: &Answer, context: &str) {
     match answer {
         Answer::Holds => assert_eq!(decision.verdict, Verdict::Holds, "{context}"),
         Answer::Fails(length) => {
