@@ -3,7 +3,7 @@
 use crate::Outcome;
 use crate::args::{Limits, Search};
 use crate::console::{counted, refuse};
-use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget};
+use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use rendez_runtime::budget::{Budget, Stop};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -15,9 +15,14 @@ const QUIET: Duration = Duration::from_millis(500);
 
 pub struct Watchdog {
     pub budget: Arc<Budget>,
-    /// What is being searched, and since when.
-    task: Arc<Mutex<Option<(String, Instant)>>>,
-    bar: ProgressBar,
+    task: Arc<Mutex<Option<Task>>>,
+}
+
+/// A search under way. Its progress line is cleared when it is dropped.
+struct Task {
+    name: String,
+    since: Instant,
+    bar: Option<ProgressBar>,
 }
 
 fn resident_bytes() -> usize {
@@ -41,29 +46,30 @@ fn addressable_memory() -> u64 {
     u64::MAX
 }
 
+fn progress_line() -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_msg}").expect("a valid template");
+    let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(5));
+    bar.with_style(style).with_finish(ProgressFinish::AndClear)
+}
+
 impl Watchdog {
     pub fn start(limits: &Limits) -> Self {
         let memory = limits.memory.unwrap_or_else(free_memory).min(addressable_memory());
         let budget = Arc::new(Budget::new(usize::try_from(memory).unwrap_or(usize::MAX), resident_bytes));
-        let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr_with_hz(5));
-        bar.set_style(indicatif::ProgressStyle::with_template("{spinner} {wide_msg}").expect("a valid template"));
-        let watchdog = Watchdog { budget: budget.clone(), task: Arc::default(), bar: bar.clone() };
+        let watchdog = Watchdog { budget: budget.clone(), task: Arc::default() };
         let (task, timeout, started) = (watchdog.task.clone(), limits.timeout, Instant::now());
         std::thread::spawn(move || {
             loop {
                 budget.timed_out.store(timeout.is_some_and(|timeout| started.elapsed() >= timeout), Relaxed);
                 let used = budget.poll_memory();
-                if let Some((name, since)) =
-                    task.lock().expect("no panic under this lock").as_ref().filter(|task| task.1.elapsed() > QUIET)
-                {
+                let mut task = task.lock().expect("no panic under this lock");
+                if let Some(Task { name, since, bar }) = task.as_mut().filter(|task| task.since.elapsed() > QUIET) {
                     let (states, seconds) = (counted(budget.states.load(Relaxed), "state"), since.elapsed().as_secs());
-                    bar.set_message(format!(
-                        "{name}: {}, {states}, {}, {seconds} s",
-                        budget.activity.lock(),
-                        HumanBytes(used as u64)
-                    ));
-                    bar.tick();
+                    let (activity, used) = (budget.activity.lock().clone(), HumanBytes(used as u64));
+                    let bar = bar.get_or_insert_with(progress_line);
+                    bar.set_message(format!("{name}: {activity}, {states}, {used}, {seconds} s"));
                 }
+                drop(task);
                 std::thread::sleep(POLL);
             }
         });
@@ -84,11 +90,10 @@ impl Watchdog {
     /// Runs a search, and says how many seconds it took.
     pub fn during<T>(&self, name: &str, search: impl FnOnce() -> T) -> (T, f64) {
         let started = Instant::now();
-        *self.task.lock().expect("no panic under this lock") = Some((name.into(), started));
+        *self.task.lock().expect("no panic under this lock") =
+            Some(Task { name: name.into(), since: started, bar: None });
         let result = search();
         *self.task.lock().expect("no panic under this lock") = None;
-        self.bar.finish_and_clear();
-        self.bar.reset();
         (result, started.elapsed().as_secs_f64())
     }
 

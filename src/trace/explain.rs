@@ -5,9 +5,10 @@ use crate::console::counted;
 use crate::inputs::Job;
 use crate::report::findings::stops_time;
 use rendez_runtime::bytecode::{Atoms, CONTROL, ClaimKind, Code, Span, Trigger};
-use rendez_runtime::search::{Shown, Shows};
+use rendez_runtime::search::{Shown, Shows, culprit_atoms};
 use rendez_runtime::system::{FaultId, LocalId, Path, System};
 use rendez_runtime::watch::{BEFORE, BROKEN, Letters, Monitor, Observer, Position};
+use std::collections::BTreeSet;
 
 /// A sentence, and the code that it is about.
 #[derive(Clone)]
@@ -81,7 +82,8 @@ pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows,
     let at = shown.broken_at.map_or(path.length(), |broken| broken.0);
     match &claim.kind {
         ClaimKind::Linear(temporal) | ClaimKind::Branching(temporal) => {
-            remarks.extend(history(job, system, path, &temporal.atoms))
+            let culprit = system.budget.waived(|| culprit_atoms(system, path, index));
+            remarks.extend(history(job, system, path, &temporal.atoms, culprit));
         }
         ClaimKind::Observer(_) => {
             remarks.extend(observer_state(system, path, index, shown.broken_at.map(|broken| broken.0)))
@@ -116,8 +118,14 @@ fn values_read<'s>(system: &'s System<'s>, state: &[LocalId], code: &Code) -> Op
     (!values.is_empty()).then(|| Remark::plain(format!("There {}{more}.", assignments(&values))))
 }
 
-/// Where along the run each atom of a formula holds.
-fn history<'s>(job: &Job, system: &'s System<'s>, path: &Path, atoms: &'s Atoms) -> Vec<Remark> {
+/// Where along the run each atom of a formula holds, or `only` some of them.
+fn history<'s>(
+    job: &Job,
+    system: &'s System<'s>,
+    path: &Path,
+    atoms: &'s Atoms,
+    only: Option<BTreeSet<u32>>,
+) -> Vec<Remark> {
     let (mut letters, layout) = (Letters::new(system, atoms), system.roomy_layout());
     let spelling: Vec<u32> = path
         .labels
@@ -144,7 +152,8 @@ fn history<'s>(job: &Job, system: &'s System<'s>, path: &Path, atoms: &'s Atoms)
         let context = if atom.context.is_empty() { String::new() } else { format!(" with {}", atom.context) };
         Remark::plain(format!("  `{}`{context} {when}{error}.", job.sources.quote(atom.span)))
     };
-    atoms.entries.iter().enumerate().take(MOST_LISTED).map(remark).collect()
+    let is_wanted = |atom: &(usize, _)| only.as_ref().is_none_or(|only| only.contains(&(atom.0 as u32)));
+    atoms.entries.iter().enumerate().filter(is_wanted).take(MOST_LISTED).map(remark).collect()
 }
 
 /// The observer's state before the step that breaks it, or at the end of the loop, if it has only one.

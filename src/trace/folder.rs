@@ -39,7 +39,8 @@ pub fn save_as<'s>(
 pub fn file_stem(job: &Job, subject: &str) -> String {
     let constants = job.constants.iter().filter(|one| one.is_chosen).map(|one| format!("{}={}", one.name, one.value));
     let source = job.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let parts = [source, job.run.scenario.clone()].into_iter().chain(constants).chain([subject.into()]);
+    let parts =
+        [source, job.run.scenario.clone()].into_iter().chain(constants).chain(subject.split('.').map(String::from));
     let tame = |part: String| {
         part.split(|letter: char| !letter.is_alphanumeric() && !"_=-.".contains(letter))
             .filter(|piece| !piece.is_empty())

@@ -63,6 +63,17 @@ fn an_invariant_names_the_part_and_the_value_that_break_it() {
 }
 
 #[test]
+fn a_temporal_formula_names_the_value_that_breaks_it() {
+    let desk = Desk::with(
+        "module Lamp(works: boolean); state off (final), on (final); trans from off to on provided works; end;
+         scenario s; modvar lamp[i: 1..14]: Lamp(i = 1);
+         property p: always(forall i: 1..14 | i in {1, 14} implies eventually(lamp[i].state = on)); end;",
+    );
+    let done = desk.run("verify model.scn").exits(1).says("`lamp[i].state = on` with i = 14 never holds");
+    assert!(!done.out.contains("with i = 1 "), "{}", done.out);
+}
+
+#[test]
 fn a_deadlock_says_who_waits_on_what() {
     let desk = Desk::with(include_str!("../../bench/philosophers/model.scn"));
     let done = desk.run("verify model.scn -D N=2").exits(0);

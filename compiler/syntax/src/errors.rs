@@ -96,17 +96,48 @@ const STARTS_EXPRESSION: [&str; 15] =
 const STARTS_TYPE: [&str; 5] = ["enum", "record", "array", "set", "sequence"];
 const STARTS_STATEMENT: [&str; 10] =
     ["a name", "output", "if", "case", "for", "while", "choose", "assert", "restart", "return"];
+const STARTS_DECLARATION: [&str; 26] = [
+    "attach",
+    "channel",
+    "check",
+    "connect",
+    "const",
+    "expect",
+    "for",
+    "function",
+    "import",
+    "initialize",
+    "ip",
+    "measure",
+    "module",
+    "modvar",
+    "observer",
+    "procedure",
+    "property",
+    "replace",
+    "scenario",
+    "state",
+    "system",
+    "trans",
+    "type",
+    "var",
+    "vary",
+    "from",
+];
+const STARTS_CLAUSE: [&str; 10] =
+    ["any", "delay", "fair", "from", "preempt", "priority", "provided", "strong", "to", "when"];
 const OPERATORS: [&str; 19] =
     ["+", "-", "*", "div", "mod", "=", "<>", "<", "<=", ">", ">=", "in", "is", "and", "or", "implies", ".", "[", "("];
 
 fn summary(expected: &[&str]) -> String {
     let (mut parts, mut rest) = (Vec::new(), expected.to_vec());
-    let groups: [(&str, &[&str], &str); 5] = [
+    let groups: [(&str, &[&str], &str); 6] = [
         ("enum", &STARTS_TYPE, "a type"),
         ("a number", &STARTS_EXPRESSION, if expected.contains(&"enum") { "" } else { "an expression" }),
         ("output", &STARTS_STATEMENT, "a statement"),
         ("div", &OPERATORS, "an operator"),
-        ("replace", &["replace"], "`replace`"),
+        ("procedure", &STARTS_DECLARATION, "a declaration"),
+        ("preempt", &STARTS_CLAUSE, "a clause"),
     ];
     for (telltale, members, name) in groups {
         if expected.contains(&telltale) {

@@ -3,6 +3,7 @@
 mod components;
 mod coverage;
 mod ctl;
+mod culprit;
 mod cycles;
 mod fairness;
 mod graph;
@@ -18,6 +19,7 @@ mod verify;
 mod worker;
 
 pub use coverage::Coverage;
+pub use culprit::culprit_atoms;
 pub use measure::{Readings, Stopwatch};
 pub use replay::{Shown, Shows, check_path};
 pub use simulate::{Simulation, Statistics};

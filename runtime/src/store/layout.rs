@@ -97,10 +97,38 @@ impl Layout {
         }
         let start = out.len();
         out.resize(start + keys.len() / old.words * self.words, 0);
-        for (key, new) in keys.chunks_exact(old.words).zip(out[start..].chunks_exact_mut(self.words)) {
+        for (keys, new_keys) in keys.chunks(512 * old.words).zip(out[start..].chunks_mut(512 * self.words)) {
             for (from, to, width) in &runs {
-                new[to.word as usize] |= (key[from.word as usize] >> from.shift & u64::MAX >> (64 - width)) << to.shift;
+                let moved = |word: u64| (word >> from.shift & u64::MAX >> (64 - width)) << to.shift;
+                if (old.words, self.words) == (1, 1) {
+                    new_keys.iter_mut().zip(keys).for_each(|(new, &key)| *new |= moved(key));
+                } else {
+                    let pairs = new_keys.chunks_exact_mut(self.words).zip(keys.chunks_exact(old.words));
+                    pairs.for_each(|(new, key)| new[to.word as usize] |= moved(key[from.word as usize]));
+                }
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repacking_keeps_every_number() {
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..300 {
+            let widths: Vec<u32> = (0..random.usize(1..12)).map(|_| random.u32(..=20)).collect();
+            let wider: Vec<u32> = widths.iter().map(|width| width + random.u32(..=12) * random.u32(..=1)).collect();
+            let (old, new) = (Layout::new(&widths), Layout::new(&wider));
+            let tuple = |_| old.fields.iter().map(|field| random.u32(..) & field.mask).collect::<Vec<_>>();
+            let tuples: Vec<Vec<u32>> = (0..600).map(tuple).collect();
+            let keys = |layout: &Layout| tuples.iter().flat_map(|tuple| layout.key(tuple)).collect::<Vec<_>>();
+            let mut repacked = Vec::new();
+            new.repack(&old, &keys(&old), &mut repacked);
+            assert_eq!(repacked, keys(&new), "{widths:?} to {wider:?}");
+            assert_eq!(new.fields.iter().map(|field| field.get(&repacked)).collect::<Vec<_>>(), tuples[0]);
         }
     }
 }

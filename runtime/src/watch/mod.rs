@@ -15,7 +15,7 @@ pub use ltl::Tableau;
 pub use observer::{CycleObserver, Observer};
 pub use sight::Sight;
 
-use crate::bytecode::{ClaimKind, Mark};
+use crate::bytecode::{Atoms, ClaimKind, Formula, Mark, Temporal};
 use crate::store::Layout;
 use crate::system::{FaultId, LabelId, System};
 
@@ -114,6 +114,12 @@ pub fn monitor<'s>(system: &'s System<'s>, claim: usize, proves: bool) -> Option
         }
         _ => return None,
     })
+}
+
+/// A monitor for the runs that refute a variant of an LTL claim: other formulas over the same atoms.
+pub fn refuter<'s>(system: &'s System<'s>, temporal: &'s Temporal, formulas: &[Formula]) -> Tableau<'s> {
+    let variant = Temporal { atoms: Atoms::default(), formulas: formulas.to_vec() };
+    Tableau::new(system, temporal, negation::linear(&variant), Default::default())
 }
 
 /// Lists of moves, each kept once.
