@@ -113,7 +113,6 @@ impl<'a> Checker<'a> {
     }
 
     /// Indexes each candidate, an array over the type beside it. Gives the ordinal of the index there.
-
     pub(super) fn select<T: Copy>(
         &mut self,
         arrays: &Selection<'a, (T, TypeId)>,
