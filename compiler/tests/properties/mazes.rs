@@ -43,7 +43,7 @@ fn maze(random: &mut Rng) -> Automaton {
     let door = |number: usize| Transition {
         from: vec![if number < ROOMS { number } else { below(random, ROOMS) }],
         to: Some(if is_ring && number < ROOMS { (number + 1) % ROOMS } else { below(random, ROOMS) }),
-        delay: random.chance(delays).then(|| (Number(1), Some(Number(1)))),
+        delay: random.chance(delays).then_some((Number(1), Some(Number(1)))),
         fairness: random.pick(&[None, None, Some(Fairness::Weak), Some(Fairness::Strong), Some(Fairness::Strong)]),
         ..Transition::default()
     };
