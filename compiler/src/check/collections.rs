@@ -7,7 +7,7 @@ use crate::ir::{Action, Expr, Kind};
 use rendez_runtime::bytecode::{Type, TypeId, Types};
 use rendez_syntax::ast::{self, Binder, ExprKind, Span};
 
-/// A set literal whose members could be almost any number holds those in this range, and those of the
+/// A set literal whose members could be too many numbers holds those in this range, and those of the
 /// expected type. Another member is a run-time error.
 const WINDOW: (i64, i64) = (-1024, 1023);
 
@@ -39,7 +39,7 @@ impl<'a> Checker<'a> {
     /// The members' type for a set that is built from values of `ty`.
     fn set_member_type(&mut self, ty: TypeId, hint: Hint, is_constant: bool) -> TypeId {
         match self.types[ty] {
-            Type::Range { low, high, .. } if !is_constant && self.types.count(ty) > 1 << 16 => {
+            Type::Range { low, high, .. } if !is_constant && self.types.count(ty) > 1 << 18 => {
                 let (from, to) = hint.and_then(|hint| self.types.bounds(hint)).unwrap_or(WINDOW);
                 self.types.range(low.max(from.min(WINDOW.0)), high.min(to.max(WINDOW.1)))
             }

@@ -321,8 +321,7 @@ impl<'a> Checker<'a> {
         for item in written.items {
             let (Item::Replace { old: name, .. } | Item::Patch { module: name, .. }) = *item else { continue };
             let found = [Sort::Module, Sort::Value].into_iter().find_map(|sort| self.declaration(scope, name, sort));
-            let used = |symbol: SymbolId| self.symbols[symbol].is_used || self.symbols[self.in_force(symbol)].is_used;
-            if found.is_some_and(|symbol| !used(symbol)) {
+            if found.is_some_and(|symbol| !self.symbols[symbol].is_used) {
                 self.error(
                     name.span,
                     format!("this scenario never uses `{}`, so replacing it changes nothing", name.text),
@@ -352,7 +351,7 @@ impl<'a> Checker<'a> {
                 || self.scopes[one.scope].in_system && self.scopes[one.scope].interface.is_none();
             is_outermost
                 && one.is_used
-                && one.replaces.is_none()
+                && one.replaces.or(one.replaced_by).is_none()
                 && self.is_replaceable(symbol)
                 && !self.scenario.settings.contains(&symbol)
         };

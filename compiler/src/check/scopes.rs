@@ -262,6 +262,7 @@ impl<'a> Checker<'a> {
     pub(super) fn lookup(&mut self, name: Name, sort: Sort) -> Option<SymbolId> {
         let mut symbol = self.declaration(self.body.scope, name, sort)?;
         let inside = self.scopes[self.body.scope].replacement;
+        self.symbols[symbol].is_used = true;
         while let Some(replacement) = self.symbols[symbol].replaced_by.filter(|&next| Some(next) != inside) {
             symbol = replacement;
         }

@@ -72,10 +72,7 @@ impl SyntaxError {
             Some(format!("`{word}` is a keyword, so it cannot be a name"))
         } else if word == ":" && before.last().is_some_and(|token| token.1 == Token::State) {
             Some("`state` is a keyword, so it cannot be a name".into())
-        } else if is_relation(word)
-            && expected.contains(&"div")
-            && !expected.contains(&word)
-            && !expected.contains(&":=")
+        } else if is_relation(word) && expected.contains(&"+") && !expected.contains(&word) && !expected.contains(&":=")
         {
             Some("comparisons do not chain; write `a < b and b < c`".into())
         } else if word == "=" && expected.contains(&":=") {
@@ -135,7 +132,7 @@ fn summary(expected: &[&str]) -> String {
         ("enum", &STARTS_TYPE, "a type"),
         ("a number", &STARTS_EXPRESSION, if expected.contains(&"enum") { "" } else { "an expression" }),
         ("output", &STARTS_STATEMENT, "a statement"),
-        ("div", &OPERATORS, "an operator"),
+        ("+", &OPERATORS, "an operator"),
         ("procedure", &STARTS_DECLARATION, "a declaration"),
         ("preempt", &STARTS_CLAUSE, "a clause"),
     ];
