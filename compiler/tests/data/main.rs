@@ -9,39 +9,21 @@ mod graph;
 mod operations;
 mod statements;
 mod subject;
+#[path = "../support/mod.rs"]
+mod support;
 mod syntax;
 mod types;
 
 use std::collections::BTreeMap;
-use std::ops::Range;
+use support::{Case, seeds};
 
 /// How many seeds are tried unless more are asked for.
 const USUAL: u64 = 60;
 
-fn seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("RENDEZ_SEEDS") else { return 0..USUAL };
-    let range = text.split_once("..").and_then(|(from, to)| Some(from.parse().ok()?..to.parse().ok()?));
-    range.filter(|range| !range.is_empty()).expect("RENDEZ_SEEDS is FROM..TO, with FROM less than TO")
-}
-
-/// Prints itself if anything panics while it is in scope, be it a comparison or the compiler.
-struct Case {
-    seed: u64,
-    source: String,
-}
-
-impl Drop for Case {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            eprintln!("// RENDEZ_SEEDS={}..{}\n{}", self.seed, self.seed + 1, self.source);
-        }
-    }
-}
-
 #[test]
 fn compiled_code_agrees_with_the_evaluator() {
     let mut tally = BTreeMap::<&str, u64>::new();
-    for seed in seeds() {
+    for seed in seeds(0..USUAL) {
         let program = statements::program(seed);
         let Some(expected) = graph::expected(&program, &mut tally) else { continue };
         *tally.entry("programs").or_default() += 1;
@@ -56,7 +38,7 @@ fn compiled_code_agrees_with_the_evaluator() {
         }
     }
     println!("{tally:?}");
-    let tried = seeds().end - seeds().start;
+    let tried = seeds(0..USUAL).end - seeds(0..USUAL).start;
     if tried >= USUAL {
         assert!(tally["programs"] * 4 > tried * 3, "too many programs are too large");
         assert!(tally["rests"] > tally["errors"], "most steps end in an error");

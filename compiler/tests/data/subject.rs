@@ -1,38 +1,12 @@
 //! Runs the real compiler and runtime.
 
 use crate::graph::{Graph, describe};
+use crate::support::compile;
 use crate::types::join;
-use rendez_compiler::{Arena, Diagnostics, FileSystem, Specification};
 use rendez_runtime::budget::Budget;
-use rendez_runtime::bytecode::Program;
 use rendez_runtime::search::{Options, explore};
 use rendez_runtime::system::{Moves, System};
 use std::collections::BTreeSet;
-use std::io;
-use std::path::{Path, PathBuf};
-
-struct OneFile<'s>(&'s str);
-
-impl FileSystem for OneFile<'_> {
-    fn read(&self, _: &Path) -> io::Result<Vec<u8>> {
-        Ok(self.0.into())
-    }
-
-    fn identify(&self, path: &Path) -> io::Result<PathBuf> {
-        Ok(path.into())
-    }
-}
-
-fn compile(source: &str) -> Program {
-    let (arena, mut diagnostics) = (Arena::new(), Diagnostics::default());
-    let specification = Specification::load(&arena, "generated.scn".as_ref(), &OneFile(source), &mut diagnostics);
-    let runs = if diagnostics.has_errors() { Vec::new() } else { specification.runs(0, &mut diagnostics) };
-    let Some(compiled) = runs.first().and_then(|run| specification.compile(run, &mut diagnostics)) else {
-        let errors = diagnostics.take().into_iter().filter(|one| one.is_error);
-        panic!("{}", errors.map(|error| error.render(&specification.sources)).collect::<String>());
-    };
-    compiled.program
-}
 
 /// The steps of the first instance. Its partner takes every message and has one state.
 pub fn graph(source: &str) -> Graph {

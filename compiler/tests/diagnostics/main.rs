@@ -1,21 +1,12 @@
 //! What the compiler says of wrong programs.
 
 mod mutations;
+#[path = "../support/one_file.rs"]
+mod one_file;
 
-use rendez_compiler::{Arena, Diagnostics, FileSystem, Specification};
-use std::path::{Path, PathBuf};
-
-struct OneFile<'t>(&'t str);
-
-impl FileSystem for OneFile<'_> {
-    fn read(&self, _: &Path) -> std::io::Result<Vec<u8>> {
-        Ok(self.0.into())
-    }
-
-    fn identify(&self, path: &Path) -> std::io::Result<PathBuf> {
-        Ok(path.into())
-    }
-}
+use one_file::OneFile;
+use rendez_compiler::{Arena, Diagnostics, Specification};
+use std::path::Path;
 
 /// All diagnostics, as shown without colour.
 fn check(text: &str) -> String {

@@ -13,25 +13,7 @@ mod programs;
 mod reference;
 mod small;
 mod subject;
+#[path = "../support/mod.rs"]
+mod support;
 
-use std::ops::Range;
-
-fn seeds(default: Range<u64>) -> Range<u64> {
-    let Ok(text) = std::env::var("RENDEZ_SEEDS") else { return default };
-    let range = text.split_once("..").and_then(|(from, to)| Some(from.parse().ok()?..to.parse().ok()?));
-    range.filter(|range| !range.is_empty()).expect("RENDEZ_SEEDS is FROM..TO, with FROM less than TO")
-}
-
-/// Prints itself if anything panics while it is in scope, be it a comparison or the verifier.
-struct Case {
-    seed: u64,
-    source: String,
-}
-
-impl Drop for Case {
-    fn drop(&mut self) {
-        if std::thread::panicking() {
-            eprintln!("// RENDEZ_SEEDS={}..{}\n{}", self.seed, self.seed + 1, self.source);
-        }
-    }
-}
+use support::{Case, seeds};

@@ -1,39 +1,13 @@
 //! Runs the real compiler and verifier, and checks what needs no reference: that their runs show what they say.
 
 use crate::reference::Readings;
-use rendez_compiler::{Arena, Diagnostics, FileSystem, Specification};
+pub use crate::support::compile;
 use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::{ClaimKind, Program};
 use rendez_runtime::search::{Decision, Options, Report, Shows, Simulation, Strategy, Verdict, check_path, verify};
 use rendez_runtime::system::{Label, Path, System};
 use std::collections::HashSet;
-use std::io;
-use std::path::{self, PathBuf};
 use std::sync::Arc;
-
-struct OneFile<'s>(&'s str);
-
-impl FileSystem for OneFile<'_> {
-    fn read(&self, _: &path::Path) -> io::Result<Vec<u8>> {
-        Ok(self.0.into())
-    }
-
-    fn identify(&self, path: &path::Path) -> io::Result<PathBuf> {
-        Ok(path.into())
-    }
-}
-
-/// The first run of the first scenario. Its claims are `no_error`, `no_deadlock` and then those declared.
-pub fn compile(source: &str) -> Program {
-    let (arena, mut diagnostics) = (Arena::new(), Diagnostics::default());
-    let specification = Specification::load(&arena, "generated.scn".as_ref(), &OneFile(source), &mut diagnostics);
-    let runs = if diagnostics.has_errors() { Vec::new() } else { specification.runs(0, &mut diagnostics) };
-    let Some(compiled) = runs.first().and_then(|run| specification.compile(run, &mut diagnostics)) else {
-        let errors = diagnostics.take().into_iter().filter(|one| one.is_error);
-        panic!("{}", errors.map(|error| error.render(&specification.sources)).collect::<String>());
-    };
-    compiled.program
-}
 
 /// Every way to search.
 pub fn configurations() -> Vec<Options> {
