@@ -70,7 +70,9 @@ pub fn counted(count: impl Separable, noun: &str) -> String {
 }
 
 pub fn show_diagnostics(diagnostics: &mut Diagnostics, sources: &Sources) {
-    diagnostics.take().iter().for_each(|diagnostic| show_diagnostic(diagnostic, sources));
+    for diagnostic in diagnostics.take().iter() {
+        show_diagnostic(diagnostic, sources);
+    }
 }
 
 fn show_diagnostic(diagnostic: &Diagnostic, sources: &Sources) {

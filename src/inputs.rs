@@ -20,7 +20,8 @@ pub fn find_files(paths: &[PathBuf], extensions: &[&str]) -> Outcome<Vec<PathBuf
             files.push(path.clone());
             continue;
         }
-        let (before, walk) = (files.len(), walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name());
+        let before = files.len();
+        let walk = walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name();
         // Hidden entries are editors' lock files and the like.
         for entry in walk
             .into_iter()
@@ -31,7 +32,9 @@ pub fn find_files(paths: &[PathBuf], extensions: &[&str]) -> Outcome<Vec<PathBuf
                 .path()
                 .extension()
                 .is_some_and(|found| extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted)));
-            files.extend((is_wanted && entry.file_type().is_file()).then(|| entry.into_path()));
+            if is_wanted && entry.file_type().is_file() {
+                files.push(entry.into_path());
+            }
         }
         if files.len() == before {
             return Err(refuse(format!(
@@ -108,11 +111,15 @@ pub fn prepare<'a>(
     claims: &[String],
     purpose: Purpose,
 ) -> Outcome<Vec<Input<'a>>> {
-    let (mut inputs, mut known, mut is_sound) = (Vec::new(), Known::default(), true);
+    let mut inputs = Vec::new();
+    let mut known = Known::default();
+    let mut is_sound = true;
     for path in files {
         let mut diagnostics = Diagnostics::default();
         let mut specification = Specification::load(arena, path, &Disk, &mut diagnostics);
-        selection.definitions.iter().for_each(|(name, value)| specification.define(name, value, &mut diagnostics));
+        for (name, value) in &selection.definitions {
+            specification.define(name, value, &mut diagnostics);
+        }
         let mut input = Input { path: path.clone(), specification, runs: Vec::new(), claims: claims.to_vec() };
         if !diagnostics.has_errors() {
             input.compile_all(selection, &mut known, &mut diagnostics);
@@ -128,12 +135,15 @@ pub fn prepare<'a>(
         let names: Vec<String> = files.iter().take(3).map(|file| file.display().to_string()).collect();
         return Err(refuse_with(format!("no scenario found in {}", names.join(", ")), Some(help.into())));
     }
-    selection.scenarios.iter().try_for_each(|name| require_known("--scenario", "scenario", name, &known.scenarios))?;
-    selection
-        .definitions
-        .iter()
-        .try_for_each(|(name, _)| require_known("-D", "constant to replace", name, &known.constants))?;
-    claims.iter().try_for_each(|name| require_known("--claim", "claim", name, &known.claims))?;
+    for name in &selection.scenarios {
+        require_known("--scenario", "scenario", name, &known.scenarios)?;
+    }
+    for (name, _) in &selection.definitions {
+        require_known("-D", "constant to replace", name, &known.constants)?;
+    }
+    for name in claims.iter() {
+        require_known("--claim", "claim", name, &known.claims)?;
+    }
     Ok(inputs)
 }
 
@@ -203,7 +213,8 @@ impl Input<'_> {
 
     /// For a command that works on one system.
     pub fn only_job(&mut self) -> Outcome<Job<'_>> {
-        let (count, mut jobs) = (self.run_count(), self.jobs());
+        let count = self.run_count();
+        let mut jobs = self.jobs();
         if count == 1 {
             return jobs.next().ok_or(Refused);
         }

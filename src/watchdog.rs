@@ -64,7 +64,9 @@ impl Watchdog {
         let budget = Arc::new(Budget::new(usize::try_from(memory).unwrap_or(usize::MAX), resident_bytes));
         let watchdog = Watchdog { budget: budget.clone(), task: Arc::default(), is_terminated: Arc::default() };
         let is_terminated = watchdog.is_terminated.clone();
-        let (task, timeout, started) = (watchdog.task.clone(), limits.timeout, Instant::now());
+        let task = watchdog.task.clone();
+        let timeout = limits.timeout;
+        let started = Instant::now();
         std::thread::spawn(move || {
             loop {
                 budget.timed_out.store(timeout.is_some_and(|timeout| started.elapsed() >= timeout), Relaxed);
@@ -72,8 +74,10 @@ impl Watchdog {
                 let used = budget.poll_memory();
                 let mut task = task.lock().expect("no panic under this lock");
                 if let Some(Task { name, since, bar }) = task.as_mut().filter(|task| task.since.elapsed() > QUIET) {
-                    let (states, seconds) = (counted(budget.states.load(Relaxed), "state"), since.elapsed().as_secs());
-                    let (activity, used) = (budget.activity.lock().clone(), HumanBytes(used as u64));
+                    let states = counted(budget.states.load(Relaxed), "state");
+                    let seconds = since.elapsed().as_secs();
+                    let activity = budget.activity.lock().clone();
+                    let used = HumanBytes(used as u64);
                     let bar = bar.get_or_insert_with(progress_line);
                     bar.set_message(format!("{name}: {activity}, {states}, {used}, {seconds} s"));
                 }

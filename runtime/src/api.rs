@@ -87,7 +87,8 @@ impl Limits {
     }
 
     fn watch<T>(&self, search: impl FnOnce(&Budget) -> T) -> T {
-        let (budget, started) = (&Budget::new(self.memory.0, self.memory.1), Instant::now());
+        let budget = &Budget::new(self.memory.0, self.memory.1);
+        let started = Instant::now();
         let poll = move || {
             budget.timed_out.store(started.elapsed() >= self.time, Relaxed);
             budget.poll_memory();

@@ -8,7 +8,8 @@ use rendez_runtime::bytecode::Span;
 use serde_json::{Value as Json, json};
 
 pub fn draw(chart: &Chart, sources: &Sources) -> String {
-    let (story, files): (_, Vec<(&str, &str)>) = (chart.story, sources.all().collect());
+    let story = chart.story;
+    let files: Vec<(&str, &str)> = sources.all().collect();
     let place = |span: Span| {
         let (start, end) = (sources.position(span), sources.position(Span { start: span.end, ..span }));
         json!({"file": files.iter().position(|file| file.0 == start.file), "first": start.line, "last": end.line})

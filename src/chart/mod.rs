@@ -59,9 +59,15 @@ enum Treatment {
 
 impl<'s> Chart<'s> {
     pub fn new(story: &'s Story, view: &View) -> Outcome<Self> {
-        let (only, fold, known) = (view.only.concat(), view.fold.concat(), story.instances.iter().cloned().collect());
-        only.iter().try_for_each(|name| require_known("--only", "instance", name, &known))?;
-        fold.iter().try_for_each(|name| require_known("--fold", "instance", name, &known))?;
+        let only = view.only.concat();
+        let fold = view.fold.concat();
+        let known = story.instances.iter().cloned().collect();
+        for name in only.iter() {
+            require_known("--only", "instance", name, &known)?;
+        }
+        for name in fold.iter() {
+            require_known("--fold", "instance", name, &known)?;
+        }
         let treatment = |name: &String| match () {
             () if fold.iter().any(|wanted| is_named(name, wanted)) => Treatment::Folded,
             () if only.is_empty() || only.iter().any(|wanted| is_named(name, wanted)) => Treatment::Shown,
@@ -69,7 +75,9 @@ impl<'s> Chart<'s> {
         };
         let treatments: Vec<Treatment> = story.instances.iter().map(treatment).collect();
         let mut acts = vec![story.instances.len() <= 6; story.instances.len()];
-        story.frames.iter().flat_map(|frame| &frame.actors).for_each(|actor| acts[actor.instance] = true);
+        for actor in story.frames.iter().flat_map(|frame| &frame.actors) {
+            acts[actor.instance] = true;
+        }
         let columns = (0..treatments.len())
             .filter(|&instance| treatments[instance] == Treatment::Shown && acts[instance])
             .collect();
@@ -140,8 +148,10 @@ impl<'s> Chart<'s> {
     }
 
     fn add_step(&mut self, step: usize, frame: &Frame, treatments: &[Treatment], in_flight: &mut [Vec<InFlight>]) {
-        let (names, column) = (&self.story.instances, |instance: usize| self.columns.binary_search(&instance).ok());
-        let (starter, receivers) = (frame.actors[0].instance, || frame.actors[1..].iter().map(|actor| actor.instance));
+        let names = &self.story.instances;
+        let column = |instance: usize| self.columns.binary_search(&instance).ok();
+        let starter = frame.actors[0].instance;
+        let receivers = || frame.actors[1..].iter().map(|actor| actor.instance);
         let shown = frame.actors.iter().filter(|actor| treatments[actor.instance] == Treatment::Shown);
         let details: Vec<String> =
             shown.filter_map(|actor| self.detail(actor.instance, actor.label.as_ref(), &frame.changes)).collect();

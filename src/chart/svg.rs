@@ -20,8 +20,11 @@ fn captions(row: &Row) -> impl Iterator<Item = &String> {
 pub fn draw(chart: &Chart) -> String {
     let pitch =
         (0..chart.columns.len()).map(|column| chart.name(column).width() + 2).max().unwrap_or(0).max(8) * LETTER;
-    let (x_of, right) = (|column: usize| MARGIN + pitch / 2 + column * pitch, MARGIN + chart.columns.len() * pitch);
-    let (mut body, mut y, mut loop_top) = (Vec::new(), 4 * LINE, None);
+    let x_of = |column: usize| MARGIN + pitch / 2 + column * pitch;
+    let right = MARGIN + chart.columns.len() * pitch;
+    let mut body = Vec::new();
+    let mut y = 4 * LINE;
+    let mut loop_top = None;
     for row in &chart.rows {
         let middle = y - 4;
         match &row.drawing {
@@ -60,7 +63,8 @@ pub fn draw(chart: &Chart) -> String {
         }
         y += 6;
     }
-    let (bottom, remarks) = (y - LINE / 2, &chart.story.ending);
+    let bottom = y - LINE / 2;
+    let remarks = &chart.story.ending;
     body.extend(
         remarks
             .iter()
@@ -69,8 +73,8 @@ pub fn draw(chart: &Chart) -> String {
     );
     let widest_caption = chart.rows.iter().flat_map(captions).map(|caption| caption.width()).max().unwrap_or(0);
     let widest_line = remarks.iter().map(|remark| remark.text.width()).fold(chart.story.title.width(), usize::max);
-    let (width, height) =
-        ((right + widest_caption * LETTER).max(widest_line * LETTER) + 3 * LETTER, y + (remarks.len() + 1) * LINE);
+    let width = (right + widest_caption * LETTER).max(widest_line * LETTER) + 3 * LETTER;
+    let height = y + (remarks.len() + 1) * LINE;
 
     let mut parts = vec![
         format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="monospace" font-size="13">"#),

@@ -28,9 +28,11 @@ impl Grid {
         } else {
             1
         };
-        let (mut lines, mut names) = (Vec::<usize>::new(), vec![String::new(); levels]);
+        let mut lines = Vec::<usize>::new();
+        let mut names = vec![String::new(); levels];
         for column in 0..chart.columns.len() {
-            let (name, level) = (chart.name(column), &mut names[column % levels]);
+            let name = chart.name(column);
+            let level = &mut names[column % levels];
             let start = (level.width() + usize::from(column >= levels))
                 .max(lines.last().map_or(0, |line| (line + 4).saturating_sub(name.width() / 2)));
             *level += &format!("{}{name}", " ".repeat(start - level.width()));
@@ -50,7 +52,9 @@ impl Grid {
 
     fn lifelines(&self, line: char, blank: char) -> Vec<char> {
         let mut cells = vec![blank; self.width];
-        self.lines.iter().for_each(|&at| cells[at] = line);
+        for &at in &self.lines {
+            cells[at] = line;
+        }
         cells
     }
 
@@ -59,11 +63,19 @@ impl Grid {
         match drawing {
             Drawing::Ticks => cells = self.lifelines('┊', ' '),
             Drawing::LoopStart => cells = self.lifelines('╪', '═'),
-            Drawing::Mark(columns) => columns.iter().for_each(|&column| cells[self.lines[column]] = '●'),
+            Drawing::Mark(columns) => {
+                for &column in columns.iter() {
+                    cells[self.lines[column]] = '●';
+                }
+            }
             Drawing::Arrow { from, to } => {
-                let (start, ends) = (self.lines[*from], || to.iter().map(|&column| self.lines[column]));
-                let (left, right) = (ends().fold(start, usize::min), ends().fold(start, usize::max));
-                cells[left..right].iter_mut().skip(1).for_each(|cell| *cell = '─');
+                let start = self.lines[*from];
+                let ends = || to.iter().map(|&column| self.lines[column]);
+                let left = ends().fold(start, usize::min);
+                let right = ends().fold(start, usize::max);
+                for cell in cells[left..right].iter_mut().skip(1) {
+                    *cell = '─';
+                }
                 cells[start] = match (left < start, start < right) {
                     (true, true) => '┼',
                     (true, false) => '┤',
@@ -80,7 +92,9 @@ impl Grid {
     }
 
     fn row(&self, row: &Row) -> String {
-        let (width, picture, caption) = (self.number_width, self.picture(&row.drawing), inert(&row.caption));
+        let width = self.number_width;
+        let picture = self.picture(&row.drawing);
+        let caption = inert(&row.caption);
         let numbers = paint(FAINT, format!("{:>width$} {:>width$}", row.steps.end(), row.time));
         let margin = " ".repeat(2 * width + 1);
         match row.drawing {
@@ -111,7 +125,8 @@ pub fn remark(remark: &Remark, sources: &Sources) -> String {
 
 /// At most the last `most_rows` rows.
 pub fn rows(chart: &Chart, most_rows: usize) -> String {
-    let (grid, skipped) = (Grid::new(chart), chart.rows.len().saturating_sub(most_rows));
+    let grid = Grid::new(chart);
+    let skipped = chart.rows.len().saturating_sub(most_rows);
     let mut lines = Vec::new();
     for page in chart.rows[skipped..].chunks(PAGE) {
         lines.push(paint(STRONG, &grid.header));
@@ -132,8 +147,12 @@ pub fn draw(chart: &Chart, sources: &Sources, most_rows: usize) -> String {
         let steps = counted(chart.rows[skipped].steps.start().saturating_sub(1), "step");
         lines.push(paint(FAINT, format!("({steps} before these; `rendez replay` shows all)")));
     }
-    lines.extend((!chart.rows.is_empty()).then(|| rows(chart, most_rows) + "\n"));
-    lines.extend(chart.story.frames.is_empty().then(|| "In the first state:".into()));
+    if !chart.rows.is_empty() {
+        lines.push(rows(chart, most_rows) + "\n");
+    }
+    if chart.story.frames.is_empty() {
+        lines.push("In the first state:".into());
+    }
     lines.extend(chart.story.ending.iter().map(|one| remark(one, sources)));
     lines.join("\n") + "\n"
 }

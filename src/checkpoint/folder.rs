@@ -47,7 +47,9 @@ impl Folder {
             return Err(refuse_with(format!("another rendez is saving checkpoints in {}", path.display()), Some(help)));
         }
         let is_draft = |file: &PathBuf| file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DRAFT));
-        files(path).filter(is_draft).for_each(|draft| _ = fs::remove_file(draft));
+        for draft in files(path).filter(is_draft) {
+            fs::remove_file(draft);
+        }
         Ok(Folder { path: path.into(), _lock: lock })
     }
 

@@ -11,7 +11,9 @@ pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 /// FNV-1a of the lines, which is the same on every machine.
 pub fn digest(lines: impl IntoIterator<Item = String>) -> u64 {
     let mut hasher = fnv::FnvHasher::default();
-    lines.into_iter().for_each(|line| hasher.write((line + "\n").as_bytes()));
+    for line in lines {
+        hasher.write((line + "\n").as_bytes());
+    }
     hasher.finish()
 }
 
@@ -25,7 +27,8 @@ pub fn meaning(sources: &Sources) -> Vec<String> {
 
 /// The flags that change what a search finds, as they would be typed.
 pub fn flags(options: &Options) -> String {
-    let (wanted, names) = (options.reductions, options.reductions.names().join(","));
+    let wanted = options.reductions;
+    let names = options.reductions.names().join(",");
     let reduce = match () {
         () if names.is_empty() => "none",
         () if wanted.por && wanted.is_thrifty => "auto",

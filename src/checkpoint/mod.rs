@@ -71,13 +71,15 @@ impl Checkpoints {
         system: &'s System<'s>,
         options: &Options,
     ) -> Outcome<(Report, History)> {
-        let (started, mut heading) = (Instant::now(), heading::heading(job, options));
+        let started = Instant::now();
+        let mut heading = heading::heading(job, options);
         let (restored, resumed) = self.load(run, &heading, system, options)?.unzip();
         heading.seconds = resumed.map_or(0.0, |resumed| resumed.seconds);
         let saver = Saver { checkpoints: self, run, heading, started, last: Mutex::new(Instant::now()) };
         let report = verify_from(system, options, restored, Some(&saver));
         let is_open = report.decisions.iter().any(|decision| decision.verdict == Verdict::Unknown);
-        let (is_finished, file) = (report.counts.stop.is_none() || !is_open, file_of(&self.to.path, run));
+        let is_finished = report.counts.stop.is_none() || !is_open;
+        let file = file_of(&self.to.path, run);
         if is_finished && !(resumed.is_some_and(|resumed| resumed.was_finished) && file.exists()) {
             saver.keep(&Snapshot::finished(system, &report));
         }
@@ -133,7 +135,8 @@ impl Keeper for Saver<'_> {
 
     /// The search is worth more than its checkpoint, so it goes on after a failure.
     fn keep(&self, snapshot: &Snapshot) {
-        let (folder, seconds) = (&self.checkpoints.to, self.heading.seconds + self.started.elapsed().as_secs_f64());
+        let folder = &self.checkpoints.to;
+        let seconds = self.heading.seconds + self.started.elapsed().as_secs_f64();
         if let Err(error) =
             folder.replace(self.run, |out| snapshot.write(&Heading { seconds, ..self.heading.clone() }, out))
         {

@@ -15,7 +15,8 @@ use std::time::Duration;
 const POLL: Duration = Duration::from_millis(2);
 
 fn result_of(job: &Job, options: &Options, watchdog: &Watchdog) -> Vec<u8> {
-    let (system, mut bytes) = (System::new(&job.program, &watchdog.budget), Vec::new());
+    let system = System::new(&job.program, &watchdog.budget);
+    let mut bytes = Vec::new();
     let (report, seconds) = watchdog.during(&job.title(), || verify(&system, options));
     let heading = Heading { seconds, ..Heading::default() };
     Snapshot::finished(&system, &report).write(&heading, &mut bytes).expect("a vector takes any bytes");
@@ -29,13 +30,15 @@ fn read_result(mut bytes: &[u8], system: &System, options: &Options) -> Result<(
 
 /// Answers each other rank with the number of a run, until all have been given one past the end.
 fn dispatch(network: &dyn Network, count: usize, next: &AtomicUsize, results: Sender<(usize, Vec<u8>)>) {
-    let (mut working, mut given) = (network.ranks() - 1, HashMap::new());
+    let mut working = network.ranks() - 1;
+    let mut given = HashMap::new();
     while working > 0 {
         let Some(rank) = network.caller() else {
             std::thread::sleep(POLL);
             continue;
         };
-        let (result, run) = (network.receive(rank), next.fetch_add(1, Relaxed));
+        let result = network.receive(rank);
+        let run = next.fetch_add(1, Relaxed);
         if let Some(finished) = given.insert(rank, run) {
             results.send((finished, result)).expect("rank 0 waits for every run");
         }
@@ -53,7 +56,8 @@ impl Cluster {
         watchdog: &Watchdog,
         mut show: impl for<'s> FnMut(&Job, &'s System<'s>, Report, f64),
     ) {
-        let (network, mut jobs) = (&*self.network, jobs.enumerate());
+        let network = &*self.network;
+        let mut jobs = jobs.enumerate();
         if !self.is_first() {
             let mut result = Vec::new();
             loop {
@@ -63,10 +67,12 @@ impl Cluster {
                 result = result_of(&job, options, watchdog);
             }
         }
-        let (next, (sender, arrivals)) = (AtomicUsize::new(0), channel());
+        let next = AtomicUsize::new(0);
+        let (sender, arrivals) = channel();
         std::thread::scope(|scope| {
             scope.spawn(|| dispatch(network, count, &next, sender));
-            let (mut results, mut unshown) = (HashMap::new(), VecDeque::new());
+            let mut results = HashMap::new();
+            let mut unshown = VecDeque::new();
             loop {
                 if let Some((run, job)) = jobs.next() {
                     if next.compare_exchange(run, run + 1, Relaxed, Relaxed).is_ok() {

@@ -51,7 +51,8 @@ impl Transport for World {
     }
 
     fn exchange(&self, mut outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
-        let (world, mut incoming) = (SimpleCommunicator::world(), vec![Vec::new(); self.ranks]);
+        let world = SimpleCommunicator::world();
+        let mut incoming = vec![Vec::new(); self.ranks];
         incoming[self.rank] = std::mem::take(&mut outgoing[self.rank]);
         mpi::request::scope(|scope| {
             // Each rank starts with its neighbour, so that they do not all turn to the same one.
@@ -74,7 +75,9 @@ impl Network for World {
     }
 
     fn send(&self, to: usize, message: &[u8]) {
-        pieces(message).for_each(|piece| SimpleCommunicator::world().process_at_rank(to as i32).send(piece));
+        for piece in pieces(message) {
+            SimpleCommunicator::world().process_at_rank(to as i32).send(piece);
+        }
     }
 
     fn receive(&self, from: usize) -> Vec<u8> {

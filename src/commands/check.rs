@@ -6,7 +6,8 @@ use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
 
 pub fn run(args: &args::Check) -> Outcome {
-    let (arena, files) = (Arena::new(), find_files(&args.paths, &["rdz", "scn"])?);
+    let arena = Arena::new();
+    let files = find_files(&args.paths, &["rdz", "scn"])?;
     let inputs = prepare(&arena, &files, &args.selection, &[], Purpose::Check)?;
     let runs: usize = inputs.iter().map(Input::run_count).sum();
     say!("No errors in {} with {}.", counted(files.len(), "file"), counted(runs, "run"));

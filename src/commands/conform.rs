@@ -26,7 +26,8 @@ fn read_log(path: &std::path::Path, subject: Subject) -> Outcome<Vec<(usize, Obs
     let mut reader = std::io::BufReader::new(
         std::fs::File::open(path).map_err(|error| refuse(format!("cannot read {name}: {error}")))?,
     );
-    let (mut entries, mut line) = (Vec::new(), String::new());
+    let mut entries = Vec::new();
+    let mut line = String::new();
     for number in 1.. {
         line.clear();
         let wrong = |reason: String| refuse(format!("{name}:{number}: {reason}"));
@@ -47,10 +48,12 @@ fn read_log(path: &std::path::Path, subject: Subject) -> Outcome<Vec<(usize, Obs
 fn follow(alone: &mut Alone, log: &[(usize, Observation, u64)]) -> Result<Option<Departure>, Stop> {
     let mut time = 0u64;
     for (line, observation, times) in log {
-        let (mut done, mut landmark) = (0u64, None);
+        let mut done = 0u64;
+        let mut landmark = None;
         while done < *times {
             if !alone.observe(observation)? {
-                let (time, observation) = (time.saturating_add(done), observation.clone());
+                let time = time.saturating_add(done);
+                let observation = observation.clone();
                 return Ok(Some(Departure { line: *line, time, observation }));
             }
             done += 1;
@@ -67,11 +70,15 @@ fn follow(alone: &mut Alone, log: &[(usize, Observation, u64)]) -> Result<Option
 }
 
 pub fn run(args: &args::Conform) -> Outcome {
-    let (arena, watchdog) = (Arena::new(), Watchdog::start(&args.limits).catch_interrupts());
+    let arena = Arena::new();
+    let watchdog = Watchdog::start(&args.limits).catch_interrupts();
     let mut inputs = prepare(&arena, std::slice::from_ref(&args.file), &args.selection, &[], Purpose::Run)?;
     let job = inputs[0].only_job()?;
-    let (system, subject) = (System::new(&job.program, &watchdog.budget), Subject::find(&job, "--of", &args.of)?);
-    let (log, name, who) = (read_log(&args.log, subject)?, inert(&args.log.display().to_string()), subject.name());
+    let system = System::new(&job.program, &watchdog.budget);
+    let subject = Subject::find(&job, "--of", &args.of)?;
+    let log = read_log(&args.log, subject)?;
+    let name = inert(&args.log.display().to_string());
+    let who = subject.name();
     let followed = Alone::new(&system, subject.instance).and_then(|mut alone| Ok((follow(&mut alone, &log)?, alone)));
     let (status, details, text) = match followed {
         Err(stop) => (

@@ -22,7 +22,8 @@ fn automata(program: &Program) -> impl Iterator<Item = (&str, &Automaton)> {
 
 /// From the first run that has it.
 fn of_module(input: &mut Input, name: &str) -> Outcome<Diagram> {
-    let (wanted, mut known) = (normalized(name).replace(' ', ""), BTreeSet::new());
+    let wanted = normalized(name).replace(' ', "");
+    let mut known = BTreeSet::new();
     let is_wanted = |found: &str| {
         found.replace(' ', "") == wanted || found.split('[').next() == Some(&wanted) && !found.contains('.')
     };

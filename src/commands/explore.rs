@@ -19,8 +19,9 @@ pub fn run(args: &args::Explore) -> Outcome {
 
 fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
     let watchdog = Watchdog::among(cluster.map_or(1, Cluster::neighbours), &args.search.limits).catch_interrupts();
-    let (arena, swarm, reductions) =
-        (Arena::new(), args.search.lossy()?, args.search.reductions(args::Reduction::None));
+    let arena = Arena::new();
+    let swarm = args.search.lossy()?;
+    let reductions = args.search.reductions(args::Reduction::None);
     let prepared =
         prepare(&arena, std::slice::from_ref(&args.file), &args.selection, &[], Purpose::Run).and_then(|inputs| {
             Ok((inputs, Options { threads: start_threads(&args.search)?, reductions, ..Options::default() }))
@@ -28,8 +29,10 @@ fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
     let work = prepared.as_ref().ok().map(|(inputs, options)| (&inputs[..], options));
     cluster.map_or(Ok(()), |cluster| cluster.agree(work))?;
     let (mut inputs, options) = prepared?;
-    let (mut runs, mut status) = (Vec::new(), Status::AsExpected);
-    let (export, has_files) = (&args.export, args.export.files().next().is_some());
+    let mut runs = Vec::new();
+    let mut status = Status::AsExpected;
+    let export = &args.export;
+    let has_files = args.export.files().next().is_some();
     graph::require_distinct_files(export, args.search.json)?;
     if (has_files || export.minimize) && (swarm.is_some() || !reductions.names().is_empty()) {
         return Err(refuse(
@@ -56,8 +59,11 @@ fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
                 }
                 (None, None, None) => ((survey(&system, &options), None), None),
             });
-        let (counts, sizes) = (report.counts, report.sizes.as_ref().map(|seen| Sizes::of(&job, &system, seen)));
-        built.iter().try_for_each(|built| graph::write(&job, built, export))?;
+        let counts = report.counts;
+        let sizes = report.sizes.as_ref().map(|seen| Sizes::of(&job, &system, seen));
+        for built in built.iter() {
+            graph::write(&job, built, export)?;
+        }
         if let Some(stop) = counts.stop.filter(|_| has_files) {
             warn(format!("the graph was not written: {}", watchdog.explain(stop)));
         }
@@ -71,9 +77,15 @@ fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
                 ("minimized".into(), serde_json::json!({"states": states, "transitions": transitions}))
             }));
             json::add_reductions(&mut run, report.reductions);
-            partial.iter().for_each(|partial| partial.add_to(&mut run));
-            sizes.iter().for_each(|sizes| sizes.add_to(&mut run));
-            partition.iter().for_each(|partition| partition.add_to(&mut run, &[]));
+            for partial in partial.iter() {
+                partial.add_to(&mut run);
+            }
+            for sizes in sizes.iter() {
+                sizes.add_to(&mut run);
+            }
+            for partition in partition.iter() {
+                partition.add_to(&mut run, &[]);
+            }
             runs.push(run);
             continue;
         } else if export.files().any(|file| graph::is_standard_output(file)) {
@@ -85,8 +97,12 @@ fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
             counts.stop.map_or(String::new(), |stop| paint(OPEN, format!("; incomplete: {}", watchdog.explain(stop))));
         let reduced = text::reduced_by(report.reductions);
         say!("{}: {}, {seconds:.2} s{reduced}{ending}", paint(STRONG, job.title()), figures.join(", "));
-        partial.iter().for_each(|partial| partial.show(counts));
-        partition.iter().for_each(|partition| partition.show(&[]));
+        for partial in partial.iter() {
+            partial.show(counts);
+        }
+        for partition in partition.iter() {
+            partition.show(&[]);
+        }
         sizes.iter().for_each(Sizes::show);
         if let Some((states, transitions)) = minimized {
             say!("  minimized: {}, {}", counted(states, "state"), counted(transitions, "transition"));

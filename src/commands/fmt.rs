@@ -29,12 +29,16 @@ pub fn run(args: &Args) -> Outcome {
 
 /// Whether the file was in another layout.
 fn format_file(path: &Path, only_checks: bool) -> Outcome<bool> {
-    let (name, saved) = (path.display().to_string(), read_source(path, File::open(path)).map_err(refuse)?);
+    let name = path.display().to_string();
+    let saved = read_source(path, File::open(path)).map_err(refuse)?;
     let text = saved.strip_prefix('\u{feff}').unwrap_or(&saved);
     let formatted = rendez_format::format(text).map_err(|errors| {
-        let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
+        let mut sources = Sources::default();
+        let mut diagnostics = Diagnostics::default();
         sources.add(name.clone(), text.into());
-        errors.into_iter().for_each(|error| diagnostics.push(error.into()));
+        for error in errors {
+            diagnostics.push(error.into());
+        }
         show_diagnostics(&mut diagnostics, &sources);
         Refused
     })?;

@@ -25,7 +25,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Outcome {
-    let (name, mut bytes) = (inert(&args.file.display().to_string()), Vec::new());
+    let name = inert(&args.file.display().to_string());
+    let mut bytes = Vec::new();
     let read = std::fs::File::open(&args.file)
         .and_then(|file| file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
     read.map_err(|error| refuse(format!("cannot read {name}: {error}")))?;

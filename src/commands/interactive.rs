@@ -44,7 +44,8 @@ struct Session<'j, 's> {
 }
 
 pub fn run(args: &args::Simulate, seed: u64) -> Outcome {
-    let (arena, budget) = (Arena::new(), Budget::unlimited());
+    let arena = Arena::new();
+    let budget = Budget::unlimited();
     let recording = args.from.as_deref().map(Recording::read).transpose()?;
     let mut input = match (recording.as_ref().zip(args.from.as_ref()), &args.file) {
         (Some((recording, trace)), file) => {
@@ -54,7 +55,8 @@ pub fn run(args: &args::Simulate, seed: u64) -> Outcome {
     };
     let job = input.only_job()?;
     let system = System::new(&job.program, &budget);
-    let (stepper, random) = (Stepper::plain(&system, 64 << 20), fastrand::Rng::with_seed(seed));
+    let stepper = Stepper::plain(&system, 64 << 20);
+    let random = fastrand::Rng::with_seed(seed);
     let mut session = Session {
         job: &job,
         system: &system,
@@ -76,7 +78,9 @@ pub fn run(args: &args::Simulate, seed: u64) -> Outcome {
             session.path = Path { cycle: None, ..replayed.path };
             session.go_back_to(at);
         }
-        None => _ = session.start(1),
+        None => {
+            session.start(1);
+        }
     }
     session.arrive(usize::MAX);
     loop {
@@ -101,7 +105,9 @@ impl Session<'_, '_> {
     }
 
     fn remarks(&self, remarks: &[Remark]) {
-        remarks.iter().for_each(|remark| say!("{}", chart::text::remark(remark, self.job.sources)));
+        for remark in remarks.iter() {
+            say!("{}", chart::text::remark(remark, self.job.sources));
+        }
     }
 
     fn obey(&mut self, line: &str) -> Result<(), String> {
@@ -233,11 +239,9 @@ impl Session<'_, '_> {
             let mut changes = Vec::new();
             if texts.iter().filter(|other| *other == text).count() > 1 {
                 for (instance, (&old, &new)) in (0..).zip(self.state().iter().zip(next)) {
-                    let (old, new, name) = (
-                        viewer.local(instance, old),
-                        viewer.local(instance, new),
-                        &self.job.program.instances[instance as usize].name,
-                    );
+                    let old = viewer.local(instance, old);
+                    let new = viewer.local(instance, new);
+                    let name = &self.job.program.instances[instance as usize].name;
                     let changed = old.values.iter().zip(&new.values).filter(|(old, new)| old != new);
                     changes.extend(
                         changed.map(|(_, (variable, value))| (format!("{name}.{variable}"), value.to_string())),
@@ -277,7 +281,9 @@ impl Session<'_, '_> {
     }
 
     fn why(&self, wanted: &str) -> Result<(), String> {
-        let (program, mut known, mut has_answered) = (&self.job.program, Vec::new(), false);
+        let program = &self.job.program;
+        let mut known = Vec::new();
+        let mut has_answered = false;
         let labels: Vec<LabelId> = self.steps.iter().map(|step| step.0).collect();
         for (instance, one) in (0..).zip(&program.instances) {
             known.push(one.name.clone());
@@ -285,7 +291,9 @@ impl Session<'_, '_> {
                 let name = transition.name.as_ref().map_or(one.name.clone(), |name| format!("{}.{name}", one.name));
                 if is_named(&name, wanted) || transition.name.as_deref() == Some(wanted) {
                     let mut remarks = why::why(self.job, self.system, self.state(), &labels, instance, number);
-                    remarks.iter_mut().take(1).for_each(|remark| remark.text.insert_str(0, &format!("{}, ", one.name)));
+                    for remark in remarks.iter_mut().take(1) {
+                        remark.text.insert_str(0, &format!("{}, ", one.name));
+                    }
                     self.remarks(&remarks);
                     has_answered = true;
                 }

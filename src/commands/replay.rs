@@ -15,10 +15,13 @@ use rendez_runtime::search::{Shows, check_path};
 use rendez_runtime::system::System;
 
 pub fn run(args: &args::Replay) -> Outcome {
-    let (arena, budget, recording) = (Arena::new(), Budget::unlimited(), Recording::read(&args.trace)?);
+    let arena = Arena::new();
+    let budget = Budget::unlimited();
+    let recording = Recording::read(&args.trace)?;
     let mut input = recording.load_model(&arena, &args.trace, args.file.as_deref(), &args.definitions)?;
     let job = input.only_job()?;
-    let (system, shows) = (System::new(&job.program, &budget), recording.shows(&job.program)?);
+    let system = System::new(&job.program, &budget);
+    let shows = recording.shows(&job.program)?;
     let Replayed { path, departure, drift } = matching::replay(&job, &system, &recording);
 
     let is_same_model = recording.meta.model == itf::digest(&job);
@@ -46,7 +49,9 @@ pub fn run(args: &args::Replay) -> Outcome {
     if let Some(name) = &args.log_of {
         let subject = Subject::find(&job, "--log-of", name)?;
         let lines = subject.lines(&system, &path);
-        lines.iter().for_each(|line| say!("{line}"));
+        for line in lines.iter() {
+            say!("{line}");
+        }
         if !replays {
             warn("the trace does not replay; the log has the part that does");
         } else if lines.is_empty() {

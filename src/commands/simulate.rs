@@ -32,11 +32,14 @@ pub fn run(args: &args::Simulate) -> Outcome {
     if args.interactive {
         return super::interactive::run(args, seed);
     }
-    let (arena, watchdog) = (Arena::new(), Watchdog::start(&args.limits).catch_interrupts());
+    let arena = Arena::new();
+    let watchdog = Watchdog::start(&args.limits).catch_interrupts();
     let file = args.file.clone().ok_or_else(|| refuse("name the file to simulate"))?;
     let mut inputs = prepare(&arena, &[file], &args.selection, &args.claims.names, Purpose::Run)?;
     let is_only_run = inputs.iter().map(Input::run_count).sum::<usize>() == 1;
-    let (mut folder, mut runs, mut status) = (TraceFolder::new(&args.claims.traces), Vec::new(), Status::AsExpected);
+    let mut folder = TraceFolder::new(&args.claims.traces);
+    let mut runs = Vec::new();
+    let mut status = Status::AsExpected;
     for job in inputs[0].jobs() {
         let (tally, seconds) = watchdog.during(&job.title(), || simulate(&job, args, seed, &watchdog));
         let system = System::new(&job.program, &watchdog.budget);
@@ -102,7 +105,8 @@ fn simulate(job: &Job, args: &args::Simulate, seed: u64, watchdog: &Watchdog) ->
     let system = System::new(&job.program, &watchdog.budget);
     let mut simulation = Simulation::new(&system, ROOM.min(watchdog.budget.memory / 32));
     let ends = |claim: usize| job.program.claims[claim].expected != Expected::Fails && !args.claims.keep_going;
-    let (mut runs, mut stop) = (0, None);
+    let mut runs = 0;
+    let mut stop = None;
     watchdog.budget.announce("simulating");
     while runs < args.runs
         && stop.is_none()
@@ -116,18 +120,17 @@ fn simulate(job: &Job, args: &args::Simulate, seed: u64, watchdog: &Watchdog) ->
 }
 
 fn to_json(job: &Job, tally: &Tally, findings: &[Finding], seed: u64, seconds: f64) -> json::Object {
-    let (mut claims, mut measures) = (Vec::new(), Vec::new());
+    let mut claims = Vec::new();
+    let mut measures = Vec::new();
     for ((finding, failure), &Statistics { count, least, most, sum }) in
         findings.iter().zip(&tally.failures).zip(&tally.statistics)
     {
         let mut entry = json::claim(finding);
         entry.extend(failure.map(|(seed, _)| ("seed".into(), seed.into())));
         if finding.is_measure() {
-            let (min, max, mean) = (
-                Some(least).filter(|_| count > 0),
-                Some(most).filter(|_| count > 0),
-                (count > 0).then(|| sum as f64 / count as f64),
-            );
+            let min = Some(least).filter(|_| count > 0);
+            let max = Some(most).filter(|_| count > 0);
+            let mean = (count > 0).then(|| sum as f64 / count as f64);
             entry.extend(json::object(json!({"min": min, "max": max, "mean": mean, "readings": count})));
         }
         if finding.is_measure() { &mut measures } else { &mut claims }.push(entry);

@@ -15,10 +15,12 @@ use rendez_runtime::system::{Observation, Path, System};
 use std::path::PathBuf;
 
 pub fn run(args: &args::Tests) -> Outcome {
-    let (arena, watchdog) = (Arena::new(), Watchdog::start(&args.limits).catch_interrupts());
+    let arena = Arena::new();
+    let watchdog = Watchdog::start(&args.limits).catch_interrupts();
     let mut inputs = prepare(&arena, std::slice::from_ref(&args.file), &args.selection, &[], Purpose::Run)?;
     let job = inputs[0].only_job()?;
-    let (system, subject) = (System::new(&job.program, &watchdog.budget), Subject::find(&job, "--of", &args.of)?);
+    let system = System::new(&job.program, &watchdog.budget);
+    let subject = Subject::find(&job, "--of", &args.of)?;
     let (found, _) = watchdog.during(&job.title(), || tour(&system, subject.instance));
     let mut written = Vec::new();
     for (number, path) in (1..).zip(&found.runs) {
@@ -42,9 +44,9 @@ pub fn run(args: &args::Tests) -> Outcome {
         run.extend(json::object(serde_json::json!({"instance": subject.name(), "complete": found.stop.is_none(), "tests": tests, "covered": covered, "uncovered": missed})));
         json::print_runs(vec![run]);
     } else {
-        written
-            .iter()
-            .for_each(|([trace, log], length)| say!("{} ({})\n{}", inert(trace), counted(*length, "step"), inert(log)));
+        for ([trace, log], length) in written.iter() {
+            say!("{} ({})\n{}", inert(trace), counted(*length, "step"), inert(log));
+        }
         say!(
             "Covered {} of the {} of {} with {}.",
             covered.len(),
@@ -55,14 +57,14 @@ pub fn run(args: &args::Tests) -> Outcome {
         let why = found
             .stop
             .map_or("never fires in this scenario".into(), |stop| format!("not reached: {}", watchdog.explain(stop)));
-        missed.iter().for_each(|(one, _)| {
+        for (one, _) in missed.iter() {
             say!(
                 "  {} `{}` ({})",
                 paint(OPEN, format!("{why}:")),
                 inert(&transition_title(one)),
                 job.sources.position(one.span)
-            )
-        });
+            );
+        }
     }
     Ok(found.stop.map_or(Status::AsExpected, |_| Status::Inconclusive))
 }

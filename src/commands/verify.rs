@@ -33,7 +33,8 @@ impl Method<'_> {
             }
             Method::Partitioned(cluster) => {
                 let (report, shares) = verify_in_parts(system, options, cluster.transport());
-                (found.report, found.partition) = (report, Some(Partition(shares)));
+                found.report = report;
+                found.partition = Some(Partition(shares));
             }
         }
         Ok(found)
@@ -46,7 +47,9 @@ pub fn run(args: &args::Verify) -> Outcome {
 
 fn run_in(args: &args::Verify, cluster: Option<&Cluster>) -> Outcome {
     let watchdog = Watchdog::among(cluster.map_or(1, Cluster::neighbours), &args.search.limits).catch_interrupts();
-    let (arena, swarm, reports) = (Arena::new(), args.search.lossy()?, cluster.is_none_or(Cluster::is_first));
+    let arena = Arena::new();
+    let swarm = args.search.lossy()?;
+    let reports = cluster.is_none_or(Cluster::is_first);
     if args.checkpoints.checkpoint.is_some() || args.checkpoints.resume.is_some() {
         swarm.map_or(Ok(()), |_| Err(refuse("checkpoints need the exact store: leave out --store and --swarm")))?;
         watchdog.catch_termination();
@@ -54,7 +57,8 @@ fn run_in(args: &args::Verify, cluster: Option<&Cluster>) -> Outcome {
     let prepared = Junit::start(args.junit.as_deref().filter(|_| reports)).and_then(|junit| {
         let files = find_files(&args.paths, &["scn"])?;
         let inputs = prepare(&arena, &files, &args.selection, &args.claims.names, Purpose::Run)?;
-        let (threads, keep_going) = (start_threads(&args.search)?, args.claims.keep_going);
+        let threads = start_threads(&args.search)?;
+        let keep_going = args.claims.keep_going;
         let reductions = args.search.reductions(args::Reduction::Auto);
         Ok((junit, inputs, Options { threads, keep_going, witnesses: args.witness, reductions, ..Options::default() }))
     });
@@ -62,8 +66,8 @@ fn run_in(args: &args::Verify, cluster: Option<&Cluster>) -> Outcome {
     cluster.map_or(Ok(()), |cluster| cluster.agree(work))?;
     let (junit, mut inputs, options) = prepared?;
     let count = inputs.iter().map(Input::run_count).sum::<usize>();
-    let (mut reporter, jobs) =
-        (Reporter::new(args, &watchdog, junit, count == 1), inputs.iter_mut().flat_map(Input::jobs));
+    let mut reporter = Reporter::new(args, &watchdog, junit, count == 1);
+    let jobs = inputs.iter_mut().flat_map(Input::jobs);
     let method = match (cluster, swarm) {
         (Some(cluster), _) if count == 1 => Method::Partitioned(cluster),
         (Some(cluster), _) => {

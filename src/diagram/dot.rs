@@ -56,6 +56,8 @@ pub fn write_lts(out: &mut dyn Write, title: &str, lts: &Lts, actions: &[String]
     writeln!(out, "  node [shape=circle];\n  0 [penwidth=3];")?;
     let mut looks: Vec<String> = actions.iter().map(|action| format!("label=\" {} \"", escape(action))).collect();
     looks[INTERNAL as usize] = "style=dashed".into();
-    lts.edges().try_for_each(|(from, action, to)| writeln!(out, "  {from} -> {to} [{}];", looks[action as usize]))?;
+    for (from, action, to) in lts.edges() {
+        writeln!(out, "  {from} -> {to} [{}];", looks[action as usize])?;
+    }
     writeln!(out, "}}")
 }

@@ -10,7 +10,8 @@ fn label(lines: &[String]) -> String {
 
 fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Group, path: &str, indent: &str) -> io::Result<()> {
     for &number in &group.nodes {
-        let (node, text) = (&diagram.nodes[number], label(&diagram.nodes[number].lines));
+        let node = &diagram.nodes[number];
+        let text = label(&diagram.nodes[number].lines);
         let shape = match node.shape {
             Shape::Instance => format!("[\"{text}\"]"),
             Shape::State => format!("([\"{text}\"])"),

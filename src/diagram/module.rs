@@ -23,7 +23,9 @@ fn state_lines(state: &ControlState, module: &str) -> Vec<String> {
 
 /// The clauses without the first keyword, and without `from` and `to`, which the arrow shows.
 fn caption(head: &str) -> String {
-    let (arena, mut kept, mut is_naming_states) = (Arena::new(), Vec::new(), false);
+    let arena = Arena::new();
+    let mut kept = Vec::new();
+    let mut is_naming_states = false;
     let all = tokens(&arena, head, 0).unwrap_or_default();
     for (at, &(_, token, end)) in all.iter().enumerate().skip(1) {
         let (_, before, gap_start) = all[at - 1];
@@ -33,7 +35,9 @@ fn caption(head: &str) -> String {
             Token::Name(_) | Token::Same | Token::Comma => is_naming_states,
             _ => false,
         };
-        kept.extend((!is_naming_states).then(|| &head[gap_start as usize..end as usize]));
+        if !is_naming_states {
+            kept.push(&head[gap_start as usize..end as usize]);
+        }
     }
     kept.concat().trim().trim_end_matches(':').into()
 }
@@ -55,7 +59,8 @@ pub fn diagram(title: String, automaton: &Automaton) -> Diagram {
             }
             states => states.iter().map(|&state| state as usize).collect(),
         };
-        let (text, options) = (caption(&transition.head), textwrap::Options::new(WIDTH).subsequent_indent("    "));
+        let text = caption(&transition.head);
+        let options = textwrap::Options::new(WIDTH).subsequent_indent("    ");
         for from in sources {
             let to = transition.to.map_or(if is_first { 0 } else { from }, |to| to as usize);
             let lines = textwrap::wrap(&text, &options).into_iter().filter(|line| !line.is_empty()).map(String::from);

@@ -21,7 +21,8 @@ pub struct Notice {
 /// `None` unless the search saw every state. What happens in one instance or one member of a family
 /// counts for all, and the library's own unused parts are left out.
 pub fn remarks(job: &Job, system: &System, report: &Report) -> Option<Vec<Notice>> {
-    let (coverage, program) = (report.coverage.as_ref()?, &job.program);
+    let coverage = report.coverage.as_ref()?;
+    let program = &job.program;
     let mut happened: BTreeMap<(Span, &'static str), (bool, String)> = BTreeMap::new();
     let mut record = |span, kind, did: bool, text: &dyn Fn() -> String| {
         happened.entry((span, kind)).or_insert_with(|| (false, text())).0 |= did
@@ -54,8 +55,8 @@ pub fn remarks(job: &Job, system: &System, report: &Report) -> Option<Vec<Notice
             let leads_to_error = matches!(&claim.kind, ClaimKind::Observer(observer) if observer.transitions.iter().any(|one| {
                 one.span == span && one.to.is_some_and(|to| observer.states[to as usize].mark == Some(rendez_runtime::bytecode::Mark::Error))
             }));
-            let (quote, did) =
-                (|| job.sources.quote(span), reached || leads_to_error || decision.verdict != Verdict::Holds);
+            let quote = || job.sources.quote(span);
+            let did = reached || leads_to_error || decision.verdict != Verdict::Holds;
             match kind {
                 NoteKind::Premise => record(span, "vacuous", did, &|| {
                     format!("{family}: the left side of `implies` never holds: `{}`", quote())
@@ -93,7 +94,9 @@ pub fn remarks(job: &Job, system: &System, report: &Report) -> Option<Vec<Notice
     let is_in_library = |span| job.sources.position(span).file.starts_with("<stdlib>");
     let mut absent: Vec<_> = happened.into_iter().filter(|((span, _), _)| !is_in_library(*span)).collect();
     absent.sort_by_key(|((_, kind), _)| matches!(*kind, "never_fired" | "never_entered"));
-    absent.into_iter().for_each(|((span, kind), (did, text))| notice(kind, text, span, did));
+    for ((span, kind), (did, text)) in absent {
+        notice(kind, text, span, did);
+    }
     Some(notices)
 }
 
@@ -123,7 +126,8 @@ struct Covered {
 pub fn table(job: &Job, system: &System, coverage: &Coverage) -> Vec<InstanceRow> {
     let covered = |name, span, covered| Covered { name, line: job.sources.position(span).line, covered };
     let row = |instance: u32| {
-        let (module, found) = (job.program.module_of(instance), &coverage.instances[instance as usize]);
+        let module = job.program.module_of(instance);
+        let found = &coverage.instances[instance as usize];
         let transitions =
             module.transitions.iter().zip(&found.fired).filter(|(one, _)| !matches!(one.trigger, Trigger::Initialize));
         let states = module.states.iter().zip(&found.entered).filter(|(one, _)| !one.name.is_empty());

@@ -69,7 +69,8 @@ fn ticks(ticks: Option<u64>) -> Json {
 }
 
 pub fn claim(finding: &Finding) -> Object {
-    let (name, verdict) = (&finding.claim.name, verdict_name(finding.verdict));
+    let name = &finding.claim.name;
+    let verdict = verdict_name(finding.verdict);
     let mut entry = if finding.is_measure() {
         let bounds: [Option<&Bound>; 2] =
             finding.bounds.as_ref().map_or([None; 2], |bounds| bounds.each_ref().map(Option::as_ref));
@@ -82,7 +83,9 @@ pub fn claim(finding: &Finding) -> Object {
             entry.insert("verdict".into(), verdict.into());
         }
         for (key, bound) in ["min_trace", "max_trace"].into_iter().zip(bounds) {
-            bound.into_iter().for_each(|bound| add_file(&mut entry, key, &bound.exhibit));
+            if let Some(bound) = bound {
+                add_file(&mut entry, key, &bound.exhibit);
+            }
         }
         entry
     } else {
@@ -97,7 +100,9 @@ pub fn claim(finding: &Finding) -> Object {
             entry.insert("length".into(), exhibit.path.length().into());
             add_file(&mut entry, "trace", exhibit);
             entry.extend(exhibit.path.cycle.map(|start| ("loop".into(), start.into())));
-            entry.extend(exhibit.stops_time.then(|| ("stops_time".into(), true.into())));
+            if exhibit.stops_time {
+                entry.insert("stops_time".into(), true.into());
+            }
         }
         None => {}
     }

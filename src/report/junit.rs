@@ -102,7 +102,8 @@ impl<'a> Junit<'a> {
     /// Writes a report of an error at once, so that a command that is refused or killed leaves no older pass behind.
     pub fn start(file: Option<&'a Path>) -> Outcome<Self> {
         let empty = || Junit { file, suites: Vec::new(), total: Tally::default() };
-        let (mut unfinished, message) = (empty(), "the input was refused, or the command did not finish".into());
+        let mut unfinished = empty();
+        let message = "the input was refused, or the command did not finish".into();
         let case = Case { name: "verify".into(), status: Status::Inconclusive, message, details: Vec::new() };
         unfinished.add_suite("rendez", &[case], 0.0);
         unfinished.finish().map(|()| empty())
@@ -116,7 +117,8 @@ impl<'a> Junit<'a> {
     }
 
     fn add_suite(&mut self, name: &str, cases: &[Case], seconds: f64) {
-        let (name, mut tally) = (escape(name), Tally::default());
+        let name = escape(name);
+        let mut tally = Tally::default();
         let statuses: Vec<Status> = cases.iter().map(|case| case.status).collect();
         tally.count(&statuses, seconds);
         self.total.count(&statuses, seconds);

@@ -39,10 +39,12 @@ fn out_of_reach<'f>(findings: &'f [Finding<'f>]) -> Vec<&'f Finding<'f>> {
 impl Partition {
     pub fn show(&self, findings: &[Finding]) {
         let states = || self.0.iter().map(|share| share.states);
-        let (total, sent) = (states().sum::<u64>().max(1) as f64, self.0.iter().map(|one| one.bytes_sent).sum::<u64>());
+        let total = states().sum::<u64>().max(1) as f64;
+        let sent = self.0.iter().map(|one| one.bytes_sent).sum::<u64>();
         if let Some(largest) = states().max() {
-            let (ranks, percent, bytes) =
-                (counted(self.0.len(), "rank"), largest as f64 * 100.0 / total, sent as f64 / total);
+            let ranks = counted(self.0.len(), "rank");
+            let percent = largest as f64 * 100.0 / total;
+            let bytes = sent as f64 / total;
             let text =
                 format!("{ranks}, the fullest with {percent:.1}% of the states; {bytes:.1} bytes sent for each state");
             line(FAINT, "cluster", &text);

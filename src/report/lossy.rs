@@ -27,7 +27,8 @@ impl Partial {
     }
 
     pub fn show(&self, counts: Counts) {
-        let (store, loss) = (self.store(), self.loss);
+        let store = self.store();
+        let loss = self.loss;
         let searches = match self.swarm.members {
             1 => String::new(),
             members => format!(", the largest search of a swarm of {members}"),

@@ -39,7 +39,8 @@ pub struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub fn new(args: &'a args::Verify, watchdog: &'a Watchdog, junit: Junit<'a>, is_only_run: bool) -> Self {
-        let (folder, summary) = (TraceFolder::new(&args.claims.traces), Summary::default());
+        let folder = TraceFolder::new(&args.claims.traces);
+        let summary = Summary::default();
         Reporter { args, watchdog, is_only_run, junit, folder, summary, runs: Vec::new(), status: Status::AsExpected }
     }
 
@@ -57,10 +58,16 @@ impl<'a> Reporter<'a> {
             let is_complete = partial.is_none() && findings.iter().all(|finding| finding.verdict != Verdict::Unknown);
             let mut run = json::run(job, report.counts, is_complete, seconds);
             json::add_reductions(&mut run, report.reductions);
-            partial.iter().for_each(|partial| partial.add_to(&mut run));
-            sizes.iter().for_each(|sizes| sizes.add_to(&mut run));
+            for partial in partial.iter() {
+                partial.add_to(&mut run);
+            }
+            for sizes in sizes.iter() {
+                sizes.add_to(&mut run);
+            }
             history.add_to(&mut run);
-            partition.iter().for_each(|partition| partition.add_to(&mut run, &findings));
+            for partition in partition.iter() {
+                partition.add_to(&mut run, &findings);
+            }
             json::add_findings(&mut run, &findings);
             json::add_coverage(&mut run, job, remarks.as_deref().unwrap_or_default(), table.as_deref());
             return self.runs.push(run);
@@ -69,14 +76,22 @@ impl<'a> Reporter<'a> {
         text::show_counts(report.counts, report.reductions, seconds, self.watchdog);
         if self.args.search.reductions(args::Reduction::Auto).symmetry && partial.is_none() {
             let obstacle = Symmetry::obstacle(system).filter(|_| !report.reductions.symmetry);
-            obstacle.iter().for_each(|reason| say!("  not reduced by symmetry: {}", crate::console::inert(reason)));
+            for reason in obstacle.iter() {
+                say!("  not reduced by symmetry: {}", crate::console::inert(reason));
+            }
         }
         history.show();
-        partition.iter().for_each(|partition| partition.show(&findings));
-        partial.iter().for_each(|partial| partial.show(report.counts));
+        for partition in partition.iter() {
+            partition.show(&findings);
+        }
+        for partial in partial.iter() {
+            partial.show(report.counts);
+        }
         sizes.iter().for_each(Sizes::show);
         text::show_findings(job, system, &findings, self.is_only_run);
-        table.iter().for_each(|table| coverage::show_table(table));
+        for table in table.iter() {
+            coverage::show_table(table);
+        }
         self.summary.end_run(&findings, remarks);
     }
 

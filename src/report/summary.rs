@@ -21,8 +21,12 @@ struct Warnings(IndexMap<String, bool>);
 impl Warnings {
     fn show(&mut self, heading: Option<&str>) {
         let standing: Vec<String> = self.0.drain(..).filter(|(_, is_refuted)| !is_refuted).map(|one| one.0).collect();
-        heading.iter().filter(|_| !standing.is_empty()).for_each(|heading| say!("\n{}", paint(FAINT, heading)));
-        standing.iter().take(NOTICES_SHOWN).for_each(|warning| line(OPEN, "warning", &inert(warning)));
+        for heading in heading.iter().filter(|_| !standing.is_empty()) {
+            say!("\n{}", paint(FAINT, heading));
+        }
+        for warning in standing.iter().take(NOTICES_SHOWN) {
+            line(OPEN, "warning", &inert(warning));
+        }
         if standing.len() > NOTICES_SHOWN {
             line(OPEN, "warning", &format!("and {} more; see --coverage and --json", standing.len() - NOTICES_SHOWN));
         }
@@ -54,7 +58,8 @@ impl Summary {
         } else if self.scenario != job.run.scenario {
             self.end_scenario();
         }
-        (self.file, self.scenario) = (job.file_name(), job.run.scenario.clone());
+        self.file = job.file_name();
+        self.scenario = job.run.scenario.clone();
         let gap = if self.runs > 0 { "\n" } else { "" };
         say!("{gap}{} {}", paint(FAINT, format!("{}:", self.file)), paint(STRONG, job.title()));
         let is_new = |one: &&Setting| !self.constants.iter().any(|old| old.name == one.name && old.value == one.value);
@@ -68,7 +73,8 @@ impl Summary {
     }
 
     pub fn end_run(&mut self, findings: &[Finding], notices: Option<Vec<Notice>>) {
-        (self.runs, self.runs_of_file) = (self.runs + 1, self.runs_of_file + 1);
+        self.runs += 1;
+        self.runs_of_file += 1;
         for notice in notices.unwrap_or_default() {
             let warnings = if notice.kind.starts_with("never_") { &mut self.of_file } else { &mut self.of_scenario };
             *warnings.0.entry(format!("{} ({})", notice.text, notice.place)).or_default() |= notice.is_refuted;

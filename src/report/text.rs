@@ -79,7 +79,8 @@ pub fn show_findings<'s>(job: &Job, system: &'s System<'s>, findings: &[Finding]
         line(GOOD, "holds", &wrap_list(&names(&proved), 11));
     }
     for finding in findings {
-        let (name, is_expected) = (&finding.claim.name, finding.status() == Status::AsExpected);
+        let name = &finding.claim.name;
+        let is_expected = finding.status() == Status::AsExpected;
         match (finding.verdict, readings(finding), finding.claim.expected) {
             (Verdict::Fails, Some(found), Expected::Readings(least, most)) => {
                 line(
@@ -121,11 +122,9 @@ pub fn show_findings<'s>(job: &Job, system: &'s System<'s>, findings: &[Finding]
             .flatten()
             .map(|bound| &bound.exhibit)
             .filter(|_| with_all_charts || !is_expected);
-        finding
-            .exhibit
-            .iter()
-            .filter(|_| with_all_charts || !is_expected)
-            .for_each(|exhibit| show_chart(job, system, exhibit));
+        for exhibit in finding.exhibit.iter().filter(|_| with_all_charts || !is_expected) {
+            show_chart(job, system, exhibit);
+        }
         for file in finding.exhibit.iter().chain(bounds).filter_map(|exhibit| exhibit.file.as_ref()) {
             let path = inert(&file.display().to_string());
             say!(

@@ -37,8 +37,10 @@ pub fn fault_remark(system: &System, lead: &str, fault: FaultId) -> Remark {
 
 pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows, shown: Shown) -> Vec<Remark> {
     let (Shows::Violation(index) | Shows::Witness(index) | Shows::Reading(index, _)) = shows else { return Vec::new() };
-    let (program, last) = (&job.program, &path.states[path.length()]);
-    let (claim, name_of) = (&program.claims[index], |instance: u32| &program.instances[instance as usize].name);
+    let program = &job.program;
+    let last = &path.states[path.length()];
+    let claim = &program.claims[index];
+    let name_of = |instance: u32| &program.instances[instance as usize].name;
     let mut remarks = match (&claim.kind, shows, shown.broken_at) {
         (_, Shows::Reading(_, Some(ticks)), _) => {
             vec![Remark::at(claim.span, format!("Here {} reads {}.", claim.name, counted(ticks, "tick")))]
@@ -93,18 +95,18 @@ pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows,
     if let (Some(code), Shows::Violation(_), None) = (claim.kind.code(), shows, path.cycle) {
         remarks.extend(values_read(system, &path.states[at], code));
     }
-    remarks.extend(
-        stops_time(system, path)
-            .then(|| Remark::plain("No time passes in the loop: its steps keep the clock from ticking.")),
-    );
+    if stops_time(system, path) {
+        remarks.push(Remark::plain("No time passes in the loop: its steps keep the clock from ticking."));
+    }
     remarks
 }
 
 fn values_read<'s>(system: &'s System<'s>, state: &[LocalId], code: &Code) -> Option<Remark> {
-    let (mut viewer, mut values) = (Viewer::new(system), indexmap::IndexSet::new());
+    let mut viewer = Viewer::new(system);
+    let mut values = indexmap::IndexSet::new();
     for input in &code.inputs {
-        let (module, local) =
-            (system.program.module_of(input.instance), viewer.local(input.instance, state[input.instance as usize]));
+        let module = system.program.module_of(input.instance);
+        let local = viewer.local(input.instance, state[input.instance as usize]);
         let name = module
             .variables
             .iter()
@@ -113,8 +115,8 @@ fn values_read<'s>(system: &'s System<'s>, state: &[LocalId], code: &Code) -> Op
         let value = system.types().show(input.source_type, &local.snapshot.cells[input.source as usize..]);
         values.insert((format!("{}.{name}", system.program.instances[input.instance as usize].name), value));
     }
-    let (more, values) =
-        (if values.len() > MOST_LISTED { ", …" } else { "" }, Vec::from_iter(values.into_iter().take(MOST_LISTED)));
+    let more = if values.len() > MOST_LISTED { ", …" } else { "" };
+    let values = Vec::from_iter(values.into_iter().take(MOST_LISTED));
     (!values.is_empty()).then(|| Remark::plain(format!("There {}{more}.", assignments(&values))))
 }
 
@@ -126,7 +128,8 @@ fn history<'s>(
     atoms: &'s Atoms,
     only: Option<BTreeSet<u32>>,
 ) -> Vec<Remark> {
-    let (mut letters, layout) = (Letters::new(system, atoms), system.roomy_layout());
+    let mut letters = Letters::new(system, atoms);
+    let layout = system.roomy_layout();
     let spelling: Vec<u32> = path
         .labels
         .iter()
@@ -159,8 +162,9 @@ fn history<'s>(
 /// The observer's state before the step that breaks it, or at the end of the loop, if it has only one.
 fn observer_state<'s>(system: &'s System<'s>, path: &Path, claim: usize, broken_at: Option<usize>) -> Option<Remark> {
     let ClaimKind::Observer(automaton) = &system.program.claims[claim].kind else { return None };
-    let (mut observer, layout, mut states) =
-        (Observer::new(system, claim, automaton), system.roomy_layout(), vec![BEFORE]);
+    let mut observer = Observer::new(system, claim, automaton);
+    let layout = system.roomy_layout();
+    let mut states = vec![BEFORE];
     for (&label, state) in path.labels.iter().zip(&path.states).take(broken_at.unwrap_or(usize::MAX)) {
         let position = Position { label, key: &layout.key(state), layout: &layout };
         states = states
@@ -187,11 +191,14 @@ fn observer_state<'s>(system: &'s System<'s>, path: &Path, claim: usize, broken_
 
 /// Who waits on what.
 pub fn deadlock<'s>(job: &Job, system: &'s System<'s>, state: &[LocalId]) -> Vec<Remark> {
-    let (program, mut viewer) = (&job.program, Viewer::new(system));
+    let program = &job.program;
+    let mut viewer = Viewer::new(system);
     let mut remarks = vec![Remark::plain("Deadlock: nothing more can happen, and not every instance has finished.")];
     for (instance, one) in (0..).zip(&program.instances) {
-        let (module, local) = (program.module_of(instance), viewer.local(instance, state[instance as usize]));
-        let (snapshot, before) = (&local.snapshot, remarks.len());
+        let module = program.module_of(instance);
+        let local = viewer.local(instance, state[instance as usize]);
+        let snapshot = &local.snapshot;
+        let before = remarks.len();
         let control = &module.states[snapshot.cells[CONTROL] as usize];
         let who =
             if control.name.is_empty() { one.name.clone() } else { format!("{} (in {})", one.name, control.name) };

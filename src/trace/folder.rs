@@ -30,7 +30,8 @@ pub fn save_as<'s>(
 ) -> io::Result<()> {
     let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
     std::fs::create_dir_all(folder)?;
-    let (meta, mut out) = (Meta::new(job, shows, folder)?, io::BufWriter::new(std::fs::File::create(file)?));
+    let meta = Meta::new(job, shows, folder)?;
+    let mut out = io::BufWriter::new(std::fs::File::create(file)?);
     itf::write(&mut out, job, system, path, &meta, extra)?;
     out.flush()
 }

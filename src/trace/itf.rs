@@ -98,7 +98,8 @@ pub fn encode(value: &Value) -> Json {
 
 /// The part of a local state that is in no variable.
 pub fn hidden_part(job: &Job, instance: u32, local: &Local) -> String {
-    let (module, types) = (job.program.module_of(instance), &job.program.types);
+    let module = job.program.module_of(instance);
+    let types = &job.program.types;
     let parked = local
         .snapshot
         .parked
@@ -120,13 +121,14 @@ pub fn hidden_part(job: &Job, instance: u32, local: &Local) -> String {
 
 pub fn digest(job: &Job) -> String {
     let mut hasher = fnv::FnvHasher::default();
-    job.sources
-        .all()
-        .filter(|(name, _)| !name.starts_with("-D "))
-        .for_each(|(_, text)| hasher.write(normalized(text).as_bytes()));
+    for (_, text) in job.sources.all().filter(|(name, _)| !name.starts_with("-D ")) {
+        hasher.write(normalized(text).as_bytes());
+    }
     let constants: BTreeMap<_, _> =
         job.constants.iter().map(|setting| (&setting.name, setting.value.to_string())).collect();
-    constants.iter().for_each(|(name, value)| hasher.write(format!("{name}={value};").as_bytes()));
+    for (name, value) in constants.iter() {
+        hasher.write(format!("{name}={value};").as_bytes());
+    }
     format!("{:016x}", hasher.finish())
 }
 
@@ -177,7 +179,8 @@ pub fn write<'s>(
     let mut head = crate::report::json::object(json!({"format": "ITF", VERSION_KEY: VERSION}));
     head.extend(crate::report::json::object(serde_json::to_value(meta)?));
     writeln!(out, "{{\"#meta\": {},", Json::Object(head))?;
-    let (mut viewer, mut time) = (Viewer::new(system), 0);
+    let mut viewer = Viewer::new(system);
+    let mut time = 0;
     for (index, (&label, locals)) in path.labels.iter().zip(&path.states).enumerate() {
         time += u64::from(label == TICK);
         let mut state_meta =

@@ -44,7 +44,8 @@ fn whole(value: Json) -> Json {
 impl<'p> Subject<'p> {
     /// `flag` is where the name was given.
     pub fn find(job: &'p Job, flag: &str, name: &str) -> Outcome<Self> {
-        let (program, name) = (&job.program, normalized(name));
+        let program = &job.program;
+        let name = normalized(name);
         let names = || program.instances.iter().map(|instance| instance.name.as_str());
         let inside: Vec<&str> = names().filter(|one| is_named(one, &name)).collect();
         match names().position(|one| one.replace(' ', "") == name.replace(' ', "")) {
@@ -70,7 +71,8 @@ impl<'p> Subject<'p> {
 
     /// The port, and the type of what goes through it that way.
     fn port(&self, name: &str, is_output: bool) -> Result<(u32, TypeId), String> {
-        let (ports, name) = (&self.program.module_of(self.instance).ports, normalized(name));
+        let ports = &self.program.module_of(self.instance).ports;
+        let name = normalized(name);
         let port =
             ports.iter().position(|port| port.name.replace(' ', "") == name.replace(' ', "")).ok_or_else(|| {
                 let known: Vec<&str> = ports.iter().take(20).map(|port| port.name.as_str()).collect();
@@ -148,7 +150,8 @@ impl<'p> Subject<'p> {
 
     /// The same as an ITF value.
     pub fn itf(&self, observation: Option<&Observation>) -> Json {
-        let (types, nothing) = (&self.program.types, json!({"#tup": []}));
+        let types = &self.program.types;
+        let nothing = json!({"#tup": []});
         let (tag, value) = match observation {
             None => ("none", nothing),
             Some(Observation::Tick) => ("tick", nothing),

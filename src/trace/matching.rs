@@ -95,7 +95,9 @@ impl Matcher<'_, '_> {
     fn unlikeness(&self, saved: &Share, found: &Share) -> Option<usize> {
         let values = |share: &Share| share.any.iter().map(|one| one.1.clone()).collect::<Vec<_>>();
         let same_values = saved.any.len() != found.any.len() || values(saved) == values(found);
-        (saved.instance == found.instance && same_values).then_some(())?;
+        if saved.instance != found.instance || !same_values {
+            return None;
+        }
         let instance = self.job.program.instances.iter().position(|one| one.name == saved.instance)?;
         let transitions = &self.job.program.module_of(instance as u32).transitions;
         // What still exists must be taken itself. What was edited or renamed is known by what remains of it.
@@ -123,7 +125,9 @@ impl Matcher<'_, '_> {
                 Step::Step { by, resumed, message, receivers },
                 Step::Step { by: starter, resumed: continues, message: sent, receivers: takers },
             ) => {
-                (resumed == continues && message == sent && receivers.len() == takers.len()).then_some(())?;
+                if resumed != continues || message != sent || receivers.len() != takers.len() {
+                    return None;
+                }
                 [(&**by, &**starter)]
                     .into_iter()
                     .chain(receivers.iter().zip(takers))
@@ -135,7 +139,8 @@ impl Matcher<'_, '_> {
     }
 
     fn advance(&mut self, saved: &State, replayed: &mut Replayed) -> Result<(), Vec<Remark>> {
-        let (number, state) = (replayed.path.length() + 1, replayed.path.states[replayed.path.length()].clone());
+        let number = replayed.path.length() + 1;
+        let state = replayed.path.states[replayed.path.length()].clone();
         let step = saved.meta.step.as_ref().unwrap_or(&Step::Tick);
         let (steps, outcome) = self.stepper.steps_from(&state).map_err(|_| vec![Remark::plain("Memory ran out.")])?;
         let mut ranked = Vec::new();
@@ -160,10 +165,9 @@ impl Matcher<'_, '_> {
                 "Possible there:"
             }));
             remarks.extend(possible.iter().take(MOST_LISTED).map(Remark::plain));
-            remarks.extend(
-                (possible.len() > MOST_LISTED)
-                    .then(|| Remark::plain(format!("  and {} more", possible.len() - MOST_LISTED))),
-            );
+            if possible.len() > MOST_LISTED {
+                remarks.push(Remark::plain(format!("  and {} more", possible.len() - MOST_LISTED)));
+            }
             return Err(remarks);
         };
         if replayed.drift.is_none() {

@@ -44,7 +44,8 @@ pub fn signature_text(signature: u64) -> String {
 
 impl Step {
     pub fn of(system: &System, label: LabelId) -> Self {
-        let (label, program) = (system.label(label), system.program);
+        let label = system.label(label);
+        let program = system.program;
         let Some((&starter, receivers)) = label.parts.split_first() else { return Step::Tick };
         let share = |part: Part, port: Option<u32>| {
             let transition = system.transition(part);

@@ -26,13 +26,15 @@ impl<'s> Viewer<'s> {
     }
 
     pub fn local(&mut self, instance: u32, local: LocalId) -> Rc<Local> {
-        let (system, number) = (self.system, self.system.program.instances[instance as usize].module);
+        let system = self.system;
+        let number = self.system.program.instances[instance as usize].module;
         if self.known.len() > 10_000 {
             self.known.clear();
         }
         let unpack = || {
             let machine = self.machines.entry(number).or_insert_with(|| system.machine(instance));
-            let (snapshot, module) = (machine.snapshot(local, system), machine.automaton);
+            let snapshot = machine.snapshot(local, system);
+            let module = machine.automaton;
             let state = (!module.states[0].name.is_empty()).then_some(("state", module.state_type, CONTROL));
             let variables = module
                 .variables
@@ -77,10 +79,9 @@ pub fn shown_values(job: &Job, local: &Local, first: &Local) -> Vec<(String, Str
     fn like(name: String, value: &Value, model: &Value, into: &mut Vec<(String, String)>) {
         match (value, model) {
             (Value::Array(entries), Value::Array(models)) if model.to_string().len() > 30 => {
-                entries
-                    .iter()
-                    .zip(models)
-                    .for_each(|((key, element), (_, model))| like(format!("{name}[{key}]"), element, model, into));
+                for ((key, element), (_, model)) in entries.iter().zip(models) {
+                    like(format!("{name}[{key}]"), element, model, into);
+                }
             }
             (Value::Record(_, fields), Value::Record(_, models)) if model.to_string().len() > 20 => {
                 for ((field, value), (_, model)) in fields.iter().zip(models) {
@@ -91,11 +92,9 @@ pub fn shown_values(job: &Job, local: &Local, first: &Local) -> Vec<(String, Str
         }
     }
     let mut shown = Vec::new();
-    local
-        .values
-        .iter()
-        .zip(&first.values)
-        .for_each(|((name, value), (_, model))| like(name.clone(), value, model, &mut shown));
+    for ((name, value), (_, model)) in local.values.iter().zip(&first.values) {
+        like(name.clone(), value, model, &mut shown);
+    }
     shown.push((
         PARKED.into(),
         local.snapshot.parked.as_ref().map_or(String::new(), |parked| job.sources.quote(parked.span)),
@@ -153,7 +152,8 @@ pub fn actors(system: &System, label: LabelId) -> Vec<Actor> {
 
 impl Story {
     pub fn tell<'s>(job: &Job, system: &'s System<'s>, path: &Path, title: String, ending: Vec<Remark>) -> Self {
-        let (mut viewer, start) = (Viewer::new(system), path.states.first().cloned().unwrap_or_default());
+        let mut viewer = Viewer::new(system);
+        let start = path.states.first().cloned().unwrap_or_default();
         let models: Vec<Rc<Local>> =
             (0..).zip(&start).map(|(instance, &local)| viewer.local(instance, local)).collect();
         let mut show =
@@ -175,9 +175,13 @@ impl Story {
         choices.sort_by_key(|choice: &Change| (choice.instance, choice.slot));
         choices.dedup_by_key(|choice| (choice.instance, choice.slot));
 
-        let (mut current, mut frames, mut time) = (first.clone(), Vec::new(), 0);
+        let mut current = first.clone();
+        let mut frames = Vec::new();
+        let mut time = 0;
         for (states, &id) in path.states.windows(2).zip(path.labels.iter().skip(1)) {
-            let (label, actors, mut changes) = (system.label(id), actors(system, id), Vec::new());
+            let label = system.label(id);
+            let actors = actors(system, id);
+            let mut changes = Vec::new();
             for instance in
                 actors.iter().map(|actor| actor.instance).filter(|&instance| states[0][instance] != states[1][instance])
             {

@@ -18,13 +18,14 @@ pub fn why<'s>(
     instance: u32,
     transition: u32,
 ) -> Vec<Remark> {
-    let (program, module) = (&job.program, job.program.module_of(instance));
+    let program = &job.program;
+    let module = job.program.module_of(instance);
     let written = &module.transitions[transition as usize];
     if matches!(written.trigger, Trigger::Initialize) {
         return Vec::new();
     }
-    let (local, name) =
-        (Viewer::new(system).local(instance, state[instance as usize]), &program.instances[instance as usize].name);
+    let local = Viewer::new(system).local(instance, state[instance as usize]);
+    let name = &program.instances[instance as usize].name;
     let reason = |variant| {
         let part = Part { instance, variant: Variant { transition, variant } };
         if let Some(step) = steps.iter().position(|&label| system.label(label).parts.contains(&part)) {

@@ -79,7 +79,8 @@ impl<'p> Run<'p, '_> {
         let site = ("", Slot::Site(std::ptr::from_ref(statement).addr()));
         match statement {
             Stmt::Assign(target, ty, value) => {
-                let (value, path) = (fit(ty, self.value(value)?)?, self.path(target)?);
+                let value = fit(ty, self.value(value)?)?;
+                let path = self.path(target)?;
                 *self.at(&path) = value;
             }
             Stmt::If(test, then, otherwise) => {
@@ -87,7 +88,8 @@ impl<'p> Run<'p, '_> {
                 self.block(block)?;
             }
             Stmt::Case(subject, arms, otherwise) => {
-                let (subject, outer) = (self.value(subject)?, self.names.len());
+                let subject = self.value(subject)?;
+                let outer = self.names.len();
                 for (pattern, block) in arms {
                     let mut comparisons = Vec::new();
                     let mut matches = self.bind(pattern, &subject, &mut comparisons);
@@ -104,9 +106,9 @@ impl<'p> Run<'p, '_> {
             Stmt::For(binder, body) => {
                 let (name, values) = self.range(binder)?;
                 self.names.push(("", Slot::Limit(values.last().cloned())));
-                values
-                    .into_iter()
-                    .try_for_each(|value| self.with([(name, Slot::Value(value))], |run| run.block(body)))?;
+                for value in values {
+                    self.with([(name, Slot::Value(value))], |run| run.block(body))?;
+                }
             }
             Stmt::While(test, body) => {
                 while self.test(test)? {
@@ -126,7 +128,9 @@ impl<'p> Run<'p, '_> {
                 self.step.2.push(taken);
                 self.with([(name, Slot::Value(values.swap_remove(taken)))], |run| run.block(body))?;
             }
-            Stmt::Call(routine, args) => _ = self.with([site], |run| run.call(routine, args))?,
+            Stmt::Call(routine, args) => {
+                self.with([site], |run| run.call(routine, args))?;
+            }
             Stmt::Output(message) => {
                 if let Some(sent) = self.message.take() {
                     let parked = (self.step.0.0, [&self.names[..], &[site]].concat());
@@ -209,9 +213,12 @@ impl<'p> Run<'p, '_> {
     }
 
     fn satisfying(&mut self, binder: &'p Binder, filter: &'p Expr) -> Outcome<(&'p str, Vec<Value>)> {
-        let ((name, values), mut kept) = (self.range(binder)?, Vec::new());
+        let (name, values) = self.range(binder)?;
+        let mut kept = Vec::new();
         for value in values {
-            kept.extend(self.with([(name, Slot::Value(value.clone()))], |run| run.test(filter))?.then_some(value));
+            if self.with([(name, Slot::Value(value.clone()))], |run| run.test(filter))? {
+                kept.push(value);
+            }
         }
         Ok((name, kept))
     }
@@ -261,7 +268,9 @@ impl<'p> Run<'p, '_> {
                 for (low, high) in members {
                     match high {
                         Some(high) => all.extend(operations::between(self.value(low)?, self.value(high)?)),
-                        None => _ = all.insert(self.value(low)?),
+                        None => {
+                            all.insert(self.value(low)?);
+                        }
                     }
                 }
                 Value::Set(all)

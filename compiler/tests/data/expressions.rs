@@ -221,7 +221,8 @@ impl Generator {
                 let member = |_| match *element {
                     // A member that could be any number would meet the limit on sets of integers.
                     Type::Range(low, high) => {
-                        let (is_range, more) = (self.one_in(3), self.one_in(8).into());
+                        let is_range = self.one_in(3);
+                        let more = self.one_in(8).into();
                         let high = i64::saturating_add(high, more);
                         (self.within(low, high, depth), is_range.then(|| self.within(low, high, depth)))
                     }
@@ -242,7 +243,8 @@ impl Generator {
             3 | 4 => binary(self.pick(&["and", "or", "implies"]), self.condition(inner), self.condition(inner)),
             5 => Expr::Builtin("not", vec![self.condition(inner)]),
             6 => {
-                let (binder, body) = (self.binder(inner), self.condition(inner));
+                let binder = self.binder(inner);
+                let body = self.condition(inner);
                 self.scope.pop();
                 Expr::Over(self.pick(&["forall", "exists"]), binder.into(), body.into())
             }
@@ -255,7 +257,8 @@ impl Generator {
                     Expr::Is(self.expression(ty, inner, false).into(), self.pick(all).0)
                 }
                 ty => {
-                    let (a, b) = (self.exact(ty, inner), self.expression(ty, inner, true));
+                    let a = self.exact(ty, inner);
+                    let b = self.expression(ty, inner, true);
                     let (a, b) = if self.random.bool() { (a, b) } else { (b, a) };
                     binary(self.pick(&["=", "<>"]), a, b)
                 }

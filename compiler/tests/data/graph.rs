@@ -21,7 +21,8 @@ pub fn describe(before: &str, message: Option<String>, after: Option<&str>) -> S
 /// `None` if the graph is too large to be worth the time.
 pub fn expected(program: &Program, tally: &mut BTreeMap<&str, u64>) -> Option<Graph> {
     let variables = program.variables.iter().map(|(name, (_, value))| (&name[..], Slot::Value(value.clone())));
-    let (mut resting, mut steps) = (BTreeSet::from([(0, variables.collect::<Vec<_>>())]), BTreeMap::new());
+    let mut resting = BTreeSet::from([(0, variables.collect::<Vec<_>>())]);
+    let mut steps = BTreeMap::new();
     let mut runs = 0..1500;
     for (number, transition) in program.transitions.iter().enumerate() {
         for state in resting.clone().into_iter().filter(|state| state.0 == transition.from) {
@@ -29,7 +30,8 @@ pub fn expected(program: &Program, tally: &mut BTreeMap<&str, u64>) -> Option<Gr
                 let mut script = Vec::new();
                 loop {
                     runs.next()?;
-                    let (names, step) = (state.1.clone(), (state.clone(), Some((number, any.clone())), Vec::new()));
+                    let names = state.1.clone();
+                    let step = (state.clone(), Some((number, any.clone())), Vec::new());
                     let mut run =
                         Run { program, names, script: &mut script, chosen: 0, step, message: None, steps: &mut steps };
                     run.names.push((&transition.any.0, Slot::Value(any.clone())));
@@ -52,7 +54,8 @@ pub fn expected(program: &Program, tally: &mut BTreeMap<&str, u64>) -> Option<Gr
         let values = state.1.iter().take(program.variables.len());
         join(values.filter_map(|(_, slot)| if let Slot::Value(value) = slot { Some(value) } else { None }), "; ")
     };
-    let (mut graph, mut states) = (Graph::default(), resting.iter().collect::<BTreeSet<_>>());
+    let mut graph = Graph::default();
+    let mut states = resting.iter().collect::<BTreeSet<_>>();
     for ((source, ..), (message, next)) in &steps {
         let after = next.as_ref().ok().map(show);
         let step = describe(&show(source), message.as_ref().map(Value::to_string), after.as_deref());
@@ -67,7 +70,9 @@ pub fn expected(program: &Program, tally: &mut BTreeMap<&str, u64>) -> Option<Gr
             ("parks with a reference", has(|slot| matches!(slot, Slot::Reference(_)))),
             ("parks in a loop", has(|slot| matches!(slot, Slot::Limit(_)))),
         ];
-        features.into_iter().filter(|feature| feature.1).for_each(|(what, _)| *tally.entry(what).or_default() += 1);
+        for (what, _) in features.into_iter().filter(|feature| feature.1) {
+            *tally.entry(what).or_default() += 1;
+        }
     }
     Some(Graph { states: states.len(), ..graph })
 }

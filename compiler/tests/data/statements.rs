@@ -33,7 +33,9 @@ pub fn program(seed: u64) -> Program {
         generator.routine(Role::Function(&result));
     }
     generator.scope.extend(names(&variables, true));
-    (0..3).for_each(|_| generator.routine(Role::Action(&message)));
+    for _ in 0..3 {
+        generator.routine(Role::Action(&message));
+    }
     let transition = |from| {
         let ty = generator.type_with(|ty| ty.has_at_most(if from == 0 { 7 } else { 2 })).unwrap();
         let any = (generator.declare(&ty, false), ty);
@@ -61,7 +63,8 @@ impl Generator {
     }
 
     fn body(&mut self, role: Role) -> Body {
-        let (outer, count) = (self.scope.len(), self.random.usize(1..3));
+        let outer = self.scope.len();
+        let count = self.random.usize(1..3);
         let local = |_| {
             let ty = self.any_type();
             let initial = self.random.bool().then(|| self.expression(&ty, 1, true));
@@ -100,7 +103,8 @@ impl Generator {
     }
 
     fn statement(&mut self, role: Role, depth: usize) -> Stmt {
-        let (outer, inner) = (self.scope.len(), depth.saturating_sub(1));
+        let outer = self.scope.len();
+        let inner = depth.saturating_sub(1);
         let statement = match (self.random.usize(if depth == 0 { 5..15 } else { 0..15 }), role) {
             (0, _) => Stmt::If(self.condition(DEPTH), self.block(role, inner), self.block(role, inner)),
             (1 | 2, _) => Stmt::For(self.binder(1), self.block(role, inner)),
@@ -135,7 +139,9 @@ impl Generator {
 
     fn case(&mut self, role: Role, depth: usize) -> Stmt {
         let ty = self.type_with(|ty| matches!(ty, Type::Made(..))).unwrap();
-        let (subject, outer, count) = (self.expression(&ty, DEPTH, false), self.scope.len(), self.random.usize(..4));
+        let subject = self.expression(&ty, DEPTH, false);
+        let outer = self.scope.len();
+        let count = self.random.usize(..4);
         let arm = |_| {
             let arm = (self.constructor_pattern(&ty), self.block(role, depth));
             self.scope.truncate(outer);

@@ -10,22 +10,30 @@ use std::collections::BTreeSet;
 
 /// The steps of the first instance. Its partner takes every message and has one state.
 pub fn graph(source: &str) -> Graph {
-    let (program, budget) = (compile(source), Budget::unlimited());
+    let program = compile(source);
+    let budget = Budget::unlimited();
     let system = System::new(&program, &budget);
-    let (types, module, mut machine) = (system.types(), program.module_of(0), system.machine(0));
+    let types = system.types();
+    let module = program.module_of(0);
+    let mut machine = system.machine(0);
     let mut waiting = system.local_starts().swap_remove(0);
-    let (mut seen, mut graph, mut transitions) = (BTreeSet::from_iter(waiting.clone()), Graph::default(), 0);
+    let mut seen = BTreeSet::from_iter(waiting.clone());
+    let mut graph = Graph::default();
+    let mut transitions = 0;
     let show = |cells: &[i64]| {
         let variables = module.variables.iter().filter(|variable| variable.name.starts_with('g'));
         join(variables.map(|variable| types.show(variable.ty, &cells[variable.register as usize..])), "; ")
     };
     while let Some(state) = waiting.pop() {
         machine.load(state);
-        let (before, mut found) = (show(&machine.cells), Moves::default());
+        let before = show(&machine.cells);
+        let mut found = Moves::default();
         machine.offers(&mut found);
         for step in found.moves {
             let after = step.next.ok().map(|next| {
-                waiting.extend(seen.insert(next).then_some(next));
+                if seen.insert(next) {
+                    waiting.push(next);
+                }
                 transitions += 1;
                 machine.load(next);
                 show(&machine.cells)

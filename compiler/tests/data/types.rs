@@ -124,7 +124,9 @@ pub fn pool(random: &mut Rng) -> Vec<Type> {
             let fitting: Vec<_> = pool.iter().filter(|ty| wanted(ty)).collect();
             Rc::new(fitting[random.usize(..fitting.len())].clone())
         };
-        let (any, index, member) = (pick(&|_| true), pick(&|ty| ty.has_at_most(4)), pick(&|ty| ty.has_at_most(150)));
+        let any = pick(&|_| true);
+        let index = pick(&|ty| ty.has_at_most(4));
+        let member = pick(&|ty| ty.has_at_most(150));
         let kin = pick(&|ty| ty.matches(&any));
         match random.usize(..5) {
             0 => pool.extend([Type::Array(index.clone(), any), Type::Array(index, kin)]),

@@ -83,7 +83,8 @@ impl Writer<'_> {
     fn atom(&mut self) -> Expr {
         loop {
             let instance = below(self.random, self.model.instances.len());
-            let (atom, graph) = (self.atom_about(instance), self.graph);
+            let atom = self.atom_about(instance);
+            let graph = self.graph;
             let varies = || graph.all().any(|at| graph.truth(&atom, at) != graph.truth(&atom, 0));
             if instance >= self.model.linked || self.random.chance(10) || varies() {
                 return atom;
@@ -94,7 +95,8 @@ impl Writer<'_> {
     fn atom_about(&mut self, instance: usize) -> Expr {
         let module = self.model.module_of(instance);
         let number = below(self.random, module.variables.len());
-        let (variable, value) = (Variable(Some(instance), number), self.random.i64(0..module.variables[number]));
+        let variable = Variable(Some(instance), number);
+        let value = self.random.i64(0..module.variables[number]);
         if self.random.chance(self.errors) {
             let divisor = Mod.of(Plus.of(variable, Number(1)), Number(module.variables[number]));
             return Equal.of(Div.of(Number(2), divisor), Number(2));
@@ -134,7 +136,8 @@ impl Writer<'_> {
             };
             Formula::Always(runs[0], response.into())
         };
-        let (first, second) = (always(), always());
+        let first = always();
+        let second = always();
         match self.random.u32(..8) {
             0 | 1 => Formula::Binary(And, first.into(), second.into()),
             2 => Formula::Binary(Implies, first.into(), second.into()),
@@ -146,8 +149,9 @@ impl Writer<'_> {
         if depth == 0 {
             return Formula::Atom(self.condition());
         }
-        let (runs, kind, ticks) =
-            (self.random.pick(choices), self.random.u32(..10), self.random.pick(&[0, 1, 1, 2, 3]));
+        let runs = self.random.pick(choices);
+        let kind = self.random.u32(..10);
+        let ticks = self.random.pick(&[0, 1, 1, 2, 3]);
         let operator = self.random.pick(&[And, And, Or, Or, Implies, Equal]);
         let mut operand = || {
             let depth = if self.random.chance(30) { 0 } else { depth - 1 };

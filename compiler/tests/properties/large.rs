@@ -25,7 +25,9 @@ fn the_searches_agree_with_each_other() {
         let mut random = Rng::with_seed(seed);
         let (mut model, graph) = small::system(&mut random, small::SMALL);
         let side = (random.u64(36_000..60_000) / graph.states.len() as u64).isqrt();
-        (0..2).for_each(|_| programs::add_counter(&mut model, side as i64));
+        for _ in 0..2 {
+            programs::add_counter(&mut model, side as i64);
+        }
         model.padding = random.pick(&[0, 0, 2, 5]);
         model.claims = claims::claims(&mut random, &model, &graph);
         model.claims.truncate(8);
@@ -72,7 +74,8 @@ fn summarise(program: &Program, options: &Options, budget: &Budget) -> Vec<Summa
 
 fn compare_decisions(program: &Program, random: &mut Rng) {
     // Without memory, a search of this size is too slow.
-    let (all, started) = (Vec::from_iter(configurations().into_iter().filter(|one| one.memoise)), Instant::now());
+    let all = Vec::from_iter(configurations().into_iter().filter(|one| one.memoise));
+    let started = Instant::now();
     let expected = summarise(program, &all[0], &Budget::unlimited());
     let duration = started.elapsed();
     for options in all.iter().filter(|one| one.threads > 1) {
@@ -89,7 +92,8 @@ fn compare_decisions(program: &Program, random: &mut Rng) {
         // With this gauge, the limit is on each single allocation.
         compare_partly(random.pick(&all), &Budget::new(random.u32(1 << bits..2 << bits) as usize, || 0));
     }
-    let (budget, delay) = (Budget::unlimited(), duration.mul_f64(random.f64()));
+    let budget = Budget::unlimited();
+    let delay = duration.mul_f64(random.f64());
     std::thread::scope(|scope| {
         scope.spawn(|| {
             std::thread::sleep(delay);

@@ -105,10 +105,13 @@ fn a_search_that_is_interrupted_again_and_again_finds_the_same() {
         let ways = [(Reductions::default(), Strategy::Auto), (Reductions::default(), Strategy::Separate)];
         for (reductions, strategy) in ways.into_iter().chain([(Reductions::AUTO, Strategy::Auto)]) {
             let options = Options { keep_going: true, reductions, strategy, ..Options::default() };
-            let (expected, saved) = (plainly(program, &options), Mutex::new(Vec::new()));
+            let expected = plainly(program, &options);
+            let saved = Mutex::new(Vec::new());
             let finished = loop {
-                let (budget, options) = (Budget::unlimited(), Options { threads: random.usize(1..4), ..options });
-                let (system, bytes) = (System::new(program, &budget), saved.lock().unwrap().clone());
+                let budget = Budget::unlimited();
+                let options = Options { threads: random.usize(1..4), ..options };
+                let system = System::new(program, &budget);
+                let bytes = saved.lock().unwrap().clone();
                 let restored = (!bytes.is_empty()).then(|| restore(&bytes, &system, &options));
                 let keeper = Interrupter { budget: &budget, rounds: random.usize(1..12).into(), saved: &saved };
                 let report = verify_from(&system, &options, restored, Some(&keeper));
@@ -142,7 +145,9 @@ impl Transport for Wires {
     }
 
     fn exchange(&self, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
-        self.to.iter().zip(outgoing).for_each(|(to, message)| to.send(message).unwrap());
+        for (to, message) in self.to.iter().zip(outgoing) {
+            to.send(message).unwrap();
+        }
         self.from.iter().map(|from| from.recv().unwrap()).collect()
     }
 }
@@ -164,19 +169,22 @@ fn on_ranks<T: Send>(count: usize, job: impl Fn(&Wires) -> T + Sync) -> Vec<T> {
 #[test]
 fn a_partitioned_search_finds_the_same() {
     each_case(|program, random| {
-        let (budget, plain) = (Budget::unlimited(), Options { keep_going: true, ..Options::default() });
+        let budget = Budget::unlimited();
+        let plain = Options { keep_going: true, ..Options::default() };
         let (system, in_parts) = (System::new(program, &budget), |ranks, options: Options| {
             let run = |wires: &Wires| {
                 let budget = Budget::unlimited();
-                let (system, options) =
-                    (System::new(program, &budget), Options { threads: 1 + wires.rank % 2, ..options });
+                let system = System::new(program, &budget);
+                let options = Options { threads: 1 + wires.rank % 2, ..options };
                 let counts = survey_in_parts(&system, &options, wires).0.counts;
                 let found = findings(&system, &verify_in_parts(&system, &options, wires).0);
                 (found, [counts.states, counts.transitions, counts.deadlocks])
             };
             on_ranks(ranks, run).swap_remove(0)
         });
-        let (whole, counts, (on_one, _)) = (verify(&system, &plain), explore(&system, &plain), in_parts(1, plain));
+        let whole = verify(&system, &plain);
+        let counts = explore(&system, &plain);
+        let (on_one, _) = in_parts(1, plain);
         for reductions in [Reductions::default(), Reductions::AUTO] {
             let options = Options { reductions, ..plain };
             let (found, found_counts) = in_parts(random.usize(2..5), options);

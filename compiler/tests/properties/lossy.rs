@@ -17,7 +17,8 @@ fn lossy_searches_find_the_faults_that_the_exact_one_finds() {
         let (mut model, graph) = system(&mut random, if seed % 8 == 7 { (100, 4000) } else { SMALL });
         model.claims = claims::claims(&mut random, &model, &graph);
         let case = Case { seed, source: model.to_string() };
-        let (program, unlimited) = (compile(&case.source), Budget::unlimited());
+        let program = compile(&case.source);
+        let unlimited = Budget::unlimited();
         let options = Options { keep_going: true, threads: 2, ..Options::default() };
         let exact = verify(&System::new(&program, &unlimited), &options).decisions;
         // With the smaller budgets, the numberings are dropped all the time.
@@ -27,14 +28,16 @@ fn lossy_searches_find_the_faults_that_the_exact_one_finds() {
             (1 << 17, Lossy::Hash, 1),
             (0, Lossy::Bitstate, 2),
         ] {
-            let (budget, swarm) = (Budget::new(memory, || 0), Swarm { store, members });
+            let budget = Budget::new(memory, || 0);
+            let swarm = Swarm { store, members };
             let (Report { counts, .. }, loss) = sample(&System::new(&program, &budget), &options, swarm);
             if memory > 0 && loss.depth_limit.is_none() {
                 assert_eq!([counts.states, counts.transitions, counts.deadlocks], graph.counts(), "{swarm:?}");
             }
             let system = System::new(&program, &budget);
             for (number, decision) in hunt(&system, &options, swarm).0.decisions.iter().enumerate() {
-                let (claim, fails) = (&program.claims[number], exact[number].verdict == Verdict::Fails);
+                let claim = &program.claims[number];
+                let fails = exact[number].verdict == Verdict::Fails;
                 let context = format!("{} with {swarm:?} in {memory} bytes", claim.name);
                 let is_sought = !matches!(claim.kind, ClaimKind::Branching(_) | ClaimKind::Measure(_));
                 let Some(evidence) = &decision.evidence else {

@@ -27,7 +27,8 @@ fn formulas_on_tiny_graphs_agree_with_the_reference() {
             }
         }
         let case = Case { seed, source: model.to_string() };
-        let (program, answers) = (compile(&case.source), model.claims.iter().map(|claim| decide(&graph, claim)));
+        let program = compile(&case.source);
+        let answers = model.claims.iter().map(|claim| decide(&graph, claim));
         let options = configurations()[seed as usize % 4 * 4];
         let report = Verifier::new(&program).run(&options, &Budget::unlimited());
         for (number, (decision, answer)) in report.decisions[2..].iter().zip(answers).enumerate() {
@@ -38,7 +39,8 @@ fn formulas_on_tiny_graphs_agree_with_the_reference() {
 
 fn maze(random: &mut Rng) -> Automaton {
     // A ring with few other doors has few runs, so that a bound is often just met or just missed.
-    let (is_ring, delays) = (random.bool(), random.pick(&[0, 50, 100, 100]));
+    let is_ring = random.bool();
+    let delays = random.pick(&[0, 50, 100, 100]);
     let doors = if is_ring { ROOMS + below(random, 3) } else { 2 * ROOMS };
     let door = |number: usize| Transition {
         from: vec![if number < ROOMS { number } else { below(random, ROOMS) }],
@@ -71,7 +73,8 @@ fn chain(random: &mut Rng, choices: &[Runs]) -> Formula {
         };
     }
     for _ in 0..random.u32(2..=4) {
-        let (runs, inner) = (random.pick(choices), Box::new(formula));
+        let runs = random.pick(choices);
+        let inner = Box::new(formula);
         formula = match random.u32(..9) {
             0 | 1 => Formula::Always(runs, inner),
             2 | 3 => Formula::Eventually(runs, inner),

@@ -19,7 +19,8 @@ impl Display for Model {
         for (instance, module) in self.instances.iter().enumerate() {
             writeln!(f, "  modvar n{instance}: M{module};")?;
             if instance < self.linked && self.padding > 0 {
-                let (pad, count) = (format!("pad{instance}"), self.padding);
+                let pad = format!("pad{instance}");
+                let count = self.padding;
                 writeln!(f, "  modvar {pad}[i: 1..{count}]: Pad;")?;
                 writeln!(f, "  for i: 1..{count} do connect {pad}[i].tx to {pad}[i mod {count} + 1].rx end;")?;
             }

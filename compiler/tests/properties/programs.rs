@@ -58,7 +58,9 @@ pub fn system(random: &mut Rng) -> Model {
     model.padding = if random.chance(12) { random.pick(&[2, 3, 5, 8, 14]) } else { 0 };
     if random.chance(15) {
         // Never ready, but the conditions of the other fair transitions then take more than one word.
-        let (any, provided, fairness) = (Some(random.i64(55..65)), Some(Expr::Truth(false)), Some(Fairness::Weak));
+        let any = Some(random.i64(55..65));
+        let provided = Some(Expr::Truth(false));
+        let fairness = Some(Fairness::Weak);
         model.modules[0].transitions.push(Transition { any, provided, fairness, ..Transition::default() });
     }
     model
@@ -74,7 +76,8 @@ pub fn add_counter(model: &mut Model, count: i64) {
         body: vec![Stmt::Assign(0, Plus.of(Variable(None, 0), Number(1)))],
         ..Transition::default()
     };
-    let (variables, states) = (vec![count], vec![Mark::Final(None)]);
+    let variables = vec![count];
+    let states = vec![Mark::Final(None)];
     model.instances.push(model.modules.len());
     model.modules.push(Automaton { variables, states, transitions: vec![step], ..Automaton::default() });
 }
@@ -116,7 +119,9 @@ struct Writer<'w> {
 
 impl Writer<'_> {
     fn head(&mut self, receives: bool) -> Transition {
-        let (states, ports, taste) = (self.module.states.len(), self.module.ports as i64, self.taste);
+        let states = self.module.states.len();
+        let ports = self.module.ports as i64;
+        let taste = self.taste;
         let mut head = Transition {
             is_named: self.random.chance(60),
             to: self.random.chance(65).then(|| below(self.random, states)),
@@ -136,7 +141,8 @@ impl Writer<'_> {
             };
             let equal = Pattern::Equal(self.random.i64(0..MESSAGES));
             let pattern = self.random.pick(&[Pattern::Ignore, Pattern::Bind, Pattern::Bind, equal]);
-            (head.when, head.otherwise) = (Some((Source::Port(port), pattern)), self.random.chance(20));
+            head.when = Some((Source::Port(port), pattern));
+            head.otherwise = self.random.chance(20);
         } else if self.random.chance(taste.delays) {
             let mut least = self.constant(&head);
             if !self.random.chance(taste.loose_delays) {

@@ -20,7 +20,9 @@ fn agreed_verdicts(case: &Case, least_states: u64) -> Vec<Verdict> {
         let decisions: Vec<_> = report.decisions.iter().map(found).collect();
         (report.counts.states, report.counts.transitions, decisions)
     });
-    others.iter().for_each(|other| assert_eq!(*other, plain));
+    for other in others.iter() {
+        assert_eq!(*other, plain);
+    }
     assert!(plain.0 >= least_states, "{} states do not reach the short cut", plain.0);
     plain.2.into_iter().map(|decision| decision.0).collect()
 }

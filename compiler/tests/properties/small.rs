@@ -29,7 +29,8 @@ pub fn system(random: &mut Rng, (least, most): (usize, usize)) -> (Model, Graph)
 
 #[test]
 fn the_verifier_agrees_with_the_reference() {
-    let (seeds, mut tally) = (seeds(0..USUAL), BTreeMap::<_, u32>::new());
+    let seeds = seeds(0..USUAL);
+    let mut tally = BTreeMap::<_, u32>::new();
     for seed in seeds.clone() {
         let mut random = Rng::with_seed(seed);
         let (mut model, graph) = system(&mut random, SMALL);
@@ -104,7 +105,8 @@ fn compare(program: &Program, model: &Model, graph: &Graph, answers: &[Answer]) 
         assert_eq!([counts.states, counts.transitions, counts.deadlocks], graph.counts(), "{options:?}");
     }
     let mut verifier = Verifier::new(program);
-    let (has_error, mut first) = (graph.nearest_error().is_some(), None::<Vec<Decision>>);
+    let has_error = graph.nearest_error().is_some();
+    let mut first = None::<Vec<Decision>>;
     let searches = configurations().into_iter().step_by(3);
     let reduced = reductions().into_iter().zip(searches).map(|(reductions, search)| Options { reductions, ..search });
     for options in configurations().into_iter().chain([Options::default()]).chain(reduced) {

@@ -81,8 +81,12 @@ impl<'p> Verifier<'p> {
                 _ => {}
             }
             if let Some(readings) = &decision.readings {
-                readings.least.iter().for_each(|(ticks, path)| replay(path, Shows::Reading(number, Some(*ticks))));
-                readings.most.iter().for_each(|(ticks, path)| replay(path, Shows::Reading(number, *ticks)));
+                for (ticks, path) in &readings.least {
+                    replay(path, Shows::Reading(number, Some(*ticks)));
+                }
+                for (ticks, path) in &readings.most {
+                    replay(path, Shows::Reading(number, *ticks));
+                }
             }
         }
         report
@@ -111,7 +115,8 @@ pub fn simulate(program: &Program, decisions: &[Decision]) {
             simulation.run(seed, 100, &|_| false, None).expect("there is no limit");
         }
         for (number, (claim, decision)) in program.claims.iter().zip(decisions).enumerate() {
-            let (name, seen) = (&claim.name, simulation.statistics[number]);
+            let name = &claim.name;
+            let seen = simulation.statistics[number];
             if let Some((seed, steps)) = simulation.failures[number] {
                 assert_ne!(decision.verdict, Verdict::Holds, "a simulation with room {room} breaks {name}");
                 let system = System::new(program, &budget);

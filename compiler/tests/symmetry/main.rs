@@ -20,7 +20,8 @@ const ALONE: Reductions = Reductions { symmetry: true, dead: false, por: false, 
 
 /// `None` if it is refused, which must be for its symmetry alone.
 fn accepted(source: &str) -> Option<Program> {
-    let (arena, mut diagnostics) = (Arena::new(), Diagnostics::default());
+    let arena = Arena::new();
+    let mut diagnostics = Diagnostics::default();
     let specification =
         Specification::load(&arena, "generated.scn".as_ref(), &support::OneFile(source), &mut diagnostics);
     let runs = if diagnostics.has_errors() { Vec::new() } else { specification.runs(0, &mut diagnostics) };
@@ -52,8 +53,12 @@ fn replayed(program: &Program, options: Options) -> Report {
             );
         }
         if let Some(readings) = &decision.readings {
-            readings.least.iter().for_each(|(ticks, path)| _ = replay(path, Shows::Reading(claim, Some(*ticks))));
-            readings.most.iter().for_each(|(ticks, path)| _ = replay(path, Shows::Reading(claim, *ticks)));
+            if let Some((ticks, path)) = &readings.least {
+                replay(path, Shows::Reading(claim, Some(*ticks)));
+            }
+            if let Some((ticks, path)) = &readings.most {
+                replay(path, Shows::Reading(claim, *ticks));
+            }
         }
     }
     report
@@ -77,7 +82,8 @@ fn covered(report: &Report) -> Option<Vec<(Vec<bool>, Vec<bool>)>> {
 
 /// Says whether the reduction was used.
 fn agrees_with_the_unreduced_search(program: &Program) -> bool {
-    let (plain, mut is_used) = (replayed(program, Options::default()), false);
+    let plain = replayed(program, Options::default());
+    let mut is_used = false;
     let ways = [
         (ALONE, 1, Strategy::Auto),
         (ALONE, 2, Strategy::Seeded),
@@ -100,7 +106,10 @@ fn agrees_with_the_unreduced_search(program: &Program) -> bool {
 
 #[test]
 fn random_programs_are_refused_or_reduced_exactly() {
-    let (range, mut refused, mut counted, mut reduced) = (seeds(0..100), 0, 0, 0);
+    let range = seeds(0..100);
+    let mut refused = 0;
+    let mut counted = 0;
+    let mut reduced = 0;
     for seed in range.clone() {
         let (source, identities) = programs::program(seed);
         let case = Case { seed, source };
@@ -127,7 +136,8 @@ fn a_loop_that_is_accepted_does_the_same_in_any_order() {
         let case = Case { seed, source: programs::lone_loop(seed) };
         accepted(&case.source).inspect(|program| assert!(twin::count(program, 3, 2000).is_some())).is_some()
     };
-    let (total, accepted) = (seeds(0..100).count(), seeds(0..100).filter(is_accepted).count());
+    let total = seeds(0..100).count();
+    let accepted = seeds(0..100).filter(is_accepted).count();
     eprintln!("of {total} loops, {accepted} accepted");
     assert!(total < 100 || (total / 10..total * 4 / 5).contains(&accepted), "the loops are too much alike");
 }
@@ -153,7 +163,7 @@ fn related_identities_are_told_apart() {
 fn structures_pairs_and_two_types_are_renamed_together() {
     let program = compile(include_str!("nested.scn"));
     assert!(agrees_with_the_unreduced_search(&program));
-    let (all, reduced) =
-        (states(&program, Options::default()), states(&program, Options { reductions: ALONE, ..Options::default() }));
+    let all = states(&program, Options::default());
+    let reduced = states(&program, Options { reductions: ALONE, ..Options::default() });
     assert!(reduced * 6 < all && reduced * 12 >= all, "{reduced} of {all}");
 }

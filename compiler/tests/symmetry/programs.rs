@@ -76,7 +76,9 @@ impl Writer {
     /// variable, `<^>` that variable again and `<;>` statements.
     /// `None` if something of the kind is not at hand.
     fn fill(&mut self, template: &str, depth: u32) -> Option<String> {
-        let (mut text, mut rest, mut target) = (String::new(), template, String::new());
+        let mut text = String::new();
+        let mut rest = template;
+        let mut target = String::new();
         while let Some((before, (hole, after))) = rest.split_once('<').and_then(|(a, b)| Some((a, b.split_once('>')?)))
         {
             let ty = |letter: &str| {
@@ -235,8 +237,11 @@ impl Writer {
             }
             _ => None,
         };
-        self.names.extend(local.is_some().then(|| ("t".into(), Node, true)));
-        let (start, body) = (local.unwrap_or("begin".into()), self.statements(2));
+        if local.is_some() {
+            self.names.push(("t".into(), Node, true));
+        }
+        let start = local.unwrap_or("begin".into());
+        let body = self.statements(2);
         self.names.truncate(outer);
         format!("  trans {name}: {} {start} {body} end;\n", clauses.join(" "))
     }
@@ -274,7 +279,9 @@ impl Writer {
         let variables = hub.iter().filter(|one| one.2).map(|one| seen("hub", one));
         self.names =
             variables.chain(site.iter().filter(|one| one.2).map(|one| seen(&format!("site[{i}]"), one))).collect();
-        self.names.extend((i == "i").then(|| (i.into(), Node, false)));
+        if i == "i" {
+            self.names.push((i.into(), Node, false));
+        }
         let templates = [
             "<b>",
             "<b>",
@@ -293,7 +300,8 @@ impl Writer {
     fn claim(&mut self, name: usize, hub: &[(String, Ty, bool)], site: &[(String, Ty, bool)]) -> String {
         let [p, q] = [(); 2]
             .map(|()| format!("({} i: Node | {})", self.pick(&["forall", "exists"]), self.about_site(hub, site, "i")));
-        let (each, first) = (self.about_site(hub, site, "i"), self.about_site(hub, site, "1"));
+        let each = self.about_site(hub, site, "i");
+        let first = self.about_site(hub, site, "1");
         let formula = match self.random.u8(..20) {
             0..3 => format!("always({p})"),
             3 => format!("always({p} implies eventually({q}))"),
@@ -307,8 +315,10 @@ impl Writer {
             11 => return format!("  property c{name}[i: Node]: always({each});\n"),
             12 | 13 => return format!("  measure c{name}: from {p} to {q};\n"),
             _ => {
-                (self.names, self.outputs) = (Vec::new(), Vec::new());
-                let (variables, mark) = (self.variables(1), self.pick(&["", "", "", "", " (pending)"]));
+                self.names = Vec::new();
+                self.outputs = Vec::new();
+                let variables = self.variables(1);
+                let mark = self.pick(&["", "", "", "", " (pending)"]);
                 let watched = [
                     "site[<n?>].tx(<+g>)",
                     "hub.up[<n?>].about(<+n>)",
@@ -352,13 +362,18 @@ pub fn program(seed: u64) -> (String, usize) {
     let mut writer = Writer { random: Rng::with_seed(seed), names: Vec::new(), fresh: 0, outputs: Vec::new() };
     let identities = writer.pick(&[2, 3, 3]);
     writer.outputs = vec!["output down[<n>](<g>)", "output down[<n>](<g>)", "twice(<n>)"];
-    writer.outputs.extend(writer.random.bool().then_some("output down[<s>](<g>)"));
+    if writer.random.bool() {
+        writer.outputs.push("output down[<s>](<g>)");
+    }
     let hub_text = writer.module(
         "module Hub;\n  ip up: array [Node] of in Message; down: array [Node] of out Message;",
         "any <+n>: Node do when up[<n?>](<+g>)",
     );
-    let (hub, knows_itself) = (std::mem::take(&mut writer.names), writer.random.bool());
-    writer.names.extend(knows_itself.then(|| ("me".into(), Node, false)));
+    let hub = std::mem::take(&mut writer.names);
+    let knows_itself = writer.random.bool();
+    if knows_itself {
+        writer.names.push(("me".into(), Node, false));
+    }
     writer.outputs = vec!["output tx(<g>)", "output tx(<g>)", "output tx(<g>)", "twice(<n>)"];
     let (parameter, argument) = if knows_itself { ("(me: Node)", "(i)") } else { ("", "") };
     let site_text =

@@ -17,7 +17,8 @@ fn spell(value: &Value) -> String {
 }
 
 fn spell_local(system: &System, instance: u32, local: u32) -> String {
-    let (module, types) = (system.program.module_of(instance), system.types());
+    let module = system.program.module_of(instance);
+    let types = system.types();
     let snapshot = system.machine(instance).snapshot(local, system);
     let variant = |one: rendez_runtime::system::Variant| {
         let values = module.transitions[one.transition as usize].any_values(types, one.variant);
@@ -45,7 +46,8 @@ fn spell_local(system: &System, instance: u32, local: u32) -> String {
 
 /// Replaces each digit that stands alone, and sorts what is between braces.
 fn rename(text: &str, images: &[u8]) -> String {
-    let (bytes, mut open) = (text.as_bytes(), vec![vec![String::new()]]);
+    let bytes = text.as_bytes();
+    let mut open = vec![vec![String::new()]];
     for (at, &byte) in bytes.iter().enumerate() {
         let is_in_a_word = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_alphanumeric);
         let piece = match byte {
@@ -91,7 +93,8 @@ pub fn count(program: &Program, identities: usize, most: usize) -> Option<(usize
             .flat_map(|state: &Vec<u32>| starts.iter().map(move |&start| [&state[..], &[start]].concat()))
             .collect()
     });
-    let (first_states, mut steps) = (states.len(), Vec::new());
+    let first_states = states.len();
+    let mut steps = Vec::new();
     let mut numbers: HashMap<_, _> = states.iter().cloned().zip(0..).collect();
     while steps.len() < states.len() {
         let (arrivals, outcome) = stepper.steps_from(&states[steps.len()]).unwrap();
@@ -106,9 +109,12 @@ pub fn count(program: &Program, identities: usize, most: usize) -> Option<(usize
             outcome.blame.is_some(),
             outcome.is_deadlock,
         ));
-        (states.len() <= most).then_some(())?;
+        if states.len() > most {
+            return None;
+        }
     }
-    let (renamings, mut texts) = (permutations(identities), HashMap::new());
+    let renamings = permutations(identities);
+    let mut texts = HashMap::new();
     let mut spelt = |state: &Vec<u32>, renaming: usize| -> BTreeSet<String> {
         let text = |(instance, &local)| {
             let all = texts.entry((instance, local)).or_insert_with(|| {

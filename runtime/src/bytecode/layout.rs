@@ -37,19 +37,29 @@ impl Types {
             Type::Boolean => cover(0, &[CellRange::up_to(1)], true),
             &Type::Range { low, high, .. } => cover(0, &[CellRange { low, high: high.max(low) }], true),
             &Type::Symmetric(_, high) => cover(0, &[CellRange { low: 1, high }], true),
-            Type::Record(_, fields) => fields.iter().for_each(|f| cover(f.offset, &self.cell_ranges(f.ty), true)),
+            Type::Record(_, fields) => {
+                for f in fields.iter() {
+                    cover(f.offset, &self.cell_ranges(f.ty), true);
+                }
+            }
             Type::Enum(_, all) => {
                 cover(0, &[CellRange::up_to(all.len().saturating_sub(1) as i64)], true);
-                all.iter().flat_map(|one| &one.fields).for_each(|f| cover(f.offset, &self.cell_ranges(f.ty), false));
+                for f in all.iter().flat_map(|one| &one.fields) {
+                    cover(f.offset, &self.cell_ranges(f.ty), false);
+                }
             }
             Type::Array { index, element } => {
                 let part = self.cell_ranges(*element);
-                (0..self.count(*index) as usize).for_each(|at| cover(at * self.stride(*element), &part, true));
+                for at in 0..self.count(*index) as usize {
+                    cover(at * self.stride(*element), &part, true);
+                }
             }
             Type::Sequence { capacity, element } => {
                 cover(0, &[CellRange::up_to(*capacity as i64)], true);
                 let part = self.cell_ranges(*element);
-                (0..*capacity).for_each(|at| cover(1 + at * self.stride(*element), &part, false));
+                for at in 0..*capacity {
+                    cover(1 + at * self.stride(*element), &part, false);
+                }
             }
             Type::Set(element) => {
                 for cell in 0..self.cells(ty) {
@@ -128,15 +138,19 @@ impl<'w> Unpacker<'w> {
         if self.filled < bits {
             let word = self.words.next().copied().unwrap_or(0);
             distance |= word << self.filled;
-            (self.pending, self.filled) = (word.unbounded_shr(bits - self.filled), self.filled + 64 - bits);
+            self.pending = word.unbounded_shr(bits - self.filled);
+            self.filled = self.filled + 64 - bits;
         } else {
-            (self.pending, self.filled) = (self.pending >> bits, self.filled - bits);
+            self.pending >>= bits;
+            self.filled -= bits;
         }
         distance &= !u64::MAX.unbounded_shl(bits);
         range.low.wrapping_add(distance as i64)
     }
 
     pub fn take_all(&mut self, ranges: &[CellRange], cells: &mut [i64]) {
-        ranges.iter().zip(cells).for_each(|(range, cell)| *cell = self.take(*range));
+        for (range, cell) in ranges.iter().zip(cells) {
+            *cell = self.take(*range);
+        }
     }
 }

@@ -62,7 +62,9 @@ impl Types {
             Type::Symmetric(..) => out[0] = 1,
             _ => {}
         }
-        self.parts(ty, 0).for_each(|(part, offset)| self.write_default(part, &mut out[offset..]));
+        for (part, offset) in self.parts(ty, 0) {
+            self.write_default(part, &mut out[offset..]);
+        }
     }
 
     fn has_head(&self, ty: TypeId) -> bool {
@@ -103,7 +105,9 @@ impl Types {
         out[..self.cells(ty)].fill(0);
         if let Type::Set(element) = self[ty] {
             let unused = self.set_bits(element) - self.count(element);
-            set_bits(&[ordinal as i64]).for_each(|bit| out[(bit + unused) as usize / 64] |= 1 << ((bit + unused) % 64));
+            for bit in set_bits(&[ordinal as i64]) {
+                out[(bit + unused) as usize / 64] |= 1 << ((bit + unused) % 64);
+            }
             return;
         }
         while self.has_head(ty) && ordinal >= self.combinations(ty, out[0]) {
@@ -134,9 +138,10 @@ impl Types {
             }
             (&Type::Set(old), &Type::Set(new)) => {
                 out[..size].fill(0);
-                let (mut before, mut after) = (vec![0; self.cells(old)], vec![0; self.cells(new)]);
-                let (old_unused, new_unused) =
-                    (self.set_bits(old) - self.count(old), self.set_bits(new) - self.count(new));
+                let mut before = vec![0; self.cells(old)];
+                let mut after = vec![0; self.cells(new)];
+                let old_unused = self.set_bits(old) - self.count(old);
+                let new_unused = self.set_bits(new) - self.count(new);
                 for bit in set_bits(&cells[..self.cells(from)]) {
                     self.write_nth(old, bit - old_unused, &mut before);
                     self.convert(old, &before, new, &mut after)?;

@@ -15,7 +15,8 @@ pub struct Visibility {
 
 /// Whether `wanted` is the path `name` or the start of it. A part without an index stands for a whole family.
 pub fn is_covered(name: &str, wanted: &str) -> bool {
-    let (name, wanted) = (name.replace(' ', ""), wanted.replace(' ', ""));
+    let name = name.replace(' ', "");
+    let wanted = wanted.replace(' ', "");
     let mut parts = name.split('.');
     wanted.split('.').all(|wanted| {
         let rest = parts.next().and_then(|part| part.strip_prefix(wanted));
@@ -42,7 +43,8 @@ struct Named {
 
 impl Named {
     fn of(system: &System, part: Part) -> Option<Self> {
-        let (instance, transition) = (&system.program.instances[part.instance as usize].name, system.transition(part));
+        let instance = &system.program.instances[part.instance as usize].name;
+        let transition = system.transition(part);
         Some(Named {
             path: format!("{instance}.{}", transition.name.as_ref()?),
             text: format!("{instance}.{}", transition.label(system.types(), part.variant.variant)?),
@@ -67,7 +69,8 @@ impl Visibility {
 
     /// `None` for a step that is not seen.
     pub fn action(&self, system: &System, label: LabelId) -> Option<String> {
-        let (label, program) = (system.label(label), system.program);
+        let label = system.label(label);
+        let program = system.program;
         let Some(starter) = label.parts.first() else {
             return (self.keeps(TICK) && !self.hides(TICK)).then(|| TICK.into());
         };
@@ -76,7 +79,9 @@ impl Visibility {
         if named.iter().any(|one| one.is_among(&self.hide)) {
             return None;
         }
-        let (mut senders, mut receivers, mut message) = (Vec::new(), Vec::new(), String::new());
+        let mut senders = Vec::new();
+        let mut receivers = Vec::new();
+        let mut message = String::new();
         for &port in &label.output.ports {
             let endpoint = program.instances[starter.instance as usize].first_endpoint + port;
             message = program.types.show(program.port(endpoint).sends.unwrap_or_default(), &label.output.message);

@@ -24,11 +24,17 @@ pub fn generate<'s>(
     counts: &mut crate::search::Counts,
 ) -> Result<Generated, Stop> {
     system.budget.announce("exploring");
-    let (budget, (layout, first_keys)) = (system.budget, system.starts()?);
+    let budget = system.budget;
+    let (layout, first_keys) = system.starts()?;
     let mut stepper = Stepper::new(system, (budget.memory / 6).min(1 << 30));
-    let (mut states, mut targets, mut out) = (Numbered::new(layout)?, Vec::new(), Successors::default());
-    let (mut lts, mut edges, mut errors) = (Lts::new(), Vec::new(), 0);
-    let (mut actions, mut action_of) = (IndexSet::from([String::new()]), Vec::<Option<Action>>::new());
+    let mut states = Numbered::new(layout)?;
+    let mut targets = Vec::new();
+    let mut out = Successors::default();
+    let mut lts = Lts::new();
+    let mut edges = Vec::new();
+    let mut errors = 0;
+    let mut actions = IndexSet::from([String::new()]);
+    let mut action_of = Vec::<Option<Action>>::new();
     states.number_all(&first_keys, &mut targets, budget)?;
     let added = u32::from(targets.len() > 1);
     if added == 1 {
@@ -60,7 +66,8 @@ pub fn generate<'s>(
         state += 1;
         errors += u64::from(outcome.blame.is_some());
         counts.deadlocks += u64::from(outcome.is_deadlock);
-        (counts.states, counts.transitions) = (states.count() as u64, counts.transitions + counted as u64);
+        counts.states = states.count() as u64;
+        counts.transitions += counted as u64;
         budget.states.store(counts.states, Relaxed);
     }
     Ok(Generated { lts, actions: actions.into_iter().collect(), errors })

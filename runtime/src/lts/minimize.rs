@@ -19,10 +19,14 @@ pub fn minimize(lts: Lts, budget: &Budget) -> Result<Lts, Stop> {
 fn internal_components(lts: &Lts, budget: &Budget) -> Result<(Vec<u32>, usize), Stop> {
     let internal = || lts.edges().filter(|edge| edge.1 == INTERNAL);
     let sources = Lists::group(lts.states(), budget, || internal().map(|(from, _, to)| (to, from)))?;
-    let (mut is_seen, mut finished, mut path) = (budget.filled(false, lts.states())?, Vec::new(), Vec::new());
+    let mut is_seen = budget.filled(false, lts.states())?;
+    let mut finished = Vec::new();
+    let mut path = Vec::new();
     finished.try_reserve_exact(lts.states())?;
     for root in 0..lts.states() as u32 {
-        path.extend((!std::mem::replace(&mut is_seen[root as usize], true)).then_some((root, 0u32)));
+        if !std::mem::replace(&mut is_seen[root as usize], true) {
+            path.push((root, 0u32));
+        }
         while let Some((state, done)) = path.last_mut() {
             let Some(&source) = sources.of(*state).get(*done as usize) else {
                 finished.push(*state);
@@ -30,10 +34,14 @@ fn internal_components(lts: &Lts, budget: &Budget) -> Result<(Vec<u32>, usize), 
                 continue;
             };
             *done += 1;
-            path.extend((!std::mem::replace(&mut is_seen[source as usize], true)).then_some((source, 0)));
+            if !std::mem::replace(&mut is_seen[source as usize], true) {
+                path.push((source, 0));
+            }
         }
     }
-    let (mut component, mut count, mut open) = (budget.filled(UNSET, lts.states())?, 0, Vec::new());
+    let mut component = budget.filled(UNSET, lts.states())?;
+    let mut count = 0;
+    let mut open = Vec::new();
     for &root in finished.iter().rev() {
         if component[root as usize] != UNSET {
             continue;
@@ -63,7 +71,9 @@ fn merge(lts: Lts, class: &[u32], classes: usize, budget: &Budget) -> Result<Lts
 
 /// Numbers the states breadth first from `first`, and lists each edge once.
 fn reachable(lts: &Lts, first: u32, budget: &Budget) -> Result<Lts, Stop> {
-    let (mut number, mut order, mut result) = (budget.filled(UNSET, lts.states())?, vec![first], Lts::new());
+    let mut number = budget.filled(UNSET, lts.states())?;
+    let mut order = vec![first];
+    let mut result = Lts::new();
     number[first as usize] = 0;
     while let Some(&state) = order.get(result.states()) {
         budget.check()?;

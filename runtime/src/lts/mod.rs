@@ -38,13 +38,17 @@ impl<T: Copy + Default> Lists<T> {
         budget.check()?;
         // Counted two places on, so that filling a list moves its start to where the next one's belongs.
         let mut starts = budget.filled(0u32, states + 2)?;
-        entries().for_each(|(state, _)| starts[state as usize + 2] += 1);
-        (1..starts.len()).for_each(|at| starts[at] += starts[at - 1]);
+        for (state, _) in entries() {
+            starts[state as usize + 2] += 1;
+        }
+        for at in 1..starts.len() {
+            starts[at] += starts[at - 1];
+        }
         let mut items = budget.filled(T::default(), starts[states + 1] as usize)?;
-        entries().for_each(|(state, item)| {
+        for (state, item) in entries() {
             items[starts[state as usize + 1] as usize] = item;
             starts[state as usize + 1] += 1;
-        });
+        }
         starts.pop();
         Ok(Lists { starts, items })
     }

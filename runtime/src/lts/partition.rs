@@ -69,7 +69,8 @@ pub(super) fn coarsest(lts: &Lts, budget: &Budget) -> Result<(Vec<u32>, usize), 
 
 impl Partition<'_> {
     fn mark(&mut self, state: u32) {
-        let (number, place) = (self.block[state as usize], self.place[state as usize]);
+        let number = self.block[state as usize];
+        let place = self.place[state as usize];
         let block = &mut self.blocks[number as usize];
         if place < block.marked_end || block.end - block.start == 1 {
             return;
@@ -105,7 +106,8 @@ impl Partition<'_> {
         marked.sort_unstable();
         // Part n has signature n - 1.
         let mut signatures = IndexSet::<Box<[(Action, u32)]>, foldhash::fast::RandomState>::default();
-        let (mut sizes, mut own) = (vec![end - marked_end], Vec::new());
+        let mut sizes = vec![end - marked_end];
+        let mut own = Vec::new();
         for &state in &*marked {
             budget.check()?;
             own.clear();
@@ -137,10 +139,12 @@ impl Partition<'_> {
         let marked = &mut self.members[start as usize..marked_end as usize];
         marked.sort_unstable_by_key(|&state| self.part[state as usize]);
         for (place, &state) in (start..).zip(&*marked) {
-            (self.place[state as usize], self.part[state as usize]) = (place, UNMARKED);
+            self.place[state as usize] = place;
+            self.part[state as usize] = UNMARKED;
         }
         let largest = (0..sizes.len()).max_by_key(|&part| sizes[part]);
-        let (mut moved, mut start) = (Vec::new(), start);
+        let mut moved = Vec::new();
+        let mut start = start;
         for part in (1..sizes.len()).chain((marked_end < end).then_some(UNMARKED as usize)) {
             let piece = Block { start, marked_end: start, end: start + sizes[part] };
             start = piece.end;
@@ -149,7 +153,9 @@ impl Partition<'_> {
                 continue;
             }
             let members = &self.members[piece.start as usize..piece.end as usize];
-            members.iter().for_each(|&state| self.block[state as usize] = self.blocks.len() as u32);
+            for &state in members.iter() {
+                self.block[state as usize] = self.blocks.len() as u32;
+            }
             moved.extend_from_slice(members);
             self.blocks.push(piece);
         }
@@ -162,7 +168,9 @@ impl Partition<'_> {
             let is_outside = |source: &&u32| self.block[**source as usize] != self.block[state as usize];
             sources.extend(self.internal_sources.of(state).iter().filter(is_outside));
             sources.extend(self.visible_sources.of(state));
-            sources.drain(..).for_each(|source| self.mark(source));
+            for source in sources.drain(..) {
+                self.mark(source);
+            }
         }
     }
 }

@@ -46,10 +46,13 @@ fn bisimilarity(lts: &Lts) -> Vec<Vec<bool>> {
 
 #[test]
 fn the_quotient_is_bisimilar_and_minimal() {
-    let (mut partly_merged, seeds) = (0, 3000);
+    let mut partly_merged = 0;
+    let seeds = 3000;
     for seed in 0..seeds {
         let mut random = fastrand::Rng::with_seed(seed);
-        let (states, actions, silence) = (random.u32(1..24), random.u32(1..4), random.u8(1..8));
+        let states = random.u32(1..24);
+        let actions = random.u32(1..4);
+        let silence = random.u8(1..8);
         let mut edge = |number: u32| {
             // The first edges make every state reachable. Most others go forward, or all would be one cycle.
             let from =
@@ -59,9 +62,11 @@ fn the_quotient_is_bisimilar_and_minimal() {
             (from, if random.u8(..10) < silence { INTERNAL } else { random.u32(1..=actions) }, to)
         };
         let mut edges: Vec<Edge> = (1..states + states * (seed as u32 % 5) / 2).map(&mut edge).collect();
-        let (original, small) = (lts_of(states, &edges), minimized(states, &edges));
+        let original = lts_of(states, &edges);
+        let small = minimized(states, &edges);
         edges.extend(small.edges().map(|(from, action, to)| (from + states, action, to + states)));
-        let (related, offset) = (bisimilarity(&lts_of(states + small.states() as u32, &edges)), states as usize);
+        let related = bisimilarity(&lts_of(states + small.states() as u32, &edges));
+        let offset = states as usize;
         assert!(related[0][offset], "seed {seed}: the first states differ");
         let class = |state: u32| {
             let classes: Vec<_> = (0..small.states()).filter(|class| related[state as usize][offset + class]).collect();

@@ -76,7 +76,8 @@ fn facts_of(program: &Program, atoms: &Atoms) -> Vec<Facts> {
     let mut starts: Vec<u32> = atoms.entries.iter().map(|atom| atom.start).collect();
     starts.push(code.instructions.len() as u32);
     starts.sort_unstable();
-    let (routines_have_events, mut vm) = (has_events(0, starts[0]), Vm::new(&code));
+    let routines_have_events = has_events(0, starts[0]);
+    let mut vm = Vm::new(&code);
     let of_atom = |atom: &crate::bytecode::Atom| {
         let end = starts[starts.partition_point(|&start| start <= atom.start)];
         let reads_only_state = !routines_have_events && !has_events(atom.start, end);

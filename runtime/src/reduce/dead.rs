@@ -42,7 +42,8 @@ impl Liveness {
     /// `None` if nothing is ever dead.
     pub(super) fn of(program: &Program, module: usize, claims: &[usize]) -> Option<Self> {
         let automaton = &program.modules[module];
-        let (code, types) = (&automaton.code, &program.types);
+        let code = &automaton.code;
+        let types = &program.types;
         if (code.instructions.len() + automaton.states.len()) * code.frame > MOST_BITS {
             return None;
         }
@@ -54,7 +55,9 @@ impl Liveness {
             }
         }
         let shared = code.accesses.iter().filter(|access| access.kind == Use::Shared);
-        shared.for_each(|access| pinned.insert_range(within(&access.registers, code.frame)));
+        for access in shared {
+            pinned.insert_range(within(&access.registers, code.frame));
+        }
         let nothing = vec![FixedBitSet::with_capacity(code.frame); automaton.states.len()];
         let mut liveness = Liveness { rests: rests(automaton), resting: nothing.clone(), preempting: nothing, pinned };
         while liveness.spread(automaton) {}
@@ -65,15 +68,16 @@ impl Liveness {
     fn spread(&mut self, automaton: &Automaton) -> bool {
         let before = (self.resting.clone(), self.preempting.clone());
         for (control, state) in automaton.states.iter().enumerate().rev() {
-            state
-                .condition
-                .iter()
-                .for_each(|&start| self.resting[control].union_with(&self.rests[start as usize].reads));
+            if let Some(&start) = &state.condition {
+                self.resting[control].union_with(&self.rests[start as usize].reads);
+            }
             let transitions = automaton.transitions.iter().filter(|one| !matches!(one.trigger, Trigger::Initialize));
             for transition in transitions.filter(|transition| transition.starts_from(control as i64)) {
                 let mut live = self.resting[transition.to.map_or(control, |to| to as usize)].clone();
                 self.rests[transition.body as usize].apply(&mut live);
-                transition.guard.iter().for_each(|&guard| live.union_with(&self.rests[guard as usize].reads));
+                if let Some(&guard) = &transition.guard {
+                    live.union_with(&self.rests[guard as usize].reads);
+                }
                 // A body that parks may be abandoned, and a `preempt` transition may itself park.
                 live.union_with(&self.preempting[control]);
                 live.remove_range(automaton.cells.len()..);
@@ -108,7 +112,8 @@ impl Liveness {
     /// The registers of the dead parts of a value. Only records and arrays are cleared in part: each part of
     /// them is a value by itself.
     fn dead_cells(&self, types: &Types, live: &FixedBitSet, ty: TypeId, first: usize) -> Vec<usize> {
-        let (mut waiting, mut dead) = (vec![(ty, first)], Vec::new());
+        let mut waiting = vec![(ty, first)];
+        let mut dead = Vec::new();
         while let Some((ty, first)) = waiting.pop() {
             let cells = first..first + types.cells(ty);
             match &types[ty] {
@@ -135,7 +140,8 @@ impl Liveness {
         let cells = variables.flat_map(|variable| self.dead_cells(types, live, variable.ty, variable.register.into()));
         let mut dead: Vec<_> = cells.map(|at| (at, automaton.declared_values[at])).collect();
         for name in places.iter().flat_map(|&pc| automaton.code.own_names(pc)) {
-            let (first, default) = (usize::from(name.register), types.default_value(name.ty));
+            let first = usize::from(name.register);
+            let default = types.default_value(name.ty);
             dead.extend(self.dead_cells(types, live, name.ty, first).into_iter().map(|at| (at, default[at - first])));
         }
         dead
@@ -156,7 +162,8 @@ fn rests(automaton: &Automaton) -> Vec<Rest> {
         let mut has_changed = true;
         while std::mem::take(&mut has_changed) {
             for pc in (start..end).rev() {
-                let (mut rest, instruction) = (empty.clone(), code.instructions[pc as usize]);
+                let mut rest = empty.clone();
+                let instruction = code.instructions[pc as usize];
                 let next = match instruction {
                     Instr::Jump { target } | Instr::Repeat { target } => [Some(target), None],
                     Instr::JumpIf { target, .. }
@@ -212,7 +219,8 @@ impl<'s> Sweeper<'s> {
     }
 
     pub fn sweep(&mut self, automaton: &Automaton, types: &Types, situation: Situation, registers: &mut [i64]) {
-        let (liveness, control) = (self.liveness, registers[CONTROL] as usize);
+        let liveness = self.liveness;
+        let control = registers[CONTROL] as usize;
         self.place.clear();
         self.place.push(control as u32);
         if let Situation::Parked(variant, pc) = situation {
@@ -225,12 +233,16 @@ impl<'s> Sweeper<'s> {
             [transition, ref places @ ..] => {
                 let to = automaton.transitions[transition as usize].to.map_or(control, |to| to as usize);
                 let mut live = liveness.resting[to].clone();
-                places[1..].iter().rev().for_each(|&call| liveness.rests[call as usize + 1].apply(&mut live));
+                for &call in places[1..].iter().rev() {
+                    liveness.rests[call as usize + 1].apply(&mut live);
+                }
                 liveness.rests[places[0] as usize].apply(&mut live);
                 live.union_with(&liveness.preempting[control]);
                 liveness.dead_values(automaton, types, &live, places)
             }
         });
-        dead.iter().for_each(|&(register, value)| registers[register] = value);
+        for &(register, value) in dead.iter() {
+            registers[register] = value;
+        }
     }
 }

@@ -53,7 +53,9 @@ pub(super) struct Leaper<'s> {
 
 impl<'s> Leaper<'s> {
     pub fn new(system: &'s System<'s>) -> Self {
-        let (mut timed, mut clocks, mut of_module) = (Vec::new(), Vec::new(), HashMap::new());
+        let mut timed = Vec::new();
+        let mut clocks = Vec::new();
+        let mut of_module = HashMap::new();
         for (instance, one) in (0..).zip(&system.program.instances) {
             if system.program.module_of(instance).transitions.iter().any(|transition| !transition.delays.is_empty()) {
                 let clock = *of_module.entry(one.module).or_insert_with(|| {
@@ -68,9 +70,12 @@ impl<'s> Leaper<'s> {
 
     /// Lengthens each tick that is its state's only step. Gives a bit for each whose end does not fit.
     pub fn leap(&mut self, layout: &Layout, keys: &[u64], out: &mut Successors, first: usize) -> u64 {
-        let (mut ticking, mut busy, mut too_narrow) = (0u64, 0u64, 0);
+        let mut ticking = 0u64;
+        let mut busy = 0u64;
+        let mut too_narrow = 0;
         for (&label, &source) in out.labels[first..out.len].iter().zip(&out.sources[first..]) {
-            (ticking, busy) = (ticking | u64::from(label == TICK) << source, busy | u64::from(label != TICK) << source);
+            ticking |= u64::from(label == TICK) << source;
+            busy |= u64::from(label != TICK) << source;
         }
         for step in (first..out.len).take_while(|_| ticking & !busy != 0) {
             let source = usize::from(out.sources[step]);

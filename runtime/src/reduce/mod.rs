@@ -98,7 +98,8 @@ impl Plan {
 
     /// A plan that has studied more modules, at a small part of the cost of a search of so many states.
     pub fn refined(&self, system: &System, states: usize) -> Option<Self> {
-        let (old, modules) = (self.independence.as_ref()?, system.program.modules.len());
+        let old = self.independence.as_ref()?;
+        let modules = system.program.modules.len();
         let effort = states / (16 * old.opaque_modules().max(1)).max(4 * modules);
         if old.opaque_modules() == 0 || effort < 2 * old.effort {
             return None;

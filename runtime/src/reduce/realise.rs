@@ -22,7 +22,8 @@ impl Follower<'_> {
 
     /// Extends the real run by the reduced run's step to `position`.
     fn follow(&mut self, path: &Path, position: usize, real: &mut Path) -> Result<Option<()>, Stop> {
-        let (label, image) = (path.labels[position], &path.states[position]);
+        let label = path.labels[position];
+        let image = &path.states[position];
         let ticks = ticks_in(label);
         for _ in 0..ticks.max(1) {
             let steps = self.stepper.steps_from(&real.states[real.length()])?.0;
@@ -50,7 +51,8 @@ pub fn realise<'s>(system: &'s System<'s>, reduced: &'s System<'s>, path: &Path)
         starts.into_iter().find(|&local| follower.stands_for(path.states[0][instance as usize], instance, local))
     };
     let Some(first) = (0..).zip(system.local_starts()).map(start).collect() else { return Ok(None) };
-    let (mut real, mut position) = (Path::default(), 0);
+    let mut real = Path::default();
+    let mut position = 0;
     real.push(START, first);
     // The real run may have to go round several times before its own state comes back.
     let mut rounds = HashMap::new();

@@ -41,7 +41,8 @@ impl Thrift {
     pub fn review(&mut self, states: usize) {
         let Pruning { shown, kept } = std::mem::take(&mut self.level);
         if self.is_active && shown > 0 {
-            (self.levels, self.shares) = (self.levels + 1.0, self.shares + (shown - kept) as f64 / shown as f64);
+            self.levels += 1.0;
+            self.shares += (shown - kept) as f64 / shown as f64;
             self.rests_until =
                 (states >= LEAST_STATES && self.shares < LEAST_SHARE * self.levels).then_some(states * 8);
         }
@@ -54,10 +55,12 @@ impl Thrift {
         states: usize,
         sample: impl Iterator<Item = Vec<LocalId>>,
     ) -> Option<Plan> {
-        let (refined, layout) = (system.reduced(system.plan.refined(system, states)?), system.roomy_layout());
+        let refined = system.reduced(system.plan.refined(system, states)?);
+        let layout = system.roomy_layout();
         let keys: Vec<Vec<u64>> = sample.take(SAMPLE).map(|state| layout.key(&state)).collect();
         let steps = |system: &System| {
-            let (mut stepper, mut out) = (Stepper::plain(system, 16 << 20), Successors::default());
+            let mut stepper = Stepper::plain(system, 16 << 20);
+            let mut out = Successors::default();
             keys.iter()
                 .try_for_each(|key| stepper.expand(&layout, key, &mut out).map(drop))
                 .ok()

@@ -167,9 +167,14 @@ impl<'b> Components<'b> {
         self.budget.check()?;
         self.quota = self.quota.checked_sub(1).ok_or(Stop::Quota)?;
         self.make_room(entry.target as usize)?;
-        let (node, width, stacks) = (entry.target as usize, space.avoidable().len(), &mut self.stacks);
-        let (first_edge, start) = (stacks.pending.len(), stacks.conditions.len());
-        (0..2 * width).for_each(|_| stacks.conditions.push(0));
+        let node = entry.target as usize;
+        let width = space.avoidable().len();
+        let stacks = &mut self.stacks;
+        let first_edge = stacks.pending.len();
+        let start = stacks.conditions.len();
+        for _ in 0..2 * width {
+            stacks.conditions.push(0);
+        }
         let (demand, supply) = stacks.conditions[start..].split_at_mut(width);
         space.expand(entry.target, &mut stacks.pending, demand, supply)?;
         if demand.iter().zip(forbidden).any(|(demand, forbidden)| demand & forbidden != 0) {
@@ -207,11 +212,14 @@ impl<'b> Components<'b> {
 
     /// Joins all components from the one that holds `number` on, since `edge` closes a cycle through them.
     fn merge(&mut self, space: &mut impl Space, edge: Edge, number: u32, listener: &mut Listener) -> ControlFlow<()> {
-        let (Stacks { roots, conditions, .. }, width) = (&mut self.stacks, space.avoidable().len());
+        let Stacks { roots, conditions, .. } = &mut self.stacks;
+        let width = space.avoidable().len();
         while let Some(root) = roots.pop_if(|root| root.number > number) {
             let (below, top) = conditions.split_at_mut(roots.len() * 2 * width);
             let into = &mut below[(roots.len() - 1) * 2 * width..];
-            into.iter_mut().zip(top).for_each(|(into, from)| *into |= *from);
+            for (into, from) in into.iter_mut().zip(top) {
+                *into |= *from;
+            }
             space.credit(root.entry, &mut into[width..]);
             conditions.truncate(roots.len() * 2 * width);
         }
@@ -229,9 +237,11 @@ impl<'b> Components<'b> {
         forbidden: &[u64],
         listener: &mut Listener,
     ) -> Result<ControlFlow<()>, Stop> {
-        let (stacks, width) = (&mut self.stacks, space.avoidable().len());
+        let stacks = &mut self.stacks;
+        let width = space.avoidable().len();
         let Root { number, is_cyclic, .. } = stacks.roots.pop().expect("the root of the component that ends");
-        let (first, start) = (number as usize - 1, stacks.roots.len() * 2 * width);
+        let first = number as usize - 1;
+        let start = stacks.roots.len() * 2 * width;
         let (demand, supply) = stacks.conditions[start..].split_at(width);
         let is_fair = is_cyclic && is_met(demand, supply);
         let missing = || demand.iter().zip(supply).map(|(demand, supply)| demand & !supply);
@@ -241,9 +251,9 @@ impl<'b> Components<'b> {
         let forbidden: Option<Vec<u64>> = may_hold_fair_cycle
             .then(|| missing().enumerate().map(|(at, bits)| bits | forbidden.get(at).unwrap_or(&0)).collect());
         stacks.conditions.truncate(start);
-        stacks.live[first..]
-            .iter()
-            .for_each(|&node| self.status[node as usize] = if forbidden.is_some() { UNSEEN } else { DONE });
+        for &node in stacks.live[first..].iter() {
+            self.status[node as usize] = if forbidden.is_some() { UNSEEN } else { DONE };
+        }
         let flow = match forbidden {
             Some(forbidden) => self.refine(space, first, &forbidden, listener)?,
             None => listener(Found::Component { nodes: &stacks.live[first..], is_cyclic, is_fair }),

@@ -27,14 +27,17 @@ impl Coverage {
         for one in all {
             marks.fired.union_with(&one.fired);
             marks.refused.union_with(&one.refused);
-            marks.reached.iter_mut().zip(&one.reached).for_each(|(all, one)| all.union_with(one));
+            for (all, one) in marks.reached.iter_mut().zip(&one.reached) {
+                all.union_with(one);
+            }
         }
         let of_instance = |(instance, reached): (u32, &fixedbitset::FixedBitSet)| {
-            let (module, locals) = (system.program.module_of(instance), system.locals_of(instance).lock());
+            let module = system.program.module_of(instance);
+            let locals = system.locals_of(instance).lock();
             let mut entered = vec![false; module.states.len()];
-            reached.ones().for_each(|local| {
-                entered[Unpacker::new(locals.get(local as u32)).take(module.cells[CONTROL]) as usize] = true
-            });
+            for local in reached.ones() {
+                entered[Unpacker::new(locals.get(local as u32)).take(module.cells[CONTROL]) as usize] = true;
+            }
             InstanceCoverage {
                 fired: vec![false; module.transitions.len()],
                 entered,
@@ -43,30 +46,29 @@ impl Coverage {
         };
         let mut instances: Vec<_> = (0..).zip(&marks.reached).map(of_instance).collect();
         for label in marks.fired.ones() {
-            system
-                .label(label as LabelId)
-                .parts
-                .iter()
-                .for_each(|part| instances[part.instance as usize].fired[part.variant.transition as usize] = true);
+            for part in &system.label(label as LabelId).parts {
+                instances[part.instance as usize].fired[part.variant.transition as usize] = true;
+            }
         }
         Coverage { refused: marks.refused.ones().map(|label| label as LabelId).collect(), marks, instances }
     }
 
     /// How many different values each variable of an instance took, most first; its timers count as one.
     pub fn spread(&self, system: &System, instance: u32) -> Vec<(String, usize)> {
-        let (module, locals) = (system.program.module_of(instance), system.locals_of(instance).lock());
+        let module = system.program.module_of(instance);
+        let locals = system.locals_of(instance).lock();
         let mut parts: Vec<_> =
             module.variables.iter().map(|variable| (variable.name.as_str(), variable.cells(system.types()))).collect();
         let timers = parts.last().map_or(CONTROL + 1, |last| last.1.end)..module.cells.len();
         parts.extend([("state", CONTROL..CONTROL + 1), ("timers", timers)]);
         // Hashes, since this is also asked for when memory has run out.
-        let (mut values, mut cells) = (vec![HashSet::<u64>::new(); parts.len()], vec![0; module.cells.len()]);
+        let mut values = vec![HashSet::<u64>::new(); parts.len()];
+        let mut cells = vec![0; module.cells.len()];
         for local in self.marks.reached[instance as usize].ones() {
             Unpacker::new(locals.get(local as u32)).take_all(&module.cells, &mut cells);
-            parts
-                .iter()
-                .zip(&mut values)
-                .for_each(|(part, seen)| _ = seen.insert(hash_words(bytemuck::cast_slice(&cells[part.1.clone()]))));
+            for (part, seen) in parts.iter().zip(&mut values) {
+                seen.insert(hash_words(bytemuck::cast_slice(&cells[part.1.clone()])));
+            }
         }
         let mut counts: Vec<_> = parts
             .iter()

@@ -25,10 +25,14 @@ pub(super) struct Reverse {
 
 impl Reverse {
     pub fn of(graph: &Graph, system: &System) -> Result<Self, Stop> {
-        let (mut ends, mut edges) =
-            (system.budget.filled(0, graph.nodes() + 1)?, system.budget.filled((0, 0), graph.targets.len())?);
-        graph.targets[graph.first_edges().end..].iter().for_each(|&target| ends[target as usize + 1] += 1);
-        (1..ends.len()).for_each(|node| ends[node] += ends[node - 1]);
+        let mut ends = system.budget.filled(0, graph.nodes() + 1)?;
+        let mut edges = system.budget.filled((0, 0), graph.targets.len())?;
+        for &target in graph.targets[graph.first_edges().end..].iter() {
+            ends[target as usize + 1] += 1;
+        }
+        for node in 1..ends.len() {
+            ends[node] += ends[node - 1];
+        }
         // Filling moves each node's entry from the start of its edges to their end.
         for (source, edge) in (0..graph.nodes() as u32).flat_map(|node| graph.edges(node).map(move |edge| (node, edge)))
         {
@@ -136,29 +140,33 @@ impl Labelling<'_, '_> {
     fn exists_always(&self, kept: &Edges) -> Result<Edges, Stop> {
         let mut on_fair_cycle = Nodes::with_capacity(self.graph.nodes());
         Region::fair(self.system, self.graph, kept).components(0..self.graph.nodes() as u32, |nodes, _, is_fair| {
-            nodes.iter().filter(|_| is_fair).for_each(|&node| on_fair_cycle.insert(node as usize));
+            for &node in nodes.iter().filter(|_| is_fair) {
+                on_fair_cycle.insert(node as usize);
+            }
         })?;
         Ok(kept & &self.entering(&self.spread_back(on_fair_cycle, kept)))
     }
 
     /// For each node, the fewest ticks up to and including an edge of `goal`.
     fn ticks_to(&self, goal: &Edges) -> Result<Vec<u32>, Stop> {
-        let (graph, mut ticks) = (self.graph, self.system.budget.filled(u32::MAX, self.graph.nodes())?);
+        let graph = self.graph;
+        let mut ticks = self.system.budget.filled(u32::MAX, self.graph.nodes())?;
         let mut queue = VecDeque::new();
         let offer = |queue: &mut VecDeque<_>, node, edge: usize, later: u32| match graph.labels[edge] {
             TICK => queue.push_back((node, later + 1)),
             _ => queue.push_front((node, later)),
         };
-        (0..graph.nodes() as u32).for_each(|node| {
-            graph.edges(node).filter(|&edge| goal[edge]).for_each(|edge| offer(&mut queue, node, edge, 0))
-        });
+        for node in 0..graph.nodes() as u32 {
+            for edge in graph.edges(node).filter(|&edge| goal[edge]) {
+                offer(&mut queue, node, edge, 0);
+            }
+        }
         while let Some((node, distance)) = queue.pop_front() {
             if ticks[node as usize] == u32::MAX {
                 ticks[node as usize] = distance;
-                self.reverse
-                    .to(node)
-                    .iter()
-                    .for_each(|&(source, edge)| offer(&mut queue, source, edge as usize, distance));
+                for &(source, edge) in self.reverse.to(node).iter() {
+                    offer(&mut queue, source, edge as usize, distance);
+                }
             }
         }
         Ok(ticks)
@@ -170,7 +178,8 @@ impl Labelling<'_, '_> {
 
     /// A universal operator is the negation of the existential one on the negated operands.
     fn evaluate(&self, formula: &Formula) -> Result<Edges, Stop> {
-        let (graph, value) = (self.graph, |id: &FormulaId| &self.values[*id as usize]);
+        let graph = self.graph;
+        let value = |id: &FormulaId| &self.values[*id as usize];
         let everywhere = || not(&Edges::with_capacity(graph.targets.len()));
         Ok(match formula {
             Formula::Atom(_) => unreachable!("atoms come from the letters"),
@@ -209,7 +218,8 @@ impl Labelling<'_, '_> {
         let mut needed = vec![Edges::with_capacity(graph.targets.len()); self.formulas.len()];
         needed[self.formulas.len() - 1].insert_range(graph.first_edges());
         let onward = |from: &Edges, keep: &dyn Fn(usize) -> bool, is_transitive: bool| {
-            let (mut found, mut seen) = (Edges::with_capacity(from.len()), Nodes::with_capacity(graph.nodes()));
+            let mut found = Edges::with_capacity(from.len());
+            let mut seen = Nodes::with_capacity(graph.nodes());
             let mut waiting: Vec<usize> = from.ones().collect();
             while let Some(edge) = waiting.pop() {
                 if keep(edge) && !seen.put(graph.targets[edge] as usize) {
@@ -220,15 +230,18 @@ impl Labelling<'_, '_> {
             if is_transitive { &found | from } else { found }
         };
         for (id, formula) in self.formulas.iter().enumerate().rev() {
-            let (mut here, value) = (needed[id].clone(), |id: FormulaId| &self.values[id as usize]);
+            let mut here = needed[id].clone();
+            let value = |id: FormulaId| &self.values[id as usize];
             let mut need = |operand: FormulaId, edges: &Edges| needed[operand as usize].union_with(edges);
             match *formula {
                 Formula::Atom(_) => {}
                 Formula::Not(operand) => need(operand, &here),
-                Formula::And(ref parts) | Formula::Or(ref parts) => parts.iter().for_each(|&part| {
-                    need(part, &here);
-                    here.intersect_with(&self.with_value(part, matches!(formula, Formula::And(_))));
-                }),
+                Formula::And(ref parts) | Formula::Or(ref parts) => {
+                    for &part in parts.iter() {
+                        need(part, &here);
+                        here.intersect_with(&self.with_value(part, matches!(formula, Formula::And(_))));
+                    }
+                }
                 Formula::Next(_, operand) => need(operand, &onward(&here, &|_| true, false)),
                 Formula::Always(_, kept) => need(kept, &onward(&here, &|edge| value(kept)[edge], true)),
                 Formula::Eventually(_, goal) | Formula::Within(_, _, goal) => {
@@ -283,7 +296,8 @@ impl Labelling<'_, '_> {
 
     /// Extends a path that ends with `edge`, for as long as one run can follow the formula.
     fn show(&self, id: FormulaId, truth: bool, edge: usize, path: &mut Path) -> Result<(), Stop> {
-        let (graph, node) = (self.graph, self.graph.targets[edge]);
+        let graph = self.graph;
+        let node = self.graph.targets[edge];
         // Moves on from the current position to a goal, and says where that is.
         let walk = |keep: &dyn Fn(usize) -> bool, goal: &dyn Fn(usize) -> bool, path: &mut Path| {
             let edges = graph.shortest(edge..edge + 1, keep, goal)?;
@@ -339,7 +353,8 @@ impl Labelling<'_, '_> {
 
     /// Extends a path that ends with `edge` to the goal, in the fewest ticks.
     fn follow_fastest(&self, goal: FormulaId, mut edge: usize, path: &mut Path) -> Result<Option<usize>, Stop> {
-        let (graph, goal) = (self.graph, &self.values[goal as usize]);
+        let graph = self.graph;
+        let goal = &self.values[goal as usize];
         let ticks = self.ticks_to(goal)?;
         while !goal[edge] {
             let left = |next: usize| {

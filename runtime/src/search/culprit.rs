@@ -10,8 +10,9 @@ use std::collections::BTreeSet;
 /// The atoms of that conjunct, going down through `and`, `forall` and `always`.
 pub fn culprit_atoms<'s>(system: &'s System<'s>, path: &Path, claim: usize) -> Option<BTreeSet<u32>> {
     let ClaimKind::Linear(temporal) = &system.program.claims[claim].kind else { return None };
-    let (graph, mut formulas, mut id) =
-        (Graph::of_path(system, path).ok()?, temporal.formulas.clone(), temporal.root());
+    let graph = Graph::of_path(system, path).ok()?;
+    let mut formulas = temporal.formulas.clone();
+    let mut id = temporal.root();
     loop {
         id = match &temporal.formulas[id as usize] {
             Formula::Always(_, operand) => *operand,
@@ -28,11 +29,14 @@ pub fn culprit_atoms<'s>(system: &'s System<'s>, path: &Path, claim: usize) -> O
 }
 
 fn atoms_under(formulas: &[Formula], root: FormulaId) -> BTreeSet<u32> {
-    let (mut waiting, mut atoms) = (BTreeSet::from([root]), BTreeSet::new());
+    let mut waiting = BTreeSet::from([root]);
+    let mut atoms = BTreeSet::new();
     // Operands stand before their formula, so taking the last each time visits each once.
     while let Some(id) = waiting.pop_last() {
         match &formulas[id as usize] {
-            Formula::Atom(atom) => _ = atoms.insert(*atom),
+            Formula::Atom(atom) => {
+                atoms.insert(*atom);
+            }
             Formula::And(parts) | Formula::Or(parts) => waiting.extend(parts),
             Formula::Until(_, a, b) => waiting.extend([a, b]),
             Formula::Not(a)

@@ -32,7 +32,8 @@ fn finds_witness(
 
 /// A search from the first states. With a `quota`, it gives up after so many nodes.
 fn from_the_start(product: &mut impl Product, quota: usize, budget: &Budget) -> Result<Option<Evidence>, Stop> {
-    let (first, mut components) = (product.first_edges(BEFORE)?, Components::new(budget));
+    let first = product.first_edges(BEFORE)?;
+    let mut components = Components::new(budget);
     components.quota = quota;
     if !finds_witness(&mut components, product, first.iter().map(|edge| edge.target))? {
         return Ok(None);
@@ -47,7 +48,8 @@ fn from_the_start(product: &mut impl Product, quota: usize, budget: &Budget) -> 
 
 pub(super) fn evidence(product: &mut impl Product, Lasso { stem, cycle }: Lasso) -> Result<Evidence, Stop> {
     let mut path = Path { cycle: (!cycle.is_empty()).then_some(stem.len() - 1), ..Path::default() };
-    let (mut source, mut fault) = (None, None);
+    let mut source = None;
+    let mut fault = None;
     for edge in stem.into_iter().chain(cycle) {
         fault = (edge.target == BROKEN).then_some(edge.marks);
         path.push(
@@ -96,7 +98,8 @@ fn fails_anywhere(
     seeded: &mut usize,
     budget: &Budget,
 ) -> Result<bool, Stop> {
-    let (mut components, mut nodes) = (Components::new(budget), Vec::new());
+    let mut components = Components::new(budget);
+    let mut nodes = Vec::new();
     if anywhere.recur {
         product.expect_seeds(reachable.len() / layout.words, &anywhere.states)?;
     }
@@ -129,7 +132,8 @@ pub(super) fn on_graph<'s>(
     let anywhere = monitor.anywhere().filter(|_| is_whole);
     let mut product = Stored::new(system, graph, monitor);
     if let Some(Anywhere { first, states, .. }) = anywhere {
-        let (mut components, mut edges) = (Components::new(system.budget), product.first_edges(first)?);
+        let mut components = Components::new(system.budget);
+        let mut edges = product.first_edges(first)?;
         let mut seeds = states.iter().flat_map(|&state| (0..graph.nodes() as u32).rev().map(move |node| (state, node)));
         while !finds_witness(&mut components, &mut product, edges.drain(..).map(|edge| edge.target))? {
             let Some((state, node)) = seeds.next() else { return Ok(None) };

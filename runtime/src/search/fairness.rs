@@ -34,11 +34,13 @@ impl<'s> Fairness<'s> {
         };
         let first_bits = (0..system.program.instances.len() as u32).map(of_instance).collect();
         let [mut weak, mut strong] = [(); 2].map(|()| vec![0; (marks + kinds.len()).div_ceil(64).max(1)]);
-        (marks..)
-            .zip(&kinds)
-            .for_each(|(bit, kind)| set(if *kind == Kind::Weak { &mut weak } else { &mut strong }, bit));
+        for (bit, kind) in (marks..).zip(&kinds) {
+            set(if *kind == Kind::Weak { &mut weak } else { &mut strong }, bit);
+        }
         let mut always = weak.clone();
-        (0..marks).for_each(|bit| set(&mut always, bit));
+        for bit in 0..marks {
+            set(&mut always, bit);
+        }
         Fairness { system, first_bits, always, weak, strong, is_needed: !kinds.is_empty(), taken: Vec::new() }
     }
 
@@ -58,18 +60,23 @@ impl<'s> Fairness<'s> {
             };
             self.system.label(label).parts.iter().filter_map(bit).collect()
         });
-        bits.iter().for_each(|&bit| set(supply, bit as usize));
+        for &bit in bits.iter() {
+            set(supply, bit as usize);
+        }
     }
 
     /// Writes what a state with these steps demands and supplies, into sets that are empty.
     #[inline]
     pub fn assess(&mut self, labels: impl Iterator<Item = LabelId>, demand: &mut [u64], supply: &mut [u64]) {
         if self.is_needed {
-            labels.for_each(|label| self.credit(label, demand));
+            for label in labels {
+                self.credit(label, demand);
+            }
         }
         for (at, (demand, supply)) in demand.iter_mut().zip(supply).enumerate() {
             let enabled = *demand;
-            (*demand, *supply) = (self.always[at] | enabled & self.strong[at], self.weak[at] & !enabled);
+            *demand = self.always[at] | enabled & self.strong[at];
+            *supply = self.weak[at] & !enabled;
         }
     }
 }

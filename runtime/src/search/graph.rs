@@ -23,11 +23,16 @@ pub(super) struct Graph {
 impl Graph {
     /// `expected` is a guess at the number of states.
     pub fn build(system: &System, stepper: &mut Stepper, expected: usize) -> Result<Self, Stop> {
-        let (budget, (layout, first_keys)) = (system.budget, system.starts()?);
-        let (mut states, mut targets, mut out) = (Numbered::new(layout)?, Vec::new(), Successors::default());
+        let budget = system.budget;
+        let (layout, first_keys) = system.starts()?;
+        let mut states = Numbered::new(layout)?;
+        let mut targets = Vec::new();
+        let mut out = Successors::default();
         states.reserve(expected, budget)?;
         states.number_all(&first_keys, &mut targets, budget)?;
-        let (mut labels, mut starts, mut ends) = (vec![START; targets.len()], vec![targets.len() as u32], Vec::new());
+        let mut labels = vec![START; targets.len()];
+        let mut starts = vec![targets.len() as u32];
+        let mut ends = Vec::new();
         while starts.len() <= states.count() {
             budget.check()?;
             let mut nodes = starts.len() - 1..states.count().min(starts.len() + 255);
@@ -57,7 +62,8 @@ impl Graph {
 
     /// The graph of one run, with a node for each position.
     pub fn of_path(system: &System, path: &Path) -> Result<Self, Stop> {
-        let (layout, mut stepper) = (system.roomy_layout(), Stepper::plain(system, 64 << 20));
+        let layout = system.roomy_layout();
+        let mut stepper = Stepper::plain(system, 64 << 20);
         let mut graph = Graph { keys: Vec::new(), starts: vec![1], targets: vec![0], labels: vec![START], layout };
         for (position, state) in path.states.iter().enumerate() {
             graph.keys.extend(graph.layout.key(state));
@@ -103,9 +109,9 @@ impl Graph {
     }
 
     pub fn follow(&self, edges: impl IntoIterator<Item = usize>, path: &mut Path) {
-        edges
-            .into_iter()
-            .for_each(|edge| path.push(self.labels[edge], self.layout.locals(self.key(self.targets[edge]))));
+        for edge in edges {
+            path.push(self.labels[edge], self.layout.locals(self.key(self.targets[edge])));
+        }
     }
 
     /// The fewest edges that start with one of `first`, go on while `keep` holds and end in a `goal`.

@@ -55,12 +55,16 @@ pub(super) fn find(
     trail: &[u32],
     budget: &Budget,
 ) -> Result<Option<Lasso>, Stop> {
-    let (trail, width): (HashSet<u32>, _) = (trail.iter().copied().collect(), space.avoidable().len());
+    let trail: HashSet<u32> = trail.iter().copied().collect();
+    let width = space.avoidable().len();
     let stem_to = |ball: &Ball, parent: Option<usize>, last: Edge| {
         let back = std::iter::successors(Some((parent, last)), |(parent, _)| Some(ball[(*parent)?]));
         back.map(|step| step.1).collect::<Vec<_>>().into_iter().rev().collect()
     };
-    let (mut ball, mut edges, mut parent, mut checkpoint) = (Ball::default(), first.to_vec(), None, 256);
+    let mut ball = Ball::default();
+    let mut edges = first.to_vec();
+    let mut parent = None;
+    let mut checkpoint = 256;
     loop {
         for edge in edges.drain(..) {
             if edge.target == BROKEN {
@@ -94,7 +98,8 @@ fn nearest_fair_component<S: Space>(
     inside: &mut Inside<S>,
     budget: &Budget,
 ) -> Result<Option<(u32, HashSet<u32>)>, Stop> {
-    let (mut components, mut best) = (Components::new(budget), None::<(u32, HashSet<u32>)>);
+    let mut components = Components::new(budget);
+    let mut best = None::<(u32, HashSet<u32>)>;
     for root in 0..inside.size as u32 {
         let _ = components.search(inside, root, &mut |found| {
             if let Found::Component { nodes, is_fair: true, .. } = found
@@ -115,13 +120,17 @@ fn fair_cycle(space: &mut impl Space, entry: u32, members: &HashSet<u32>) -> Res
     // For each node: its edges inside the component, its demand and its supply.
     let mut nodes = HashMap::new();
     for &node in members {
-        let (mut edges, mut demand, mut supply) = (Vec::new(), vec![0; width], vec![0; width]);
+        let mut edges = Vec::new();
+        let mut demand = vec![0; width];
+        let mut supply = vec![0; width];
         space.expand(node, &mut edges, &mut demand, &mut supply)?;
         edges.retain(|edge| members.contains(&edge.target));
         nodes.insert(node, (edges, demand, supply));
     }
-    let (mut cycle, mut here, mut demand, mut supply) =
-        (Vec::new(), entry, nodes[&entry].1.clone(), nodes[&entry].2.clone());
+    let mut cycle = Vec::new();
+    let mut here = entry;
+    let mut demand = nodes[&entry].1.clone();
+    let mut supply = nodes[&entry].2.clone();
     let add = |into: &mut [u64], bits: &[u64]| into.iter_mut().zip(bits).for_each(|(into, bits)| *into |= bits);
     while cycle.is_empty() || here != entry || !is_met(&demand, &supply) {
         let is_complete = is_met(&demand, &supply);
@@ -134,7 +143,8 @@ fn fair_cycle(space: &mut impl Space, entry: u32, members: &HashSet<u32>) -> Res
                 (0..width).any(|at| offered[at] & demand[at] & !supply[at] != 0)
             }
         };
-        let (mut reached_by, mut queue) = (HashMap::new(), VecDeque::from([here]));
+        let mut reached_by = HashMap::new();
+        let mut queue = VecDeque::from([here]);
         let last = loop {
             let node = queue.pop_front().expect("a fair component supplies all that it demands");
             if let Some(&edge) = nodes[&node].0.iter().find(|&&edge| is_goal(edge)) {

@@ -65,7 +65,9 @@ impl Survey<'_> {
 
     /// Finds the edges at which the stopwatch starts, nearest first, and the first at which it also stops.
     fn starts(&mut self) -> Result<(Vec<usize>, Option<Path>), Evidence> {
-        let (graph, mut starts, mut instant) = (self.graph, Vec::new(), None);
+        let graph = self.graph;
+        let mut starts = Vec::new();
+        let mut instant = None;
         let mut queue = VecDeque::from([(graph.first_edges(), false)]);
         while let Some((edges, was_running)) = queue.pop_front() {
             for edge in edges {
@@ -78,10 +80,13 @@ impl Survey<'_> {
                 let is_idle = !was_running || effect != Stopwatch::Running && ticks_in(graph.labels[edge]) > 1;
                 match is_idle.then(|| effect_if(false)).transpose()? {
                     Some(Stopwatch::Running) => starts.push(edge),
-                    Some(Stopwatch::Reads) => _ = instant.get_or_insert_with(|| self.path_through(edge, was_running)),
+                    Some(Stopwatch::Reads) => {
+                        instant.get_or_insert_with(|| self.path_through(edge, was_running));
+                    }
                     _ => {}
                 }
-                let (target, is_running) = (graph.targets[edge], effect == Stopwatch::Running);
+                let target = graph.targets[edge];
+                let is_running = effect == Stopwatch::Running;
                 let slot = &mut self.reached_by[target as usize][usize::from(is_running)];
                 if slot.0 == UNSEEN {
                     *slot = (edge as u32, was_running);
@@ -96,7 +101,9 @@ impl Survey<'_> {
     fn least(&self, starts: &[usize], mut entered_by: Vec<(u32, bool)>) -> Option<(u64, Path)> {
         let graph = self.graph;
         let mut waiting = BTreeMap::<u64, VecDeque<(usize, bool)>>::new();
-        starts.iter().for_each(|&edge| waiting.entry(head_start(graph, edge)).or_default().push_back((edge, true)));
+        for &edge in starts.iter() {
+            waiting.entry(head_start(graph, edge)).or_default().push_back((edge, true));
+        }
         loop {
             let mut nearest = waiting.first_entry()?;
             let (ticks, Some((edge, is_start))) = (*nearest.key(), nearest.get_mut().pop_front()) else {
@@ -145,7 +152,8 @@ pub(super) fn measure<'s>(
     graph: &Graph,
     letters: &mut Letters,
 ) -> Result<Result<Readings, Evidence>, Stop> {
-    let (budget, spelling) = (system.budget, spell(graph, letters, system.budget)?);
+    let budget = system.budget;
+    let spelling = spell(graph, letters, system.budget)?;
     let effects: Vec<_> = (0..letters.count())
         .map(|letter| [false, true].map(|running| Stopwatch::at(running, letters.truths(letter))))
         .collect();
@@ -161,8 +169,8 @@ pub(super) fn measure<'s>(
         Readings { least: instant.clone().or_else(|| survey.least(&starts, entered_by)), ..Readings::default() };
 
     let mut running = select(spelling.len(), |edge| effect(edge, true) == Ok(Stopwatch::Running));
-    let (roots, reads) =
-        (starts.iter().map(|&edge| graph.targets[edge]), |edge| effect(edge, true) == Ok(Stopwatch::Reads));
+    let roots = starts.iter().map(|&edge| graph.targets[edge]);
+    let reads = |edge| effect(edge, true) == Ok(Stopwatch::Reads);
     let mut region = Region::timed(system, graph, &running);
     let (longest, has_cycle) = region.longest(roots, reads)?;
     let from = |edge: usize| match longest[graph.targets[edge] as usize] {

@@ -71,8 +71,12 @@ impl<'s> Reach<'s> {
         let worker = |_| Worker::new(system, options, Bank::new(system, claims, tuples), built_in);
         let mut workers: Vec<Worker> = (0..options.threads).map(worker).collect();
         let (layout, mut keys) = system.starts()?;
-        system.plan.symmetry.iter().for_each(|symmetry| symmetry.thin_out(system, &layout, &mut keys));
-        let (mut starts, mut findings, mut found) = (Vec::new(), Vec::new(), HashSet::new());
+        if let Some(symmetry) = &system.plan.symmetry {
+            symmetry.thin_out(system, &layout, &mut keys);
+        }
+        let mut starts = Vec::new();
+        let mut findings = Vec::new();
+        let mut found = HashSet::new();
         for (number, key) in keys.chunks_exact(layout.words).enumerate() {
             system.budget.check()?;
             let verdicts = workers[0].bank.start(Position { label: START, key, layout: &layout });
@@ -81,14 +85,16 @@ impl<'s> Reach<'s> {
             }
             starts.extend(verdicts.states.into_iter().map(|state| (number, state)));
         }
-        let (narrow, layout) = (&layout, system.widen(&layout, tuples.lock().count(), false));
+        let narrow = &layout;
+        let layout = system.widen(&layout, tuples.lock().count(), false);
         let mut first_keys = Vec::new();
         for (number, state) in starts {
             layout.repack(narrow, &keys[number * narrow.words..][..narrow.words], &mut first_keys);
             let start = first_keys.len() - layout.words;
             layout.monitor().set(&mut first_keys[start..], state);
         }
-        let (mut shards, mut order) = (Shards::new(&layout, options.threads)?, Vec::new());
+        let mut shards = Shards::new(&layout, options.threads)?;
+        let mut order = Vec::new();
         shards.insert_all(&first_keys, &mut order, system.budget)?;
         let level_ends = vec![order.len() / layout.words];
         Ok(Reach {
@@ -123,7 +129,9 @@ impl<'s> Reach<'s> {
     pub fn coverage(&self) -> Coverage {
         let marks = self.workers.iter().map(|worker| worker.stepper.marks());
         let mut coverage = Coverage::gather(self.system, marks.chain(self.marks_from_elsewhere.iter().cloned()));
-        self.system.plan.symmetry.iter().for_each(|symmetry| symmetry.share(self.system.program, &mut coverage));
+        if let Some(symmetry) = &self.system.plan.symmetry {
+            symmetry.share(self.system.program, &mut coverage);
+        }
         coverage
     }
 
@@ -140,7 +148,9 @@ impl<'s> Reach<'s> {
 
     /// Makes the visited set anew from the order.
     pub fn refill(&mut self) -> Result<(), Stop> {
-        let (budget, words, threads) = (self.system.budget, self.layout.words, self.workers.len());
+        let budget = self.system.budget;
+        let words = self.layout.words;
+        let threads = self.workers.len();
         self.shards = Shards::new(&self.layout, threads)?;
         for keys in self.order.chunks(threads * PIECES * PIECE * words) {
             budget.check()?;
@@ -162,8 +172,11 @@ impl<'s> Reach<'s> {
 
     /// Does one round. After a stop the visited set may be torn, but [`Self::refill`] lets the search go on.
     pub fn advance(&mut self) -> Result<(), Stop> {
-        let (budget, words, threads) = (self.system.budget, self.layout.words, self.workers.len());
-        let (waiting, piece) = (self.waiting(), PIECE.div_ceil(words));
+        let budget = self.system.budget;
+        let words = self.layout.words;
+        let threads = self.workers.len();
+        let waiting = self.waiting();
+        let piece = PIECE.div_ceil(words);
         let is_shared = threads > 1 && waiting >= LEAST_SHARED;
         let (count, active) =
             if is_shared { (waiting.min(threads * PIECES * piece), threads) } else { (waiting.min(piece), 1) };
@@ -198,9 +211,14 @@ impl<'s> Reach<'s> {
 
     /// Expands the next `count` states on all threads, which pack the successors for so many shards.
     pub fn expand_shared(&mut self, count: usize, shards: usize) -> Result<(), Halt> {
-        let (budget, words, threads) = (self.system.budget, self.layout.words, self.workers.len());
-        let (keys, layout) = (&self.order[(self.next - self.dropped) * words..][..count * words], &self.layout);
-        let (first, prunes, claimed) = (self.next, self.thrift.prunes(), AtomicUsize::new(0));
+        let budget = self.system.budget;
+        let words = self.layout.words;
+        let threads = self.workers.len();
+        let keys = &self.order[(self.next - self.dropped) * words..][..count * words];
+        let layout = &self.layout;
+        let first = self.next;
+        let prunes = self.thrift.prunes();
+        let claimed = AtomicUsize::new(0);
         let piece = PIECE.div_ceil(words).min(count.div_ceil(8 * threads).next_multiple_of(32));
         self.workers.iter_mut().for_each(Worker::begin_round);
         self.workers.par_iter_mut().try_for_each(|worker| {
@@ -254,16 +272,20 @@ impl<'s> Reach<'s> {
         order.try_reserve(self.order.len() / self.layout.words * layout.words)?;
         layout.repack(&self.layout, &self.order, &mut order);
         self.order = order;
-        self.workers.iter_mut().for_each(|worker| worker.sender = Sender::default());
+        for worker in &mut self.workers {
+            worker.sender = Sender::default();
+        }
         let old = std::mem::replace(&mut self.layout, layout);
         self.shards.repack(&old, &self.layout, budget)
     }
 
     /// A shortest run to a finding, found by walking back through the levels.
     pub fn evidence(&mut self, finding: &Finding) -> Evidence {
-        let (layout, mut steps) = (&self.layout, Vec::from_iter(finding.step.clone()));
+        let layout = &self.layout;
+        let mut steps = Vec::from_iter(finding.step.clone());
         let key_at = |at: usize| &self.order[at * layout.words..][..layout.words];
-        let (worker, budget) = (&mut self.workers[0], self.system.budget);
+        let worker = &mut self.workers[0];
+        let budget = self.system.budget;
         let mut trail = Vec::from_iter(finding.at.map(key_at));
         if let Some(mut at) = finding.at {
             for level in (0..self.level_ends.partition_point(|&end| end <= at)).rev() {
@@ -282,7 +304,9 @@ impl<'s> Reach<'s> {
             steps.push((START, layout.locals(key_at(at))));
         }
         let mut path = Path::default();
-        steps.into_iter().rev().for_each(|(label, state)| path.push(label, state));
+        for (label, state) in steps.into_iter().rev() {
+            path.push(label, state);
+        }
         trail.reverse();
         Evidence { path: worker.bank.unwind(layout, &trail, path), fault: finding.fault }
     }
@@ -290,9 +314,9 @@ impl<'s> Reach<'s> {
     /// Whether the observers multiply each other's states so much that a search for each would be cheaper.
     /// Judged on a sample of the system's states.
     pub fn is_bloated(&self) -> bool {
-        let (field, tuples, is_observer) = (self.layout.monitor(), self.tuples.lock(), |claim: &usize| {
-            matches!(self.system.program.claims[*claim].kind, ClaimKind::Observer(_))
-        });
+        let field = self.layout.monitor();
+        let tuples = self.tuples.lock();
+        let is_observer = |claim: &usize| matches!(self.system.program.claims[*claim].kind, ClaimKind::Observer(_));
         let observers: Vec<usize> = self.workers[0]
             .bank
             .member_claims()
@@ -303,7 +327,9 @@ impl<'s> Reach<'s> {
         if observers.len() < 2 {
             return false;
         }
-        let (mut together, mut apart, mut bare) = (0, HashSet::new(), vec![0; self.layout.words]);
+        let mut together = 0;
+        let mut apart = HashSet::new();
+        let mut bare = vec![0; self.layout.words];
         let rarity = (self.states() >> 16).next_power_of_two() as u64;
         for key in self.order.chunks_exact(self.layout.words) {
             bare.copy_from_slice(key);

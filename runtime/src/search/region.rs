@@ -30,7 +30,8 @@ impl Space for Region<'_, '_> {
     }
 
     fn expand(&mut self, node: u32, edges: &mut Vec<Edge>, demand: &mut [u64], supply: &mut [u64]) -> Result<(), Stop> {
-        let (graph, all) = (self.graph, self.graph.edges(node));
+        let graph = self.graph;
+        let all = self.graph.edges(node);
         match &mut self.fairness {
             Some(fairness) => fairness.assess(graph.labels[all.clone()].iter().copied(), demand, supply),
             None => demand[0] = 1,
@@ -85,8 +86,10 @@ impl<'r, 's: 'r> Region<'r, 's> {
         roots: impl IntoIterator<Item = u32>,
         ends: impl Fn(usize) -> bool,
     ) -> Result<(Vec<Longest>, bool), Stop> {
-        let (graph, keep) = (self.graph, self.keep);
-        let (mut longest, mut has_cycle) = (self.budget.filled(NO_RUN, graph.nodes())?, false);
+        let graph = self.graph;
+        let keep = self.keep;
+        let mut longest = self.budget.filled(NO_RUN, graph.nodes())?;
+        let mut has_cycle = false;
         self.components(roots, |nodes, is_cyclic, has_tick| {
             // The component's own nodes are still `NO_RUN` here, and its inner edges count no tick.
             let edges = nodes.iter().flat_map(|&node| graph.edges(node));
@@ -95,7 +98,9 @@ impl<'r, 's: 'r> Region<'r, 's> {
             } else {
                 edges.map(|edge| through(graph, edge, keep[edge], ends(edge), &longest)).max().unwrap_or(NO_RUN)
             };
-            nodes.iter().for_each(|&node| longest[node as usize] = most);
+            for &node in nodes.iter() {
+                longest[node as usize] = most;
+            }
             has_cycle |= is_cyclic;
         })?;
         Ok((longest, has_cycle))
@@ -133,7 +138,8 @@ impl<'r, 's: 'r> Region<'r, 's> {
 
     /// Extends a path that ends in `node` by a stem and a cycle of interest, which must exist.
     pub fn follow_cycle(&mut self, node: u32, path: &mut Path) -> Result<(), Stop> {
-        let (budget, first) = (self.budget, [Edge { target: node, ..Edge::default() }]);
+        let budget = self.budget;
+        let first = [Edge { target: node, ..Edge::default() }];
         let lasso = lasso::find(self, &first, usize::MAX, &[], budget)?.expect("a cycle that the components showed");
         path.cycle = Some(path.length() + lasso.stem.len() - 1);
         for edge in lasso.stem[1..].iter().chain(&lasso.cycle) {
@@ -145,7 +151,8 @@ impl<'r, 's: 'r> Region<'r, 's> {
 
 /// The most ticks on a run that starts with `edge`.
 fn through(graph: &Graph, edge: usize, goes_on: bool, may_end: bool, longest: &[Longest]) -> Longest {
-    let (ticks, later) = (ticks_in(graph.labels[edge]), longest[graph.targets[edge] as usize]);
+    let ticks = ticks_in(graph.labels[edge]);
+    let later = longest[graph.targets[edge] as usize];
     let onward = if goes_on && later != NO_RUN { later.saturating_add(ticks.into()) } else { NO_RUN };
     // What ends in a leap ends at its first tick.
     onward.max(if may_end { ticks.min(1).into() } else { NO_RUN })

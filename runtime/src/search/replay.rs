@@ -31,7 +31,8 @@ pub struct Shown {
 
 /// The inner error says how the run falls short.
 pub fn check_path<'s>(system: &'s System<'s>, path: &Path, shows: Shows) -> Result<Result<Shown, String>, Stop> {
-    let (mut stepper, mut shown) = (Stepper::plain(system, 64 << 20), Shown::default());
+    let mut stepper = Stepper::plain(system, 64 << 20);
+    let mut shown = Shown::default();
     let short = |reason: &str| Ok(Err(reason.to_string()));
     if !path
         .states
@@ -97,7 +98,8 @@ fn position_on(path: &Path, steps: usize) -> usize {
 }
 
 fn last_fault<'s>(system: &'s System<'s>, atoms: &'s Atoms, path: &Path) -> Option<FaultId> {
-    let (mut letters, layout) = (Letters::new(system, atoms), system.roomy_layout());
+    let mut letters = Letters::new(system, atoms);
+    let layout = system.roomy_layout();
     let letter = letters.at(Position {
         label: path.labels[path.length()],
         key: &layout.key(&path.states[path.length()]),
@@ -112,11 +114,14 @@ fn read_stopwatch<'s>(
     atoms: &'s Atoms,
     path: &Path,
 ) -> Result<Option<Option<u64>>, (usize, FaultId)> {
-    let (mut letters, layout) = (Letters::new(system, atoms), system.roomy_layout());
-    let (mut stopwatch, mut ticks, mut started_at) = (Stopwatch::Idle, 0, 0);
+    let mut letters = Letters::new(system, atoms);
+    let layout = system.roomy_layout();
+    let mut stopwatch = Stopwatch::Idle;
+    let mut ticks = 0;
+    let mut started_at = 0;
     for (position, (&label, state)) in path.labels.iter().zip(&path.states).enumerate() {
-        let (letter, was_running) =
-            (letters.at(Position { label, key: &layout.key(state), layout: &layout }), stopwatch == Stopwatch::Running);
+        let letter = letters.at(Position { label, key: &layout.key(state), layout: &layout });
+        let was_running = stopwatch == Stopwatch::Running;
         (ticks, started_at) = if was_running { (ticks + u64::from(label == TICK), started_at) } else { (0, position) };
         stopwatch = Stopwatch::at(was_running, letters.truths(letter)).map_err(|fault| (position, fault))?;
     }

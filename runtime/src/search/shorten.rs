@@ -15,7 +15,8 @@ const MOST_STATES: usize = 100_000;
 
 pub(super) fn shorten<'s>(system: &'s System<'s>, options: &Options, report: &mut Report) -> Result<(), Stop> {
     let may_be_longer = |&claim: &usize| {
-        let (kind, decision) = (&system.program.claims[claim].kind, &report.decisions[claim]);
+        let kind = &system.program.claims[claim].kind;
+        let decision = &report.decisions[claim];
         let is_safety = !matches!(kind, ClaimKind::Linear(_) | ClaimKind::Branching(_) | ClaimKind::Measure(_));
         let is_finite = decision.evidence.as_ref().is_some_and(|evidence| evidence.path.cycle.is_none());
         is_safety
@@ -27,7 +28,8 @@ pub(super) fn shorten<'s>(system: &'s System<'s>, options: &Options, report: &mu
     if claims.is_empty() || report.counts.states > SMALL_SEARCH {
         return Ok(());
     }
-    let (tuples, mut open) = (Mutex::default(), claims.len());
+    let tuples = Mutex::default();
+    let mut open = claims.len();
     let mut reach = Reach::new(system, &claims, &tuples, &Options { threads: 1, ..*options }, true)?;
     loop {
         for finding in std::mem::take(&mut reach.findings) {

@@ -52,7 +52,9 @@ pub struct Simulation<'s> {
 
 impl<'s> Simulation<'s> {
     pub fn new(system: &'s System<'s>, room: usize) -> Self {
-        let (mut watchers, mut timings, claims) = (Vec::new(), Vec::new(), &system.program.claims);
+        let mut watchers = Vec::new();
+        let mut timings = Vec::new();
+        let claims = &system.program.claims;
         for (claim, one) in claims.iter().enumerate() {
             let monitor: Option<Box<dyn Monitor>> = match &one.kind {
                 ClaimKind::Observer(automaton) => Some(Box::new(Observer::new(system, claim, automaton))),
@@ -85,8 +87,11 @@ impl<'s> Simulation<'s> {
 
     /// The run that a seed gives, for as many steps. Nothing is dropped meanwhile, so its numbers stay good.
     pub fn retrace(system: &'s System<'s>, seed: u64, steps: u64) -> Result<Path, Stop> {
-        let (mut simulation, mut path) = (Simulation::new(system, 64 << 20), Path::default());
-        (simulation.room, simulation.watchers, simulation.timings) = (usize::MAX, Vec::new(), Vec::new());
+        let mut simulation = Simulation::new(system, 64 << 20);
+        let mut path = Path::default();
+        simulation.room = usize::MAX;
+        simulation.watchers = Vec::new();
+        simulation.timings = Vec::new();
         simulation.run(seed, steps, &|_| false, Some(&mut path))?;
         Ok(path)
     }
@@ -99,15 +104,22 @@ impl<'s> Simulation<'s> {
         ends: &dyn Fn(usize) -> bool,
         mut path: Option<&mut Path>,
     ) -> Result<(), Stop> {
-        let (mut random, mut out) = (fastrand::Rng::with_seed(seed), Successors::default());
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut out = Successors::default();
         let first: Vec<LocalId> =
             self.starts.iter().map(|starts| starts[random.u64(..starts.len() as u64) as usize]).collect();
         self.key = self.layout.key(&first);
         // A claim that has failed is not followed any more.
         self.watchers.retain(|watcher| self.failures[watcher.claim].is_none());
-        self.watchers.iter_mut().for_each(|watcher| watcher.states = vec![BEFORE]);
-        self.timings.iter_mut().for_each(|timing| timing.ticks = None);
-        let (mut label, mut broken, mut is_over) = (START, Vec::new(), false);
+        for watcher in &mut self.watchers {
+            watcher.states = vec![BEFORE];
+        }
+        for timing in &mut self.timings {
+            timing.ticks = None;
+        }
+        let mut label = START;
+        let mut broken = Vec::new();
+        let mut is_over = false;
         for step in 0..=steps {
             if let Some(path) = &mut path {
                 path.push(label, self.layout.locals(&self.key));
@@ -136,7 +148,8 @@ impl<'s> Simulation<'s> {
             let choice = random.u64(..out.len as u64) as usize;
             label = out.labels[choice];
             self.key.copy_from_slice(&out.keys[choice * self.layout.words..][..self.layout.words]);
-            (self.steps, self.ticks) = (self.steps + 1, self.ticks + u64::from(label == TICK));
+            self.steps += 1;
+            self.ticks += u64::from(label == TICK);
         }
         Ok(())
     }
@@ -168,12 +181,13 @@ impl<'s> Simulation<'s> {
 
     /// Shows the claims the current position. Says whether any monitor changed its state.
     fn watch(&mut self, label: LabelId, broken: &mut Vec<usize>) -> bool {
-        let (position, mut has_moved) = (Position { label, key: &self.key, layout: &self.layout }, false);
+        let position = Position { label, key: &self.key, layout: &self.layout };
+        let mut has_moved = false;
         for watcher in self.watchers.iter_mut().filter(|watcher| self.failures[watcher.claim].is_none()) {
             self.scratch.clear();
-            watcher.states.iter().for_each(|&state| {
-                self.scratch.extend(watcher.monitor.step(state, position).iter().map(|one| one.state))
-            });
+            for &state in &watcher.states {
+                self.scratch.extend(watcher.monitor.step(state, position).iter().map(|one| one.state));
+            }
             self.scratch.sort_unstable();
             self.scratch.dedup();
             broken.extend(self.scratch.pop_if(|state| *state == BROKEN).map(|_| watcher.claim));
@@ -183,11 +197,13 @@ impl<'s> Simulation<'s> {
             std::mem::swap(&mut self.scratch, &mut watcher.states);
         }
         for timing in &mut self.timings {
-            let (letter, ticks) =
-                (timing.letters.at(position), timing.ticks.map_or(0, |ticks| ticks + u64::from(label == TICK)));
+            let letter = timing.letters.at(position);
+            let ticks = timing.ticks.map_or(0, |ticks| ticks + u64::from(label == TICK));
             let effect = Stopwatch::at(timing.ticks.is_some(), timing.letters.truths(letter));
             timing.ticks = (effect == Ok(Stopwatch::Running)).then_some(ticks);
-            broken.extend(effect.is_err().then_some(timing.claim));
+            if effect.is_err() {
+                broken.push(timing.claim);
+            }
             if effect == Ok(Stopwatch::Reads) {
                 let so_far = &mut self.statistics[timing.claim];
                 let least = if so_far.count == 0 { ticks } else { so_far.least.min(ticks) };
@@ -219,10 +235,17 @@ impl<'s> Simulation<'s> {
         };
         let kept: Vec<_> = of_instances.chain(of_observers).map(with_words).collect();
         system.forget();
-        kept.into_iter().for_each(|(local, locals, words)| *local = locals.lock().intern(&words));
-        self.watchers.iter_mut().for_each(|watcher| watcher.monitor.forget());
-        self.timings.iter_mut().for_each(|timing| timing.letters.forget());
-        (self.starts, self.stepper) = (system.local_starts(), Stepper::new(system, self.room));
+        for (local, locals, words) in kept {
+            *local = locals.lock().intern(&words);
+        }
+        for watcher in &mut self.watchers {
+            watcher.monitor.forget();
+        }
+        for timing in &mut self.timings {
+            timing.letters.forget();
+        }
+        self.starts = system.local_starts();
+        self.stepper = Stepper::new(system, self.room);
         self.layout = system.widen(&self.layout, 1, false);
         self.key = self.layout.key(&state);
     }

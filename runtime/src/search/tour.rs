@@ -30,7 +30,8 @@ pub fn tour<'s>(system: &'s System<'s>, instance: u32) -> Tour {
     let mut walker = Walker { system, stepper: Stepper::new(system, (system.budget.memory / 8).min(1 << 30)) };
     let wanted = transitions_with_steps(system, instance);
     let mut cover_more = |tour: &mut Tour| {
-        let (mut path, mut machine) = (Path::default(), system.machine(instance));
+        let mut path = Path::default();
+        let mut machine = system.machine(instance);
         let taken = |label| {
             system
                 .label(label)
@@ -51,7 +52,9 @@ pub fn tour<'s>(system: &'s System<'s>, instance: u32) -> Tour {
             if !walker.extend(&mut path, instance, limit, &mut is_new)? {
                 break;
             }
-            path.labels.iter().filter_map(|&label| taken(label)).for_each(|transition| tour.covered[transition] = true);
+            for transition in path.labels.iter().filter_map(|&label| taken(label)) {
+                tour.covered[transition] = true;
+            }
         }
         let mut is_resting = |_, local| {
             machine.load(local);
@@ -97,11 +100,15 @@ impl Walker<'_> {
         limit: usize,
         is_goal: &mut dyn FnMut(LabelId, LocalId) -> bool,
     ) -> Result<bool, Stop> {
-        let (system, (layout, starts)) = (self.system, self.system.starts()?);
+        let system = self.system;
+        let (layout, starts) = self.system.starts()?;
         let sources = path.states.last().map_or(starts, |last| layout.key(last));
-        let (mut states, mut numbers, mut out) = (Numbered::new(layout)?, Vec::new(), Successors::default());
+        let mut states = Numbered::new(layout)?;
+        let mut numbers = Vec::new();
+        let mut out = Successors::default();
         states.number_all(&sources, &mut numbers, system.budget)?;
-        let (mut reached_by, mut node): (Vec<Option<(u32, LabelId)>>, u32) = (vec![None; states.count()], 0);
+        let mut reached_by: Vec<Option<(u32, LabelId)>> = vec![None; states.count()];
+        let mut node: u32 = 0;
         while (node as usize) < states.count().min(limit) {
             system.budget.check()?;
             out.len = 0;
@@ -122,14 +129,20 @@ impl Walker<'_> {
                     steps.push((label, layout.locals(states.key(node))));
                     node = parent;
                 }
-                steps.extend(path.states.is_empty().then(|| (START, layout.locals(states.key(node)))));
-                steps.into_iter().rev().for_each(|(label, state)| path.push(label, state));
+                if path.states.is_empty() {
+                    steps.push((START, layout.locals(states.key(node))));
+                }
+                for (label, state) in steps.into_iter().rev() {
+                    path.push(label, state);
+                }
                 return Ok(true);
             }
             numbers.clear();
             states.number_all(&out.keys[..out.len * states.layout.words], &mut numbers, system.budget)?;
             for (&number, &label) in numbers.iter().zip(&out.labels) {
-                reached_by.extend((number as usize == reached_by.len()).then_some(Some((node, label))));
+                if number as usize == reached_by.len() {
+                    reached_by.push(Some((node, label)));
+                }
             }
             node += 1;
             system.budget.states.store(states.count() as u64, std::sync::atomic::Ordering::Relaxed);

@@ -61,7 +61,8 @@ impl<'s> Verification<'s> {
         keeping: Keeping<'s>,
         job: impl FnOnce(&Self) -> T,
     ) -> T {
-        let (taken, has_ended) = (Mutex::new(std::mem::take(report)), false.into());
+        let taken = Mutex::new(std::mem::take(report));
+        let has_ended = false.into();
         let verification = Verification { system, options: *options, subjects, report: taken, has_ended, keeping };
         let result = job(&verification);
         *report = verification.report.into_inner();
@@ -69,7 +70,8 @@ impl<'s> Verification<'s> {
     }
 
     fn claims(&self, wanted: impl Fn(&ClaimKind) -> bool) -> Vec<usize> {
-        let (claims, report) = (&self.system.program.claims, self.report.lock());
+        let claims = &self.system.program.claims;
+        let report = self.report.lock();
         self.subjects
             .iter()
             .copied()
@@ -96,18 +98,22 @@ impl<'s> Verification<'s> {
     fn decide(&self, claim: usize, verdict: Verdict, evidence: Option<Evidence>) {
         self.end_if_unexpected(claim, verdict);
         let decision = &mut self.report.lock().decisions[claim];
-        (decision.verdict, decision.evidence) = (verdict, evidence);
+        decision.verdict = verdict;
+        decision.evidence = evidence;
     }
 
     fn note(&self, claim: usize, reached: &[bool]) {
         let notes = &mut self.report.lock().decisions[claim].notes;
         notes.resize(reached.len(), false);
-        notes.iter_mut().zip(reached).for_each(|(all, one)| *all |= one);
+        for (all, one) in notes.iter_mut().zip(reached) {
+            *all |= one;
+        }
     }
 
     fn count(&self, states: usize, transitions: u64, stop: Option<Stop>) {
         let counts = &mut self.report.lock().counts;
-        (counts.states, counts.transitions) = (counts.states.max(states as u64), counts.transitions.max(transitions));
+        counts.states = counts.states.max(states as u64);
+        counts.transitions = counts.transitions.max(transitions);
         counts.stop = stop.or(counts.stop);
     }
 
@@ -116,13 +122,16 @@ impl<'s> Verification<'s> {
         let mut is_shared = self.options.strategy != Strategy::Separate;
         let mut saved = std::mem::take(&mut self.keeping.progress.lock().searches).into_iter();
         loop {
-            let (tuples, resumed) = (Mutex::default(), saved.next());
+            let tuples = Mutex::default();
+            let resumed = saved.next();
             let mut claims = self.claims(|kind| is_safety(kind) && (is_shared || !is_observer(kind)));
             if let Some(resumed) = &resumed {
                 claims.clone_from(&resumed.search.claims);
                 is_shared = claims.iter().any(|&claim| is_observer(&self.system.program.claims[claim].kind));
                 let report = self.report.lock();
-                report.decisions.iter().enumerate().for_each(|(claim, one)| self.end_if_unexpected(claim, one.verdict));
+                for (claim, one) in report.decisions.iter().enumerate() {
+                    self.end_if_unexpected(claim, one.verdict);
+                }
             }
             let mut reach = match self.start(&claims, &tuples, resumed) {
                 Ok(reach) => reach,
@@ -150,10 +159,13 @@ impl<'s> Verification<'s> {
                     self.conclude(&claims);
                     let shared = self.keeping.prepare(&reach, &claims);
                     let kept = shared.clone().map(|search| (search, &reach.order[..]));
-                    let (mut unchecked, mut own) = (Vec::new(), saved.next());
+                    let mut unchecked = Vec::new();
+                    let mut own = saved.next();
                     for observer in if is_shared { Vec::new() } else { self.claims(is_observer) } {
                         let resumed = own.take_if(|own| own.search.claims == [observer]);
-                        unchecked.extend((!self.search_alone(observer, resumed, kept.as_ref())).then_some(observer));
+                        if !self.search_alone(observer, resumed, kept.as_ref()) {
+                            unchecked.push(observer);
+                        }
                     }
                     self.search_temporal(&mut reach, &unchecked);
                     if self.report.lock().counts.stop.is_some() {
@@ -197,7 +209,8 @@ impl<'s> Verification<'s> {
         's: 'r,
     {
         self.system.budget.announce("checking safety");
-        let (mut stop, mut open) = (None, claims.len() + reach.findings.len() - reach.found.len());
+        let mut stop = None;
+        let mut open = claims.len() + reach.findings.len() - reach.found.len();
         let end = loop {
             for finding in std::mem::take(&mut reach.findings) {
                 open -= 1;
@@ -243,7 +256,9 @@ impl<'s> Verification<'s> {
     }
 
     fn account(&self, reach: &Reach, stop: Option<Stop>) {
-        reach.workers.iter().flat_map(|worker| worker.notes()).for_each(|(claim, notes)| self.note(claim, notes));
+        for (claim, notes) in reach.workers.iter().flat_map(|worker| worker.notes()) {
+            self.note(claim, notes);
+        }
         self.count(reach.states(), reach.transitions, stop);
     }
 
@@ -251,9 +266,9 @@ impl<'s> Verification<'s> {
     fn conclude(&self, searched: &[usize]) {
         if !self.has_error() {
             let open = self.claims(|kind| !needs_cycles(kind));
-            open.into_iter()
-                .filter(|claim| searched.contains(claim))
-                .for_each(|claim| self.decide(claim, Verdict::Holds, None));
+            for claim in open.into_iter().filter(|claim| searched.contains(claim)) {
+                self.decide(claim, Verdict::Holds, None);
+            }
         }
     }
 

@@ -76,13 +76,15 @@ pub fn survey<'s>(system: &'s System<'s>, options: &Options) -> Report {
     system.budget.announce("exploring");
     let mut plan = Plan::new(system, &[], options.reductions);
     'restart: loop {
-        let (system, tuples) = (system.reduced(plan), Mutex::default());
+        let system = system.reduced(plan);
+        let tuples = Mutex::default();
         let mut report = Report { reductions: system.plan.used(), ..Report::default() };
         let mut reach = match Reach::new(&system, &[], &tuples, options, false) {
             Ok(reach) => reach,
             Err(stop) => return Report { counts: Counts { stop: Some(stop), ..Counts::default() }, ..report },
         };
-        let (mut pause, mut stop) = (FIRST_PAUSE, None);
+        let mut pause = FIRST_PAUSE;
+        let mut stop = None;
         while stop.is_none() && !reach.is_complete() {
             if reach.states() >= pause {
                 pause *= 8;
@@ -173,7 +175,10 @@ pub(super) fn attempt<'s>(
             }
         }
         match better {
-            Some(better) => (plan, report.counts) = (better, counts),
+            Some(better) => {
+                plan = better;
+                report.counts = counts;
+            }
             None => return (reduced.plan.allowed, reduced.plan.used()),
         }
     }

@@ -67,8 +67,8 @@ impl<'s> Worker<'s> {
             ClaimKind::Assertion { atoms, .. } => Some((claim, Invariant::new(system, atoms, options.memoise))),
             _ => None,
         };
-        let (invariants, silence) =
-            (bank.invariants.iter().filter_map(invariant).collect(), Silence::new(system, bank.member_claims()));
+        let invariants = bank.invariants.iter().filter_map(invariant).collect();
+        let silence = Silence::new(system, bank.member_claims());
         let (out, sender, parcels, sent, tally) = Default::default();
         Worker {
             stepper: options.stepper(system),
@@ -91,7 +91,8 @@ impl<'s> Worker<'s> {
     }
 
     pub fn begin_round(&mut self) {
-        (self.sent, self.tally) = (0, Tally::default());
+        self.sent = 0;
+        self.tally = Tally::default();
     }
 
     /// Leaves the successors of `keys`, the first of which is at position `first`, in `out`.
@@ -103,15 +104,19 @@ impl<'s> Worker<'s> {
         prunes: bool,
         budget: &Budget,
     ) -> Result<(), Halt> {
-        self.stepper
-            .filter
-            .iter_mut()
-            .for_each(|filter| (filter.prunes, filter.pruning) = (prunes, self.tally.pruning));
-        self.stepper.filter.iter_mut().for_each(|filter| filter.renames = !self.bank.renames());
+        if let Some(filter) = &mut self.stepper.filter {
+            filter.prunes = prunes;
+            filter.pruning = self.tally.pruning;
+        }
+        if let Some(filter) = &mut self.stepper.filter {
+            filter.renames = !self.bank.renames();
+        }
         let result = self.expand_batches(layout, keys, first, budget);
         // The searches for cycles borrow the stepper, and need the same graph every time.
         if let Some(filter) = &mut self.stepper.filter {
-            (filter.prunes, filter.renames, self.tally.pruning) = (true, true, filter.pruning);
+            filter.prunes = true;
+            filter.renames = true;
+            self.tally.pruning = filter.pruning;
         }
         result
     }
@@ -172,9 +177,11 @@ impl<'s> Worker<'s> {
 
     #[inline(always)]
     fn watch_steps(&mut self, layout: &Layout, steps: impl Iterator<Item = usize>, first: usize) -> Result<(), Halt> {
-        let (field, words) = (layout.monitor(), layout.words);
+        let field = layout.monitor();
+        let words = layout.words;
         for index in steps {
-            let (label, key) = (self.out.labels[index], &mut self.out.keys[index * words..][..words]);
+            let label = self.out.labels[index];
+            let key = &mut self.out.keys[index * words..][..words];
             match self.bank.step(field.get(key), Position { label, key, layout }) {
                 Ok(state) if state <= field.mask => field.set(key, state),
                 Err(verdicts) if verdicts.states.iter().all(|&state| state <= field.mask) => {
@@ -184,7 +191,9 @@ impl<'s> Worker<'s> {
                     }
                     field.set(key, verdicts.states[0]);
                     let key = key.to_vec();
-                    verdicts.states[1..].iter().for_each(|&state| field.set(self.out.push(label, &key), state));
+                    for &state in verdicts.states[1..].iter() {
+                        field.set(self.out.push(label, &key), state);
+                    }
                 }
                 _ => return Err(Halt::Narrow),
             }

@@ -83,10 +83,9 @@ impl Interner {
         if let Some(key) = short_key(item) {
             return self.later.prefetch(key);
         }
-        self.table
-            .find(spread(digest(item)), |_| true)
-            .into_iter()
-            .for_each(|slot| prefetch(std::slice::from_ref(slot), 0));
+        if let Some(slot) = self.table.find(spread(digest(item)), |_| true) {
+            prefetch(std::slice::from_ref(slot), 0);
+        }
     }
 
     #[inline]
@@ -117,8 +116,9 @@ mod tests {
 
     #[test]
     fn numbers_agree_with_a_plain_set() {
-        let (mut random, mut interner, mut plain) =
-            (fastrand::Rng::with_seed(3), Interner::default(), indexmap::IndexSet::new());
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut interner = Interner::default();
+        let mut plain = indexmap::IndexSet::new();
         for _ in 0..20 * EARLY {
             let word = |_| random.u64(..4 * EARLY as u64).wrapping_sub(2);
             let item: Vec<u64> = (0..[1, 1, 1, 2][plain.len() % 4]).map(word).collect();

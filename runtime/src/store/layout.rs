@@ -76,7 +76,9 @@ impl Layout {
     /// The key for these numbers, which must fit; fields without one get 0.
     pub fn key(&self, numbers: &[u32]) -> Vec<u64> {
         let mut key = vec![0; self.words];
-        self.fields.iter().zip(numbers).for_each(|(field, &number)| field.set(&mut key, number));
+        for (field, &number) in self.fields.iter().zip(numbers) {
+            field.set(&mut key, number);
+        }
         key
     }
 
@@ -101,10 +103,14 @@ impl Layout {
             for (from, to, width) in &runs {
                 let moved = |word: u64| (word >> from.shift & u64::MAX >> (64 - width)) << to.shift;
                 if (old.words, self.words) == (1, 1) {
-                    new_keys.iter_mut().zip(keys).for_each(|(new, &key)| *new |= moved(key));
+                    for (new, &key) in new_keys.iter_mut().zip(keys) {
+                        *new |= moved(key);
+                    }
                 } else {
                     let pairs = new_keys.chunks_exact_mut(self.words).zip(keys.chunks_exact(old.words));
-                    pairs.for_each(|(new, key)| new[to.word as usize] |= moved(key[from.word as usize]));
+                    for (new, key) in pairs {
+                        new[to.word as usize] |= moved(key[from.word as usize]);
+                    }
                 }
             }
         }
@@ -121,7 +127,8 @@ mod tests {
         for _ in 0..300 {
             let widths: Vec<u32> = (0..random.usize(1..12)).map(|_| random.u32(..=20)).collect();
             let wider: Vec<u32> = widths.iter().map(|width| width + random.u32(..=12) * random.u32(..=1)).collect();
-            let (old, new) = (Layout::new(&widths), Layout::new(&wider));
+            let old = Layout::new(&widths);
+            let new = Layout::new(&wider);
             let tuple = |_| old.fields.iter().map(|field| random.u32(..) & field.mask).collect::<Vec<_>>();
             let tuples: Vec<Vec<u32>> = (0..600).map(tuple).collect();
             let keys = |layout: &Layout| tuples.iter().flat_map(|tuple| layout.key(tuple)).collect::<Vec<_>>();

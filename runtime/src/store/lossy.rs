@@ -75,7 +75,8 @@ impl LossySet {
     /// The slot that holds the fingerprint, or else the free one where it belongs.
     #[inline]
     fn slot(&self, print: u64) -> usize {
-        let (words, mut at) = (&self.words[..], self.home(print));
+        let words = &self.words[..];
+        let mut at = self.home(print);
         while words[at] != 0 && words[at] != entry(print) {
             at = if at + 1 == words.len() { 0 } else { at + 1 };
         }
@@ -119,7 +120,9 @@ impl LossySet {
     fn place(&mut self, print: u64) {
         if self.is_filter {
             let home = self.home(print);
-            bits(print).for_each(|(word, bit)| self.words[home + word] |= bit);
+            for (word, bit) in bits(print) {
+                self.words[home + word] |= bit;
+            }
         } else {
             let slot = self.slot(print);
             self.words[slot] = entry(print);
@@ -137,7 +140,9 @@ impl LossySet {
         let old = std::mem::replace(&mut self.words, larger);
         self.is_filter = is_largest;
         old.drain(|_, prints| {
-            prints.iter().filter(|&&print| print != 0).for_each(|&print| self.place(print));
+            for &print in prints.iter().filter(|&&print| print != 0) {
+                self.place(print);
+            }
             Ok(())
         })
     }
@@ -149,7 +154,8 @@ mod tests {
 
     /// Offers random fingerprints, and gives those that were taken for new.
     fn fill(set: &mut LossySet, count: usize) -> Result<Vec<u64>, Stop> {
-        let (mut random, mut taken) = (fastrand::Rng::with_seed(1), Vec::new());
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut taken = Vec::new();
         for print in std::iter::repeat_with(|| random.u64(..)).take(count) {
             if !set.contains(print) {
                 set.insert(print)?;

@@ -73,7 +73,9 @@ impl Numbered {
             self.grow(budget)?;
         }
         self.keys.try_reserve(keys.len())?;
-        let (slots, mut hashes, is_short) = (&mut *self.slots, [0; 32], self.layout.bits <= 32);
+        let slots = &mut *self.slots;
+        let mut hashes = [0; 32];
+        let is_short = self.layout.bits <= 32;
         for (key, hash) in keys.chunks_exact(words).zip(&mut hashes) {
             *hash = tag(key, is_short);
             prefetch(slots, home(*hash, slots.len()));
@@ -110,7 +112,9 @@ impl Numbered {
         let old = std::mem::replace(&mut self.slots, Pages::zeroed(slots)?);
         let slots = &mut *self.slots;
         old.drain(|_, entries| {
-            entries.iter().filter(|&&entry| entry != 0).for_each(|&entry| place(slots, entry));
+            for &entry in entries.iter().filter(|&&entry| entry != 0) {
+                place(slots, entry);
+            }
             Ok(())
         })
     }
@@ -131,7 +135,8 @@ impl Numbered {
         for (number, key) in keys.chunks_exact(layout.words).enumerate() {
             place(slots, tag(key, layout.bits <= 32) | (number as u64 + 1));
         }
-        (self.keys, self.layout) = (keys, layout);
+        self.keys = keys;
+        self.layout = layout;
         Ok(())
     }
 }

@@ -13,7 +13,8 @@ const MULTIPLIERS: [u64; 2] = [0x9e37_79b9_7f4a_7c15, 0xd6e8_feb8_6659_fd93];
 
 /// Newton's iteration for the inverse modulo 2^64 of an odd number.
 const fn inverse(odd: u64) -> u64 {
-    let (mut inverse, mut rounds) = (odd, 5);
+    let mut inverse = odd;
+    let mut rounds = 5;
     while rounds > 0 {
         inverse = inverse.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(inverse)));
         rounds -= 1;
@@ -118,7 +119,9 @@ impl<S: Slot> Quotient<S> {
                     (hash & ((1 << geometry.remainder_bits) - 1)) << ATTEMPT_BITS | 1,
                 );
             }
-            plans[..LOOKAHEAD].iter().for_each(|plan| prefetch(buckets, plan.0));
+            for plan in plans[..LOOKAHEAD].iter() {
+                prefetch(buckets, plan.0);
+            }
             for ((&key, &(mut index, mut wanted)), later) in keys.iter().zip(&plans).zip(&plans[LOOKAHEAD..]) {
                 prefetch(buckets, later.0);
                 while !buckets[index].iter().fold(false, |found, &slot| found | (slot == S::truncate(wanted))) {
@@ -131,8 +134,8 @@ impl<S: Slot> Quotient<S> {
                         homeless.push(key);
                         break;
                     }
-                    (index, wanted) =
-                        ((index + Geometry::stride(wanted >> ATTEMPT_BITS)) & geometry.bucket_mask, wanted + 1);
+                    index = (index + Geometry::stride(wanted >> ATTEMPT_BITS)) & geometry.bucket_mask;
+                    wanted += 1;
                 }
             }
         }
@@ -140,14 +143,15 @@ impl<S: Slot> Quotient<S> {
 
     pub fn drain(self, mut take: impl FnMut(&[u64]) -> Result<(), Stop>) -> Result<(), Stop> {
         const INVERSES: [u64; 2] = [inverse(MULTIPLIERS[1]), inverse(MULTIPLIERS[0])];
-        let (geometry, mut keys) = (self.geometry, [0; 2048]);
+        let geometry = self.geometry;
+        let mut keys = [0; 2048];
         self.slots.drain(|first, slots| {
             for (number, batch) in slots.chunks(2048).enumerate() {
                 let mut count = 0;
                 for (position, &slot) in (first + number * 2048..).zip(batch) {
                     let slot: u64 = slot.into();
-                    let (remainder, earlier) =
-                        (slot >> ATTEMPT_BITS, (slot as usize % (1 << ATTEMPT_BITS)).wrapping_sub(1));
+                    let remainder = slot >> ATTEMPT_BITS;
+                    let earlier = (slot as usize % (1 << ATTEMPT_BITS)).wrapping_sub(1);
                     let home =
                         (position / Self::PER_BUCKET).wrapping_sub(earlier.wrapping_mul(Geometry::stride(remainder)));
                     let hash = ((home & geometry.bucket_mask) as u64) << geometry.remainder_bits | remainder;

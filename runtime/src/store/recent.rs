@@ -40,12 +40,16 @@ impl Recent {
     fn filter_words(&mut self, words: usize, keys: &[u64]) -> &[u64] {
         let shift = 64 - (self.keys.len() / words).trailing_zeros();
         self.passed.resize(self.passed.len().max(keys.len()), 0);
-        let (recent, passed, mut len) = (&mut self.keys[..], &mut self.passed[..], 0);
+        let recent = &mut self.keys[..];
+        let passed = &mut self.passed[..];
+        let mut len = 0;
         for batch in keys.chunks(64 * words) {
             let mut unknown = 0;
             // Long keys come from large models, whose tables push this one out of the cache.
             if words > 1 {
-                batch.chunks_exact(words).for_each(|key| prefetch(recent, (hash_words(key) >> shift) as usize * words));
+                for key in batch.chunks_exact(words) {
+                    prefetch(recent, (hash_words(key) >> shift) as usize * words);
+                }
             }
             for (at, key) in batch.chunks_exact(words).enumerate() {
                 let hash = if words == 1 { key[0].wrapping_mul(0x9e37_79b9_7f4a_7c15) } else { hash_words(key) };

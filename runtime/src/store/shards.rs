@@ -19,7 +19,9 @@ fn shard_of(key: &[u64], shards: usize) -> usize {
 
 pub fn pack(parcel: &mut Parcel, keys: &[u64], words: usize, shards: usize) {
     fn of_width<const WORDS: usize>(parcel: &mut [Vec<u64>], keys: &[u64]) {
-        keys.as_chunks::<WORDS>().0.iter().for_each(|key| parcel[shard_of(key, parcel.len())].extend_from_slice(key));
+        for key in keys.as_chunks::<WORDS>().0 {
+            parcel[shard_of(key, parcel.len())].extend_from_slice(key);
+        }
     }
     parcel.resize_with(shards, Vec::new);
     parcel.iter_mut().for_each(Vec::clear);
@@ -28,7 +30,11 @@ pub fn pack(parcel: &mut Parcel, keys: &[u64], words: usize, shards: usize) {
         1 => of_width::<1>(parcel, keys),
         2 => of_width::<2>(parcel, keys),
         3 => of_width::<3>(parcel, keys),
-        _ => keys.chunks_exact(words).for_each(|key| parcel[shard_of(key, shards)].extend_from_slice(key)),
+        _ => {
+            for key in keys.chunks_exact(words) {
+                parcel[shard_of(key, shards)].extend_from_slice(key);
+            }
+        }
     }
 }
 
@@ -100,9 +106,9 @@ impl Shards {
         })?;
         fresh.try_reserve(self.shards.iter().map(|shard| shard.fresh.len()).sum())?;
         for parcel in 0..parcels.len() {
-            self.shards
-                .iter()
-                .for_each(|shard| fresh.extend_from_slice(&shard.fresh[shard.ends[parcel]..shard.ends[parcel + 1]]));
+            for shard in &self.shards {
+                fresh.extend_from_slice(&shard.fresh[shard.ends[parcel]..shard.ends[parcel + 1]]);
+            }
         }
         Ok(())
     }
@@ -112,7 +118,9 @@ impl Shards {
         let successor = |shard: &Shard| shard.visited.successor(layout, budget).map(Mutex::new);
         let successors = self.shards.iter().map(successor).collect::<Result<Vec<_>, Stop>>()?;
         let pour = |(number, shard): (usize, Shard)| {
-            let (mut repacked, mut parcel, mut fresh) = (Vec::new(), Parcel::new(), Vec::new());
+            let mut repacked = Vec::new();
+            let mut parcel = Parcel::new();
+            let mut fresh = Vec::new();
             shard.visited.drain(|keys| {
                 budget.check()?;
                 repacked.clear();
@@ -128,8 +136,8 @@ impl Shards {
             shards if shards.len() == 1 => shards.into_iter().enumerate().try_for_each(pour)?,
             shards => shards.into_par_iter().enumerate().try_for_each(pour)?,
         }
-        (self.shards, self.words) =
-            (successors.into_iter().map(Mutex::into_inner).map(Shard::new).collect(), layout.words);
+        self.shards = successors.into_iter().map(Mutex::into_inner).map(Shard::new).collect();
+        self.words = layout.words;
         Ok(())
     }
 }

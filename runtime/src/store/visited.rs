@@ -32,8 +32,8 @@ impl Visited {
     }
 
     fn with_room(layout: &Layout, count: usize, admit: impl Fn(usize) -> Result<(), Stop>) -> Result<Self, Stop> {
-        let (narrow, broad) =
-            (Quotient::<u32>::address_bits(layout.bits, count), Quotient::<u64>::address_bits(layout.bits, count));
+        let narrow = Quotient::<u32>::address_bits(layout.bits, count);
+        let broad = Quotient::<u64>::address_bits(layout.bits, count);
         let (table, capacity, bytes) = match narrow.or(broad).filter(|_| layout.words == 1) {
             // A bitmap is much quicker, so it is taken while still somewhat larger.
             Some(bits)
@@ -80,7 +80,8 @@ impl Visited {
 
     /// The same, for keys of which few are in the set already.
     pub fn insert_each(&mut self, keys: &[u64], fresh: &mut Vec<u64>, budget: &Budget) -> Result<(), Stop> {
-        let (words, mut homeless) = (self.layout.words, Vec::new());
+        let words = self.layout.words;
+        let mut homeless = Vec::new();
         for batch in keys.chunks(4096 * words) {
             self.reserve(self.len + batch.len() / words, budget)?;
             let before = fresh.len();
@@ -117,7 +118,8 @@ impl Visited {
 
     /// Empties the set, and hands out what it held in batches.
     pub fn drain(self, mut take: impl FnMut(&[u64]) -> Result<(), Stop>) -> Result<(), Stop> {
-        let (words, mut keys) = (self.layout.words, Vec::new());
+        let words = self.layout.words;
+        let mut keys = Vec::new();
         let mut flush = |keys: &mut Vec<u64>, least: usize| {
             if keys.len() >= least {
                 take(keys)?;
@@ -185,7 +187,9 @@ fn mark_all(bits: &mut [u64], keys: &[u64], fresh: &mut Vec<u64>) {
 fn insert_wide(slots: &mut [u64], words: usize, keys: &[u64], fresh: &mut Vec<u64>) {
     let count = slots.len() / words;
     let home = |key: &[u64]| (hash_words(key) >> (64 - count.trailing_zeros())) as usize;
-    keys.chunks_exact(words).take(LOOKAHEAD).for_each(|key| prefetch(slots, home(key) * words));
+    for key in keys.chunks_exact(words).take(LOOKAHEAD) {
+        prefetch(slots, home(key) * words);
+    }
     let mut later = keys.chunks_exact(words).skip(LOOKAHEAD);
     for key in keys.chunks_exact(words) {
         if let Some(later) = later.next() {
@@ -215,10 +219,12 @@ mod tests {
 
     #[test]
     fn every_table_agrees_with_a_plain_set() {
-        let (mut random, budget) = (fastrand::Rng::with_seed(1), Budget::unlimited());
+        let mut random = fastrand::Rng::with_seed(1);
+        let budget = Budget::unlimited();
         for widths in [&[0][..], &[9], &[13, 12], &[20, 20], &[32, 31], &[32, 32], &[32, 32, 1], &[30; 5], &[31; 9]] {
             let layout = Layout::new(widths);
-            let (mut visited, mut plain) = (Visited::new(&layout).unwrap(), HashSet::new());
+            let mut visited = Visited::new(&layout).unwrap();
+            let mut plain = HashSet::new();
             for _ in 0..40 {
                 // Few different numbers at both ends of each field, so that keys repeat and use their last bit.
                 let spread = (200_000f64).powf(1.0 / widths.len() as f64) as u32 / 2;

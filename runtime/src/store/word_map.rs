@@ -29,7 +29,9 @@ fn place(slots: &[Slot], key: u64, bits: u32) -> usize {
 impl WordMap {
     #[inline(always)]
     pub fn prefetch(&self, key: u64) {
-        self.slots.iter().for_each(|slots| prefetch(slots, home(key, self.bits)));
+        if let Some(slots) = &self.slots {
+            prefetch(slots, home(key, self.bits));
+        }
     }
 
     #[inline(always)]
@@ -48,11 +50,13 @@ impl WordMap {
                 let at = place(&larger, slot[0], bits);
                 larger[at] = *slot;
             }
-            (self.slots, self.bits) = (Some(larger), bits);
+            self.slots = Some(larger);
+            self.bits = bits;
         }
         let Some(slots) = &mut self.slots else { return false };
         let at = place(slots, key, self.bits);
-        (slots[at], self.len) = ([key, value], self.len + 1);
+        slots[at] = [key, value];
+        self.len += 1;
         true
     }
 }

@@ -44,7 +44,8 @@ impl<'s> Alone<'s> {
     /// The internal steps of a state and those that would be seen as `wanted`, less what priority drops.
     /// Each comes with whether it is the wanted kind, and whether it is urgent.
     fn steps(&mut self, state: LocalId, wanted: &Observation) -> Vec<(Move, bool, bool)> {
-        let (mut offers, mut replies) = (Moves::default(), Moves::default());
+        let mut offers = Moves::default();
+        let mut replies = Moves::default();
         self.machine.load(state);
         let resumed = self.machine.offers(&mut offers);
         if let Observation::Input { port, message } = wanted {
@@ -56,7 +57,9 @@ impl<'s> Alone<'s> {
             let is_wanted =
                 matches!((wanted, &one.output), (Observation::Output(wanted), Some(output)) if wanted == output);
             let is_urgent = position < resumed || self.machine.is_urgent(one.variant);
-            steps.extend((is_wanted || is_internal(&one)).then_some((one, is_wanted, is_urgent)));
+            if is_wanted || is_internal(&one) {
+                steps.push((one, is_wanted, is_urgent));
+            }
         }
         let strongest = steps.iter().filter_map(|step| self.priority(&step.0)).min().unwrap_or(WEAKEST);
         steps.retain(|step| self.priority(&step.0).is_none_or(|priority| priority == strongest));
@@ -65,16 +68,23 @@ impl<'s> Alone<'s> {
 
     fn arrive(&mut self, one: Move, states: &mut IndexSet<LocalId>) {
         match one.next {
-            Ok(next) => _ = states.insert(next),
-            Err(fault) => _ = self.fault.get_or_insert(*fault),
+            Ok(next) => {
+                states.insert(next);
+            }
+            Err(fault) => {
+                self.fault.get_or_insert(*fault);
+            }
         }
     }
 
     fn close(&mut self) -> Result<(), Stop> {
-        let (mut states, mut done) = (std::mem::take(&mut self.states), 0);
+        let mut states = std::mem::take(&mut self.states);
+        let mut done = 0;
         while let Some(&state) = states.get_index(done) {
             self.system.budget.check()?;
-            self.steps(state, &Observation::Tick).into_iter().for_each(|step| self.arrive(step.0, &mut states));
+            for step in self.steps(state, &Observation::Tick) {
+                self.arrive(step.0, &mut states);
+            }
             done += 1;
         }
         self.states = states;
@@ -89,7 +99,9 @@ impl<'s> Alone<'s> {
                 self.machine.load(state);
                 next.insert(self.machine.tick(1).unwrap_or(state));
             }
-            steps.into_iter().filter(|step| step.1).for_each(|step| self.arrive(step.0, &mut next));
+            for step in steps.into_iter().filter(|step| step.1) {
+                self.arrive(step.0, &mut next);
+            }
         }
         next
     }

@@ -95,11 +95,13 @@ impl System<'_> {
 
     /// The outputs that an instance offers, each with the first endpoint that refuses it, if one does.
     pub fn offered(&self, state: &[LocalId], instance: u32) -> Vec<(Variant, Output, Option<u32>)> {
-        let (mut machine, mut found) = (self.machine(instance), Moves::default());
+        let mut machine = self.machine(instance);
+        let mut found = Moves::default();
         machine.load(state[instance as usize]);
         machine.offers(&mut found);
         let refuses = |peer: &u32, output: &Output| {
-            let (receiver, mut replies) = (self.program.endpoints[*peer as usize], Moves::default());
+            let receiver = self.program.endpoints[*peer as usize];
+            let mut replies = Moves::default();
             let mut machine = self.machine(receiver.instance);
             machine.load(state[receiver.instance as usize]);
             machine.receive(receiver.port, &self.as_received(*peer, &output.message), &mut replies);
@@ -117,7 +119,8 @@ impl System<'_> {
 
     /// What stands in the way of a transition that takes part in none of a state's steps.
     pub fn obstacle(&self, state: &[LocalId], part: Part) -> Obstacle {
-        let (mut machine, transition) = (self.machine(part.instance), self.transition(part));
+        let mut machine = self.machine(part.instance);
+        let transition = self.transition(part);
         machine.load(state[part.instance as usize]);
         let refusal = || {
             let mut own = self.offered(state, part.instance).into_iter().filter(|offer| offer.0 == part.variant);

@@ -127,7 +127,9 @@ impl<'p> System<'p> {
 
     /// Drops all numberings. Whatever holds such numbers must be dropped or told too.
     pub fn forget(&self) {
-        self.locals.iter().for_each(|locals| *locals.lock() = Interner::default());
+        for locals in self.locals.iter() {
+            *locals.lock() = Interner::default();
+        }
         self.labels.lock().clear();
         self.faults.lock().clear();
     }

@@ -30,7 +30,9 @@ impl Successors {
         self.labels[self.len] = label;
         self.len += 1;
         let copy = &mut self.keys[(self.len - 1) * key.len()..][..key.len()];
-        copy.iter_mut().zip(key).for_each(|(to, from)| *to = *from);
+        for (to, from) in copy.iter_mut().zip(key) {
+            *to = *from;
+        }
         copy
     }
 
@@ -38,10 +40,14 @@ impl Successors {
     pub fn retain(&mut self, first: usize, words: usize, test: impl Fn(LabelId, u8) -> bool) {
         let mut kept = first;
         for step in first..self.len {
-            let (label, source) = (self.labels[step], self.sources[step]);
+            let label = self.labels[step];
+            let source = self.sources[step];
             if test(label, source) {
-                (self.labels[kept], self.sources[kept]) = (label, source);
-                (0..words).for_each(|word| self.keys[kept * words + word] = self.keys[step * words + word]);
+                self.labels[kept] = label;
+                self.sources[kept] = source;
+                for word in 0..words {
+                    self.keys[kept * words + word] = self.keys[step * words + word];
+                }
                 kept += 1;
             }
         }

@@ -14,10 +14,12 @@ impl System<'_> {
     /// A layout at least as wide as `old` that fits the local states numbered so far. Where repacking
     /// `is_costly`, fields that are well filled get bits to spare.
     pub fn widen(&self, old: &Layout, monitor_states: usize, is_costly: bool) -> Layout {
-        let (program, mut siblings) = (self.program, HashMap::new());
+        let program = self.program;
+        let mut siblings = HashMap::new();
         let mut modules = Vec::new();
         for (module, locals) in program.modules.iter().zip(self.locals.iter()) {
-            let (count, can_park) = (locals.lock().count(), module.code.instructions.contains(&Instr::Park));
+            let count = locals.lock().count();
+            let can_park = module.code.instructions.contains(&Instr::Park);
             let most = if can_park { 32 } else { module.cells.iter().map(|cell| cell.bits()).sum() };
             modules.push((count, most.clamp(Layout::width_for(count), 32)));
             let widest = siblings.entry(module.span).or_insert(0);
@@ -57,7 +59,8 @@ fn hand_out_free_bits(widths: &mut [u32], needs: &[(usize, u32)]) {
         let Some(at) = (0..widths.len()).filter(|&at| widths[at] < limits[at]).max_by_key(pressure) else { return };
         widths[at] += 1;
         if Layout::new(widths).words > words {
-            (widths[at], limits[at]) = (widths[at] - 1, 0);
+            widths[at] -= 1;
+            limits[at] = 0;
         }
     }
 }

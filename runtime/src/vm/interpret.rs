@@ -110,9 +110,21 @@ impl Vm {
                 }
 
                 Instr::Same { a, b, len } => r!(a) = (self.read(a, len.into()) == self.read(b, len.into())).into(),
-                Instr::Union { a, b, len } => (0..len).for_each(|at| r!(a + at) |= r!(b + at)),
-                Instr::Intersect { a, b, len } => (0..len).for_each(|at| r!(a + at) &= r!(b + at)),
-                Instr::Difference { a, b, len } => (0..len).for_each(|at| r!(a + at) &= !r!(b + at)),
+                Instr::Union { a, b, len } => {
+                    for at in 0..len {
+                        r!(a + at) |= r!(b + at);
+                    }
+                }
+                Instr::Intersect { a, b, len } => {
+                    for at in 0..len {
+                        r!(a + at) &= r!(b + at);
+                    }
+                }
+                Instr::Difference { a, b, len } => {
+                    for at in 0..len {
+                        r!(a + at) &= !r!(b + at);
+                    }
+                }
                 Instr::Size { to, set, len } => {
                     r!(to) = self.read(set, len.into()).iter().map(|cell| i64::from(cell.count_ones())).sum();
                 }
@@ -145,7 +157,8 @@ impl Vm {
                     r!(sequence) += 1;
                 }
                 Instr::Remove { sequence, index, shape: slot } => {
-                    let (position, stride) = (self.position(sequence, index)?, shape(slot).stride);
+                    let position = self.position(sequence, index)?;
+                    let stride = shape(slot).stride;
                     let [start, end] = [position, r!(sequence) as usize].map(|at| sequence as usize + 1 + at * stride);
                     self.registers.copy_within(start + stride..end, start);
                     self.registers[end - stride..end].fill(0);
@@ -233,7 +246,8 @@ impl Vm {
 
     /// An index into a sequence, counted from 0.
     fn position(&self, sequence: Reg, index: Reg) -> Result<usize, Cause> {
-        let (length, index) = (self.registers[sequence as usize], self.registers[index as usize]);
+        let length = self.registers[sequence as usize];
+        let index = self.registers[index as usize];
         if (1..=length).contains(&index) { Ok(index as usize - 1) } else { Err(Cause::Element { index, length }) }
     }
 

@@ -102,7 +102,9 @@ impl Vm {
 
     pub fn load(&mut self, code: &Code) {
         self.notes = vec![false; code.notes.len()];
-        code.constants.iter().for_each(|(register, cells)| self.write(*register, cells));
+        for (register, cells) in &code.constants {
+            self.write(*register, cells);
+        }
     }
 
     pub fn write(&mut self, register: Reg, cells: &[i64]) {
@@ -121,7 +123,8 @@ impl Vm {
 
     /// Starts a new body, with a full allowance.
     pub fn refuel(&mut self) {
-        (self.fuel, self.choice_cells) = (FUEL, 0);
+        self.fuel = FUEL;
+        self.choice_cells = 0;
     }
 
     /// The loop rounds and calls since it was refuelled.

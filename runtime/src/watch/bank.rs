@@ -59,7 +59,9 @@ impl Joint<'_> {
         if renamer.canonise(layout, key, &mut self.observers).ok_or(Halt::Narrow)? {
             self.renamed.clone_from(tuple);
             for (at, &state) in self.positions.iter().zip(&self.observers).filter(|one| *one.1 != ABSENT) {
-                at.iter().for_each(|&at| self.renamed[at] = state.into());
+                for &at in at.iter() {
+                    self.renamed[at] = state.into();
+                }
             }
             let number =
                 self.numbers.entry_ref(&self.renamed[..]).or_insert_with(|| self.tuples.lock().intern(&self.renamed));
@@ -74,8 +76,9 @@ const SEVERAL: u32 = 1 << 31;
 
 impl<'s> Bank<'s> {
     pub fn new(system: &'s System<'s>, claims: &[usize], tuples: &'s Mutex<Interner>) -> Self {
-        let (mut invariants, mut members, mut watches_steps) =
-            (Vec::new(), Vec::<(usize, Box<dyn Monitor>)>::new(), false);
+        let mut invariants = Vec::new();
+        let mut members = Vec::<(usize, Box<dyn Monitor>)>::new();
+        let mut watches_steps = false;
         let mut codes = Vec::new();
         for &claim in claims {
             match &system.program.claims[claim].kind {
@@ -84,7 +87,9 @@ impl<'s> Bank<'s> {
                 }
                 ClaimKind::Assertion { atoms, everywhere } => {
                     members.push((claim, Box::new(Assertion::new(system, atoms, *everywhere))));
-                    codes.extend(everywhere.then_some(&atoms.code));
+                    if *everywhere {
+                        codes.push(&atoms.code);
+                    }
                     watches_steps |= everywhere;
                 }
                 ClaimKind::Observer(automaton) => {
@@ -143,18 +148,23 @@ impl<'s> Bank<'s> {
     }
 
     fn follow(&mut self, tuple: &[u64], position: Position) -> Verdicts {
-        let (mut tuples, mut broken) = (vec![Vec::new()], Vec::new());
+        let mut tuples = vec![Vec::new()];
+        let mut broken = Vec::new();
         for ((claim, member), &state) in self.members.iter_mut().zip(tuple) {
             let moves = if state == DONE.into() { &[] } else { member.step(state as u32, position) };
             broken.extend(moves.iter().find(|one| one.state == BROKEN).map(|one| (*claim, one.marks)));
             let mut states: Vec<u64> =
                 moves.iter().filter(|one| one.state != BROKEN).map(|one| one.state.into()).collect();
-            states.extend(states.is_empty().then_some(u64::from(DONE)));
+            if states.is_empty() {
+                states.push(u64::from(DONE));
+            }
             // The members are independent, so every choice of each need only be in some tuple.
             while tuples.len() < states.len() {
                 tuples.push(tuples[0].clone());
             }
-            tuples.iter_mut().enumerate().for_each(|(at, tuple)| tuple.push(states[at.min(states.len() - 1)]));
+            for (at, tuple) in tuples.iter_mut().enumerate() {
+                tuple.push(states[at.min(states.len() - 1)]);
+            }
         }
         let mut interner = self.tuples.lock();
         Verdicts { states: tuples.iter().map(|tuple| interner.intern(tuple)).collect(), broken }
@@ -177,10 +187,15 @@ impl<'s> Bank<'s> {
         let (Some((mut joint, renamer)), Some(symmetry)) = (self.joint.take(), &self.system.plan.symmetry) else {
             return path;
         };
-        let (mut unwinder, mut stepper) = (Unwinder::new(self.system, symmetry), Stepper::plain(self.system, 64 << 20));
-        stepper.filter.iter_mut().for_each(|filter| (filter.prunes, filter.renames) = (false, false));
+        let mut unwinder = Unwinder::new(self.system, symmetry);
+        let mut stepper = Stepper::plain(self.system, 64 << 20);
+        if let Some(filter) = &mut stepper.filter {
+            filter.prunes = false;
+            filter.renames = false;
+        }
         for (ends, &label) in trail.windows(2).zip(&path.labels[1..]) {
-            let (mut steps, mut targets) = (Successors::default(), Vec::new());
+            let mut steps = Successors::default();
+            let mut targets = Vec::new();
             stepper.expand(layout, ends[0], &mut steps).expect("the search has expanded this state");
             for (_, key) in steps.iter(layout.words).filter(|step| step.0 == label) {
                 let states = self.step(layout.monitor().get(key), Position { label, key, layout });

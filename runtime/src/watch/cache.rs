@@ -33,7 +33,8 @@ impl Cache {
         self.misses += 1;
         if self.misses * 4 > 1 << self.bits && self.entries.len() * 4 <= MOST_WORDS {
             let larger = vec![0; self.entries.len() * 4];
-            (self.bits, self.misses) = (self.bits + 2, 0);
+            self.bits += 2;
+            self.misses = 0;
             let old = std::mem::replace(&mut self.entries, larger);
             for entry in old.chunks_exact(self.words + 1).filter(|entry| entry[key.len()] != 0) {
                 let start = self.start(&entry[..key.len()]);

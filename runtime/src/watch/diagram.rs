@@ -50,7 +50,8 @@ impl<'s> Diagram<'s> {
     pub fn doubts(&mut self, layout: &Layout, keys: &[u64]) -> Option<u64> {
         if layout.stamp != self.stamp {
             self.nodes = (0..LEAVES).map(|edges| Node { field: Field::default(), edges }).collect();
-            (self.stamp, self.edges) = (layout.stamp, (0..LEAVES).collect());
+            self.stamp = layout.stamp;
+            self.edges = (0..LEAVES).collect();
             self.pauses.clear();
             self.root = self.resume(layout, self.atoms.entries[0].start, None)?;
         }
@@ -80,8 +81,11 @@ impl<'s> Diagram<'s> {
         let mut at = self.root;
         for _ in 0..MOST_HOPS {
             let Some(pause) = at.checked_sub(LEAVES) else { return Some(at) };
-            let (node, (instance, pc, frame)) = (self.nodes[at as usize], &self.pauses[pause as usize]);
-            let (instance, pc, local) = (*instance, *pc, node.field.get(key));
+            let node = self.nodes[at as usize];
+            let (instance, pc, frame) = &self.pauses[pause as usize];
+            let instance = *instance;
+            let pc = *pc;
+            let local = node.field.get(key);
             if self.edges[(node.edges + local) as usize] == UNKNOWN {
                 self.vm.write(0, frame);
                 self.show(instance, local);
@@ -103,14 +107,17 @@ impl<'s> Diagram<'s> {
 
     /// Runs until the code ends, or is about to read an instance other than the one that it was `shown`.
     fn resume(&mut self, layout: &Layout, mut pc: Pc, shown: Option<u32>) -> Option<u32> {
-        let (code, types) = (&self.atoms.code, self.system.types());
+        let code = &self.atoms.code;
+        let types = self.system.types();
         self.vm.refuel();
         self.vm.pauses_from = code.frame;
         self.vm.is_cleared = shown.is_some();
         let instance = loop {
             let exit = self.vm.run(code, types, pc, Step::default());
             // All hops together must stay within what one plain evaluation may take.
-            (self.vm.fuel_used() as usize <= FUEL as usize / (MOST_HOPS + 1)).then_some(())?;
+            if self.vm.fuel_used() as usize > FUEL as usize / (MOST_HOPS + 1) {
+                return None;
+            }
             let (at, registers) = match exit {
                 Exit::Reads { at, registers } => (at, registers),
                 Exit::Yield(_) => return Some(HOLDS),
@@ -122,8 +129,11 @@ impl<'s> Diagram<'s> {
             };
             let mut owners = code.inputs.iter().filter(overlaps).map(|input| input.instance);
             let owner = owners.next();
-            (pc, self.vm.is_cleared) = (at, true);
-            owners.all(|other| Some(other) == owner).then_some(())?;
+            pc = at;
+            self.vm.is_cleared = true;
+            if !owners.all(|other| Some(other) == owner) {
+                return None;
+            }
             if let Some(owner) = owner.filter(|&owner| Some(owner) != shown) {
                 break owner;
             }
@@ -132,7 +142,9 @@ impl<'s> Diagram<'s> {
         if is_new {
             let field = layout.fields[instance as usize];
             let end = self.edges.len() + field.mask as usize + 1;
-            (end <= MOST_EDGES && number * code.frame <= MOST_CELLS).then_some(())?;
+            if end > MOST_EDGES || number * code.frame > MOST_CELLS {
+                return None;
+            }
             self.nodes.push(Node { field, edges: self.edges.len() as u32 });
             self.edges.resize(end, UNKNOWN);
         }

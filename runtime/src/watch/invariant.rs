@@ -34,7 +34,8 @@ impl<'s> Invariant<'s> {
         if self.assertion.evaluations() > PATIENCE.max(self.states / 50) {
             self.uses_diagram.get_or_insert(true);
         }
-        let (mut doubts, mut first) = (None, None);
+        let mut doubts = None;
+        let mut first = None;
         if self.uses_diagram == Some(true) {
             doubts = self.diagram.doubts(layout, keys);
             self.uses_diagram = Some(doubts.is_some());

@@ -20,7 +20,8 @@ pub struct Letters<'s> {
 
 impl<'s> Letters<'s> {
     pub fn new(system: &'s System<'s>, atoms: &'s Atoms) -> Self {
-        let (sight, vm) = (Sight::new(system, [&atoms.code]), Vm::new(&atoms.code));
+        let sight = Sight::new(system, [&atoms.code]);
+        let vm = Vm::new(&atoms.code);
         Letters { system, atoms, sight, vm, letters: Default::default(), truths: Vec::new(), evaluations: 0 }
     }
 

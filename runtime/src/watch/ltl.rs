@@ -66,9 +66,12 @@ impl<'s> Tableau<'s> {
             return list;
         }
         let start = (state, vec![0; self.mark_count().div_ceil(64)]);
-        let (mut reached, mut moves) = (BTreeSet::new(), Vec::new());
+        let mut reached = BTreeSet::new();
+        let mut moves = Vec::new();
         for tick in 0..ticks {
-            reached.extend((tick == 0 || self.starter == Some(state)).then(|| start.clone()));
+            if tick == 0 || self.starter == Some(state) {
+                reached.insert(start.clone());
+            }
             for (state, marks) in std::mem::take(&mut reached) {
                 let list = self.list(state, letter, true);
                 for &one in self.lists.get(list) {
@@ -135,11 +138,14 @@ impl Monitor for Tableau<'_> {
     }
 
     fn earn(&self, marks: u32, into: &mut [u64]) {
-        into.iter_mut().zip(&self.marks[marks as usize]).for_each(|(word, earned)| *word |= earned);
+        for (word, earned) in into.iter_mut().zip(&self.marks[marks as usize]) {
+            *word |= earned;
+        }
     }
 
     fn anywhere(&mut self) -> Option<Anywhere> {
-        let (mut waiting, mut goals) = (vec![self.goal.root], Vec::new());
+        let mut waiting = vec![self.goal.root];
+        let mut goals = Vec::new();
         while let Some(id) = waiting.pop() {
             match &self.goal.nodes[id as usize] {
                 Node::Or(parts) => waiting.extend(parts.iter().rev()),
@@ -166,6 +172,8 @@ impl Monitor for Tableau<'_> {
 
     fn forget(&mut self) {
         self.letters.forget();
-        (self.lists, self.cache, self.leaps) = (MoveLists::default(), Cache::new(1), HashMap::new());
+        self.lists = MoveLists::default();
+        self.cache = Cache::new(1);
+        self.leaps = HashMap::new();
     }
 }

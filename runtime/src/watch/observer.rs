@@ -49,7 +49,8 @@ impl<'s> Observer<'s> {
 
     /// Lets the observer take one transition for the step's current event, or one without `when`.
     fn react(&mut self, local: LocalId, step: Step, alive: &mut Vec<LocalId>, moves: &mut Vec<Move>) {
-        let (automaton, mut enabled) = (self.machine.automaton, Vec::new());
+        let automaton = self.machine.automaton;
+        let mut enabled = Vec::new();
         let listens = |trigger: &Trigger| match trigger {
             Trigger::Event => step.current.is_some(),
             _ => matches!(trigger, Trigger::Spontaneous) && step.current.is_none(),
@@ -68,29 +69,38 @@ impl<'s> Observer<'s> {
                 break;
             }
         }
-        alive.extend(enabled.is_empty().then_some(local));
+        if enabled.is_empty() {
+            alive.push(local);
+        }
         let strongest = enabled.iter().map(|one| one.0).min().unwrap_or(WEAKEST);
         for (_, variant) in enabled.into_iter().filter(|one| one.0 == strongest) {
-            let (transition, mut taken) = (&automaton.transitions[variant.transition as usize], Vec::new());
+            let transition = &automaton.transitions[variant.transition as usize];
+            let mut taken = Vec::new();
             self.machine.load(local);
             // Again, for the names that it binds.
             let _ = self.machine.guard(variant, step);
             let names = self.machine.vm.locals(&automaton.code, self.system.types(), transition.body);
             self.machine.fire(variant, false, step, &mut taken);
-            taken.into_iter().for_each(|one| self.enter(one.next, (transition.span, names.clone()), alive, moves));
+            for one in taken {
+                self.enter(one.next, (transition.span, names.clone()), alive, moves);
+            }
         }
     }
 
     #[cold]
     fn follow(&mut self, state: u32) -> u32 {
         let events = self.sight.load(&mut self.machine.vm).to_vec();
-        let (mut alive, mut moves) = (Vec::new(), Vec::new());
+        let mut alive = Vec::new();
+        let mut moves = Vec::new();
         if state == BEFORE {
-            let (span, starts) = (self.machine.automaton.span, self.machine.starts(Step::default()));
+            let span = self.machine.automaton.span;
+            let starts = self.machine.starts(Step::default());
             if starts.is_empty() {
                 moves.push(Move::broken(self.system.number_fault(Fault::new("the observer has no first state", span))));
             }
-            starts.into_iter().for_each(|start| self.enter(start, (span, Vec::new()), &mut alive, &mut moves));
+            for start in starts {
+                self.enter(start, (span, Vec::new()), &mut alive, &mut moves);
+            }
         } else {
             alive.push(state);
         }
@@ -147,14 +157,17 @@ impl Monitor for CycleObserver<'_> {
         let (inner, has_guessed) = if state == BEFORE { (BEFORE, 0) } else { (state / 2, state as usize % 2) };
         let list = self.observer.list(inner, position);
         while self.lists.len() <= list as usize {
-            let (mut free, mut guessed) = (Vec::new(), Vec::new());
+            let mut free = Vec::new();
+            let mut guessed = Vec::new();
             for one in self.observer.lists.get(self.lists.len() as u32).to_vec() {
                 if one.state == BROKEN {
                     free.push(one);
                     continue;
                 }
                 let mark = self.observer.mark(one.state);
-                guessed.extend((mark == Some(Mark::Pending)).then_some(Move { state: one.state * 2 + 1, marks: 1 }));
+                if mark == Some(Mark::Pending) {
+                    guessed.push(Move { state: one.state * 2 + 1, marks: 1 });
+                }
                 free.push(Move { state: one.state * 2, marks: (mark == Some(Mark::Accepting)).into() });
             }
             free.extend(&guessed);

@@ -36,10 +36,12 @@ pub struct Sight<'s> {
 impl<'s> Sight<'s> {
     /// Sees all that any of the pieces of code reads.
     pub fn new<'c>(system: &'s System<'s>, codes: impl IntoIterator<Item = &'c Code>) -> Self {
-        let (mut inputs, mut topics) =
-            (std::collections::BTreeMap::<u32, Vec<Input>>::new(), hashbrown::HashSet::new());
+        let mut inputs = std::collections::BTreeMap::<u32, Vec<Input>>::new();
+        let mut topics = hashbrown::HashSet::new();
         for code in codes {
-            code.inputs.iter().for_each(|input| inputs.entry(input.instance).or_default().push(*input));
+            for input in &code.inputs {
+                inputs.entry(input.instance).or_default().push(*input);
+            }
             topics.extend(code.subscriptions.iter().map(|subscription| subscription.topic));
         }
         let bits =
@@ -76,7 +78,8 @@ impl<'s> Sight<'s> {
         for window in &mut self.windows {
             (window.by_local, window.seen) = Default::default();
         }
-        (self.by_label, self.cache) = (Vec::new(), Cache::new(self.key.len()));
+        self.by_label = Vec::new();
+        self.cache = Cache::new(self.key.len());
         self.events.truncate(1);
     }
 
@@ -106,7 +109,8 @@ impl<'s> Sight<'s> {
         if self.windows.is_empty() {
             return self.cache.get(&[head]);
         }
-        let (mut first, is_short) = (0, self.key.len() == 2);
+        let mut first = 0;
+        let is_short = self.key.len() == 2;
         if !is_short {
             self.key[1..].fill(0);
         }

@@ -96,7 +96,9 @@ impl<'u> Unfolding<'u> {
         rest: impl FnOnce(&mut Self) -> Result<Vec<Term>, FaultId>,
     ) -> Result<Vec<Term>, FaultId> {
         if !is_settled(&terms) {
-            rest(self)?.into_iter().for_each(|term| self.add(&mut terms, term));
+            for term in rest(self)? {
+                self.add(&mut terms, term);
+            }
         }
         Ok(terms)
     }

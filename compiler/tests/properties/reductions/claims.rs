@@ -69,7 +69,8 @@ impl Writer<'_> {
     }
 
     fn atom(&mut self) -> String {
-        let (event, condition) = (self.event(), self.condition());
+        let event = self.event();
+        let condition = self.condition();
         let kinds = match self.subject {
             Subject::Events => 0..7,
             Subject::States => 7..8,
@@ -90,7 +91,9 @@ impl Writer<'_> {
         if depth == 0 || depth == 1 && self.random.chance(40) {
             return self.atom();
         }
-        let (a, b, atom) = (self.linear(depth - 1), self.linear(depth - 1), self.atom());
+        let a = self.linear(depth - 1);
+        let b = self.linear(depth - 1);
+        let atom = self.atom();
         match self.random.u32(..20) {
             0 => format!("(not {a})"),
             1 => format!("({a} and {b})"),
@@ -111,7 +114,8 @@ impl Writer<'_> {
         if depth == 0 || depth < 3 && self.random.chance(40) {
             return self.atom();
         }
-        let (a, b) = (self.branching(depth - 1), self.branching(depth - 1));
+        let a = self.branching(depth - 1);
+        let b = self.branching(depth - 1);
         let paths = self.random.pick(&["A", "E"]);
         match self.random.u32(..12) {
             0 => format!("({a} and not {b})"),
@@ -135,9 +139,12 @@ impl Writer<'_> {
         let mut text = format!("    var k: 0..9;\n    state q0, q1{mark}, bad (error), dull (cut);\n");
         let ending = if mark.is_empty() { "bad" } else { "q0" };
         let mut moves = vec![("q0", "q1"), ("q1", ending)];
-        moves.extend(self.random.chance(60).then(|| self.random.pick(&[("q1", "q0"), ("q0", "dull"), ("q1", "dull")])));
+        if self.random.chance(60) {
+            moves.push(self.random.pick(&[("q1", "q0"), ("q0", "dull"), ("q1", "dull")]));
+        }
         for (from, to) in moves {
-            let (event, condition) = (self.event(), self.condition());
+            let event = self.event();
+            let condition = self.condition();
             let trigger = match self.random.u32(..10) {
                 0..5 => format!("when {event}"),
                 5..7 => format!("when {event} provided {condition}"),
@@ -147,7 +154,8 @@ impl Writer<'_> {
             text += &format!("    trans from {from} to {to} {trigger} begin k := 0 end;\n");
         }
         if self.random.chance(50) {
-            let (trigger, most) = (self.random.pick(&["when tick", "when tick", ""]), self.random.u32(1..7));
+            let trigger = self.random.pick(&["when tick", "when tick", ""]);
+            let most = self.random.u32(1..7);
             text += &format!("    trans from q1 {trigger} begin k := k + 1; assert k <= {most} end;\n");
         }
         text

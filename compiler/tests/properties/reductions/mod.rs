@@ -65,7 +65,8 @@ fn sorted_claims(program: &mut Program) -> impl Iterator<Item = Vec<(usize, Clai
         let is_ctl = matches!(program.claims[claim].kind, ClaimKind::Branching(_));
         (Reductions::AUTO.sound_for(&system, claim).names(), is_ctl)
     };
-    let (sorts, mut sets) = (Vec::from_iter((BUILT_IN..program.claims.len()).map(sort)), BTreeMap::<_, Vec<_>>::new());
+    let sorts = Vec::from_iter((BUILT_IN..program.claims.len()).map(sort));
+    let mut sets = BTreeMap::<_, Vec<_>>::new();
     for (sort, claim) in sorts.into_iter().zip((BUILT_IN..).zip(program.claims.split_off(BUILT_IN))) {
         sets.entry(sort).or_default().push(claim);
     }
@@ -88,7 +89,9 @@ fn compare(mut program: Program, mut ways: impl FnMut() -> Vec<Options>, mut see
                 assert_eq!(summarise(claim, decision), wanted, "{} with {options:?}", claim.name);
             }
             compare_coverage(&found, &expected, &options);
-            program.claims.iter().zip(&found.decisions).skip(BUILT_IN).for_each(|one| seen(one.0, one.1));
+            for one in program.claims.iter().zip(&found.decisions).skip(BUILT_IN) {
+                seen(one.0, one.1);
+            }
         }
     }
 }
@@ -110,7 +113,9 @@ impl Tally {
             ClaimKind::Measure(_) => "measure",
             _ => "invariant",
         };
-        decision.reductions.names().iter().for_each(|name| self.add(format!("{kind} {:?} {name}", decision.verdict)));
+        for name in decision.reductions.names().iter() {
+            self.add(format!("{kind} {:?} {name}", decision.verdict));
+        }
     }
 
     fn require(&self, sort: &str, least: u64) {
@@ -120,7 +125,9 @@ impl Tally {
     fn require_decisions(&self, reductions: &[&str]) {
         for name in reductions {
             for kind in ["invariant", "observer", "LTL", "CTL"] {
-                ["Holds", "Fails"].iter().for_each(|verdict| self.require(&format!("{kind} {verdict} {name}"), 1));
+                for verdict in ["Holds", "Fails"].iter() {
+                    self.require(&format!("{kind} {verdict} {name}"), 1);
+                }
             }
             self.require(&format!("measure Holds {name}"), 1);
         }
@@ -129,7 +136,8 @@ impl Tally {
 
 /// All reductions as a user gets them, and one other set, each with some way to search.
 fn random_ways(random: &mut Rng) -> Vec<Options> {
-    let (all, searches) = (reductions(), configurations());
+    let all = reductions();
+    let searches = configurations();
     let chosen = [Reductions::AUTO, random.pick(&all[..all.len() - 1])];
     chosen.into_iter().map(|reductions| Options { reductions, ..random.pick(&searches) }).collect()
 }
@@ -150,7 +158,8 @@ fn sparse_system(random: &mut Rng, size: Range<u64>) -> (Sketch, Program, Counts
 #[test]
 fn reductions_make_graphs_smaller_and_keep_every_deadlock() {
     const USUAL: u64 = 60;
-    let (seeds, mut tally) = (seeds(0..USUAL), Tally::default());
+    let seeds = seeds(0..USUAL);
+    let mut tally = Tally::default();
     for seed in seeds.clone() {
         let (sketch, program, all) = sparse_system(&mut Rng::with_seed(seed), 12..5000);
         let _case = Case { seed, source: sketch.source("") };
@@ -165,14 +174,17 @@ fn reductions_make_graphs_smaller_and_keep_every_deadlock() {
     }
     println!("{tally:?}");
     if let cases @ USUAL.. = seeds.end - seeds.start {
-        ["dead", "por", "leap"].iter().for_each(|name| tally.require(&format!("smaller by {name}"), cases / 5));
+        for name in ["dead", "por", "leap"].iter() {
+            tally.require(&format!("smaller by {name}"), cases / 5);
+        }
     }
 }
 
 #[test]
 fn reductions_change_nothing_that_is_said_of_sparse_systems() {
     const USUAL: u64 = 20;
-    let (seeds, mut tally) = (seeds(0..USUAL), Tally::default());
+    let seeds = seeds(0..USUAL);
+    let mut tally = Tally::default();
     for seed in seeds.clone() {
         let mut random = Rng::with_seed(seed);
         let sketch = sparse_system(&mut random, 12..800).0;
@@ -189,7 +201,8 @@ fn reductions_change_nothing_that_is_said_of_sparse_systems() {
 #[test]
 fn claims_see_no_step_or_tick_that_is_left_out() {
     const USUAL: u64 = 20;
-    let (seeds, mut tally) = (seeds(0..USUAL), Tally::default());
+    let seeds = seeds(0..USUAL);
+    let mut tally = Tally::default();
     for seed in seeds.clone() {
         let mut random = Rng::with_seed(seed);
         let sketch = systems::word(&mut random);
@@ -220,7 +233,8 @@ fn reductions_change_nothing_in_searches_that_pause_or_run_out_of_memory() {
     for seed in seeds(0..26).step_by(25) {
         let mut random = Rng::with_seed(seed);
         let mut sketch = sparse_system(&mut random, 30..300).0;
-        let (modules, claims) = (sketch.modules.clone(), claims::claims(&mut random, &sketch, 4));
+        let modules = sketch.modules.clone();
+        let claims = claims::claims(&mut random, &sketch, 4);
         sketch.wiring += "  modvar counter[_i: 1..2]: Counter;\n";
         sketch.modules = modules.clone() + &counters(20, seed % 2 == 0);
         let side = (20 * 20 * 70_000 / count(&compile(&sketch.source("")), Reductions::default()).states).isqrt();
@@ -231,7 +245,8 @@ fn reductions_change_nothing_in_searches_that_pause_or_run_out_of_memory() {
         let mut way = || Options { reductions: Reductions::AUTO, ..random.pick(&searches) };
         let expected = Verifier::new(&program).run(&plain(), &Budget::unlimited());
         // With this gauge, the limit is on each single allocation.
-        let (options, budget) = (way(), Budget::new(1 << 18, || 0));
+        let options = way();
+        let budget = Budget::new(1 << 18, || 0);
         let found = Verifier::new(&program).run(&options, &budget);
         for ((claim, found_one), wanted) in program.claims.iter().zip(&found.decisions).zip(&expected.decisions) {
             let is_excused = found_one.verdict == Verdict::Unknown && found.counts.stop.is_some();

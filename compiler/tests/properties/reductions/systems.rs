@@ -103,7 +103,8 @@ pub fn sparse(random: &mut Rng) -> Sketch {
     }
     for (node, ports) in ports.iter().enumerate() {
         let families = [["a", "b", "b"], ["a", "r.x", "r.y"], ["t[0]", "t[1]", "t[a]"], ["a", "e.x", "e.y"]];
-        let (places, vocabulary) = (random.pick(&families), Vocabulary::default());
+        let places = random.pick(&families);
+        let vocabulary = Vocabulary::default();
         let mut writer = Writer { random, taste, ports, node, places, vocabulary };
         sketch.modules += &writer.module();
         sketch.vocabularies.push(writer.vocabulary);
@@ -114,7 +115,8 @@ pub fn sparse(random: &mut Rng) -> Sketch {
 
 /// One instance that spells a fixed word, and one that puts its steps in between.
 pub fn word(random: &mut Rng) -> Sketch {
-    let (length, mut vocabulary) = (random.u32(2..6), Vocabulary::default());
+    let length = random.u32(2..6);
+    let mut vocabulary = Vocabulary::default();
     let states: Vec<_> = (0..=length).map(|at| format!("s{at} (final)")).collect();
     let mut text = format!("module Word;\n  var v: 0..1 := 1;\n  state {};\n", states.join(", "));
     let end = if random.chance(60) { random.u32(..length) } else { length };
@@ -145,13 +147,18 @@ struct Writer<'w> {
 
 impl Writer<'_> {
     fn module(&mut self) -> String {
-        let (node, ports, count) = (self.node, self.ports, self.random.u32(2..5));
+        let node = self.node;
+        let ports = self.ports;
+        let count = self.random.u32(2..5);
         let mut text = format!("\nmodule M{node};\n");
         text.extend((0..ports.inputs).map(|at| format!("  ip i{at}: in V;\n")));
         text.extend((0..ports.outputs).map(|at| format!("  ip o{at}: out V;\n")));
-        text.extend(ports.multicasts.then_some("  ip m: array [V] of out V;\n"));
+        if ports.multicasts {
+            text.push("  ip m: array [V] of out V;\n");
+        }
         text += "  var a: V; b: V := 1; r: R := R(1, 0); t: array [V] of V; e: E;\n";
-        let (first, second) = (self.output("place"), self.output("kept.y"));
+        let first = self.output("place");
+        let second = self.output("kept.y");
         text += &format!("  procedure tell(var place: V);\n  var kept: R;\n  begin kept.x := place; {first}; ");
         text += &format!("kept.y := 1 - place; {second}; place := kept.{} end;\n", self.random.pick(&["x", "y"]));
         let is_opaque = self.random.chance(self.taste.opacity);
@@ -162,7 +169,9 @@ impl Writer<'_> {
             self.vocabulary.conditions.push(format!("n{node}.state = s{state}"));
         }
         text += &format!("  state {};\n", states.join(", "));
-        text.extend(is_opaque.then_some(OPAQUE));
+        if is_opaque {
+            text.push(OPAQUE);
+        }
         let is_cyclic = self.random.chance(self.taste.cycles);
         for from in 0..count - u32::from(!is_cyclic) {
             text += &self.transition(&format!("from s{from} to s{}", (from + 1) % count));
@@ -177,7 +186,9 @@ impl Writer<'_> {
         for input in 0..ports.inputs {
             let store = format!("(x) begin {} := x end", self.random.pick(&self.places));
             let rest = self.random.pick(&["", " provided otherwise", " provided otherwise", "(1)", &store]);
-            text.extend(self.random.chance(70).then(|| format!("  trans when i{input}{rest};\n")));
+            if self.random.chance(70) {
+                text.push(format!("  trans when i{input}{rest};\n"));
+            }
         }
         let sent = (0..ports.outputs).flat_map(|at| [format!("n{node}.o{at}"), format!("n{node}.o{at}(1)")]);
         self.vocabulary.events.extend(sent.chain(ports.multicasts.then(|| format!("n{node}.m[1]"))));
@@ -188,7 +199,8 @@ impl Writer<'_> {
     fn transition(&mut self, states: &str) -> String {
         let name = format!("t{}", self.vocabulary.events.len());
         self.vocabulary.events.push(format!("n{}.{name}", self.node));
-        let (mut clauses, mut body) = (vec![states.to_string()], Vec::new());
+        let mut clauses = vec![states.to_string()];
+        let mut body = Vec::new();
         if self.ports.inputs > 0 && self.random.chance(45) {
             clauses.push(format!("when i{}(x)", below(self.random, self.ports.inputs)));
             body.push(format!("{} := x", self.place()));
@@ -237,7 +249,8 @@ impl Writer<'_> {
     }
 
     fn statement(&mut self, depth: u32) -> String {
-        let (place, value) = (self.place(), self.value());
+        let place = self.place();
+        let value = self.value();
         if self.random.chance(self.taste.errors) {
             return format!("assert {place} = {value}");
         }

@@ -217,7 +217,9 @@ impl Interpreter<'_> {
                 let with = |value| Thread { names: [&thread.names[..], &[value]].concat(), ..thread.clone() };
                 return Some(chosen.into_iter().flat_map(|value| self.run_scope(body, with(value))).collect());
             }
-            Stmt::Assert(test) => _ = value(test).filter(|&truth| truth == 1)?,
+            Stmt::Assert(test) => {
+                value(test).filter(|&truth| truth == 1)?;
+            }
             Stmt::Restart(transition, variant) => {
                 thread.local.timers.retain(|timer, _| timer.0 != *transition || variant.is_some_and(|v| v != timer.1));
             }

@@ -65,13 +65,15 @@ impl Labeller<'_> {
     }
 
     fn label(&self, formula: &Formula) -> Set {
-        let (graph, everywhere) = (self.graph, self.set(|_| true));
+        let graph = self.graph;
+        let everywhere = self.set(|_| true);
         let leads_to = |set: Set| self.set(|at| graph.next(at).any(|next| set[next] && self.fair[next]));
         match formula {
             Formula::Atom(p) => self.set(|at| graph.truth(p, at).unwrap_or(self.on_error)),
             Formula::Not(p) => not(&self.label(p)),
             Formula::Binary(operator, p, q) => {
-                let (p, q) = (self.label(p), self.label(q));
+                let p = self.label(p);
+                let q = self.label(q);
                 self.set(|at| match operator {
                     Operator::And => p[at] && q[at],
                     Operator::Or => p[at] || q[at],
@@ -87,8 +89,10 @@ impl Labeller<'_> {
             Formula::Eventually(_, p) => not(&self.stays(&not(&self.label(p)))),
             Formula::Until(Runs::Some, p, q) => self.reaches(&self.label(p), &self.label(q)),
             Formula::Until(_, p, q) => {
-                let (p, not_q) = (self.label(p), not(&self.label(q)));
-                let (gives_up, never) = (self.reaches(&not_q, &self.set(|at| !p[at] && not_q[at])), self.stays(&not_q));
+                let p = self.label(p);
+                let not_q = not(&self.label(q));
+                let gives_up = self.reaches(&not_q, &self.set(|at| !p[at] && not_q[at]));
+                let never = self.stays(&not_q);
                 self.set(|at| !gives_up[at] && !never[at])
             }
             Formula::Within(Runs::Some, ticks, p) => {

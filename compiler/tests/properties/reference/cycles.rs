@@ -4,12 +4,16 @@ use super::Graph;
 
 /// The strongly connected components that have a cycle, among the nodes `inside` (Kosaraju).
 pub fn cyclic_components(successors: &[Vec<usize>], inside: &[usize]) -> Vec<Vec<usize>> {
-    let (mut is_open, mut predecessors) = (vec![false; successors.len()], vec![Vec::new(); successors.len()]);
+    let mut is_open = vec![false; successors.len()];
+    let mut predecessors = vec![Vec::new(); successors.len()];
     for &node in inside {
         is_open[node] = true;
-        successors[node].iter().for_each(|&next| predecessors[next].push(node));
+        for &next in successors[node].iter() {
+            predecessors[next].push(node);
+        }
     }
-    let (mut finished, mut stack) = (Vec::new(), Vec::from_iter(inside.iter().map(|&node| (node, false))));
+    let mut finished = Vec::new();
+    let mut stack = Vec::from_iter(inside.iter().map(|&node| (node, false)));
     while let Some((node, is_finished)) = stack.pop() {
         if is_finished {
             finished.push(node);
@@ -18,9 +22,11 @@ pub fn cyclic_components(successors: &[Vec<usize>], inside: &[usize]) -> Vec<Vec
             stack.extend(successors[node].iter().map(|&next| (next, false)));
         }
     }
-    let (mut is_placed, mut components) = (vec![false; successors.len()], Vec::new());
+    let mut is_placed = vec![false; successors.len()];
+    let mut components = Vec::new();
     for root in finished.into_iter().rev() {
-        let (mut component, mut stack) = (Vec::new(), vec![root]);
+        let mut component = Vec::new();
+        let mut stack = vec![root];
         while let Some(node) = stack.pop() {
             if !std::mem::replace(&mut is_placed[node], true) {
                 component.push(node);
@@ -42,9 +48,12 @@ pub fn fair_components(
     inside: impl Fn(usize) -> bool,
 ) -> Vec<Vec<usize>> {
     let inside = Vec::from_iter((0..successors.len()).filter(|&node| inside(node)));
-    let (mut waiting, mut fair) = (cyclic_components(successors, &inside), Vec::new());
+    let mut waiting = cyclic_components(successors, &inside);
+    let mut fair = Vec::new();
     while let Some(mut nodes) = waiting.pop() {
-        let (mut taken, mut sometimes, mut always) = (0, 0, u128::MAX);
+        let mut taken = 0;
+        let mut sometimes = 0;
+        let mut always = u128::MAX;
         for at in nodes.iter().map(|&node| position_of(node)) {
             taken |= graph.taken[at];
             sometimes |= graph.enabled[at];

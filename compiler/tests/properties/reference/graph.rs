@@ -17,7 +17,8 @@ pub struct Reached<T> {
 
 pub fn reach<T: Hash + Eq>(first: impl IntoIterator<Item = T>, mut next: impl FnMut(&T) -> Vec<T>) -> Reached<T> {
     let mut nodes: IndexSet<T> = first.into_iter().collect();
-    let (mut depths, mut successors) = (vec![0; nodes.len()], Vec::new());
+    let mut depths = vec![0; nodes.len()];
+    let mut successors = Vec::new();
     while successors.len() < nodes.len() {
         let at = successors.len();
         successors.push(next(&nodes[at]).into_iter().map(|node| nodes.insert_full(node).0).collect());
@@ -40,7 +41,8 @@ pub struct Graph {
 impl Graph {
     /// `None` if there are more than `most` transitions.
     pub fn of(model: &Model, most: usize) -> Option<Self> {
-        let (mut states, mut transitions) = (IndexMap::<State, Expansion>::new(), 0);
+        let mut states = IndexMap::<State, Expansion>::new();
+        let mut transitions = 0;
         let first = first_states(model).into_iter().map(|target| Step { target, ..Step::default() });
         let positions = reach(first, |step| {
             if transitions > most {
@@ -56,7 +58,9 @@ impl Graph {
         if transitions > most {
             return None;
         }
-        let (mut actors, mut weak, mut strong) = (IndexSet::new(), 0, 0);
+        let mut actors = IndexSet::new();
+        let mut weak = 0;
+        let mut strong = 0;
         let mut bit = |actor: &Actor| {
             let bit = 1 << actors.insert_full(*actor).0;
             match model.module_of(actor.instance).transitions[actor.transition].fairness {

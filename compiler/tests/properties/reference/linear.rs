@@ -31,14 +31,16 @@ impl Closure<'_> {
     }
 
     fn either(&mut self, p: usize, q: usize) -> usize {
-        let (not_p, not_q) = (self.add(Part::Not(p)), self.add(Part::Not(q)));
+        let not_p = self.add(Part::Not(p));
+        let not_q = self.add(Part::Not(q));
         let neither = self.add(Part::Both(not_p, not_q));
         self.add(Part::Not(neither))
     }
 
     fn choice(&mut self, test: usize, then: usize, otherwise: usize) -> usize {
         let denied = self.add(Part::Not(test));
-        let (then, otherwise) = (self.add(Part::Both(test, then)), self.add(Part::Both(denied, otherwise)));
+        let then = self.add(Part::Both(test, then));
+        let otherwise = self.add(Part::Both(denied, otherwise));
         self.either(then, otherwise)
     }
 
@@ -63,7 +65,8 @@ impl Closure<'_> {
     }
 
     fn part(&mut self, formula: &Formula) -> usize {
-        let (graph, on_error) = (self.graph, self.on_error);
+        let graph = self.graph;
+        let on_error = self.on_error;
         let negated = |p: &Formula| Formula::Not(p.clone().into());
         match formula {
             Formula::Atom(p) => self.atom(|at| graph.truth(p, at).unwrap_or(on_error)),
@@ -72,8 +75,10 @@ impl Closure<'_> {
                 self.add(Part::Not(p))
             }
             Formula::Binary(operator, p, q) => {
-                let (p, q) = (self.part(p), self.part(q));
-                let (not_p, not_q) = (self.add(Part::Not(p)), self.add(Part::Not(q)));
+                let p = self.part(p);
+                let q = self.part(q);
+                let not_p = self.add(Part::Not(p));
+                let not_q = self.add(Part::Not(q));
                 match operator {
                     Operator::And => self.add(Part::Both(p, q)),
                     Operator::Or => self.either(p, q),
@@ -92,11 +97,14 @@ impl Closure<'_> {
                 self.eventually(p)
             }
             Formula::Until(_, p, q) => {
-                let (p, q) = (self.part(p), self.part(q));
+                let p = self.part(p);
+                let q = self.part(q);
                 self.promise(p, q, |_, whole| whole)
             }
             Formula::Within(_, ticks, p) => {
-                let (p, truth, too_late) = (self.part(p), self.atom(|_| true), self.atom(|_| false));
+                let p = self.part(p);
+                let truth = self.atom(|_| true);
+                let too_late = self.atom(|_| false);
                 let is_tick = self.atom(|at| graph.is_tick(at));
                 (0..=*ticks).fold(too_late, |one_tick_less, _| {
                     self.promise(truth, p, |closure, whole| closure.choice(is_tick, one_tick_less, whole))

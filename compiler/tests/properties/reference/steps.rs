@@ -82,7 +82,9 @@ pub fn expand(model: &Model, state: &State) -> Expansion {
     let possible: Vec<Possible> = (0..state.len()).flat_map(|instance| expander.started_by(instance)).collect();
     let kept: Vec<&Possible> = possible.iter().filter(|step| !expander.is_dropped(step, &possible)).collect();
     expander.found.has_error |= kept.is_empty() && !possible.is_empty();
-    kept.iter().for_each(|step| expander.take(step));
+    for step in kept.iter() {
+        expander.take(step);
+    }
     if !expander.found.has_error && !kept.iter().any(|step| step.is_urgent) {
         expander.tick();
     }
@@ -107,7 +109,8 @@ impl<'e> Expander<'e> {
     }
 
     fn run(&self, actor: Actor, thread: Thread) -> Vec<Share> {
-        let (automaton, transition) = (self.model.module_of(actor.instance), self.transition(actor));
+        let automaton = self.model.module_of(actor.instance);
+        let transition = self.transition(actor);
         let share = |Thread { mut local, names, progress, output, .. }| {
             local.parked = None;
             match progress {
@@ -123,7 +126,8 @@ impl<'e> Expander<'e> {
     }
 
     fn started_by(&mut self, instance: usize) -> Vec<Possible> {
-        let (local, mut steps) = (&self.state[instance], Vec::new());
+        let local = &self.state[instance];
+        let mut steps = Vec::new();
         if let Some(Parked { transition, variant, place, names }) = local.parked.clone() {
             let thread = Thread { progress: Progress::Seeking(place), ..Thread::new(local.clone(), names, true) };
             for share in self.run(Actor { instance, transition, variant }, thread) {
@@ -135,7 +139,8 @@ impl<'e> Expander<'e> {
             if transition.when.is_some() || !self.is_ready(actor, &[variant]) {
                 continue;
             }
-            let (mut fired, mut is_urgent) = (local.clone(), true);
+            let mut fired = local.clone();
+            let mut is_urgent = true;
             if let Some((least, most)) = &transition.delay {
                 let timer = fired.timers.remove(&(number, variant)).expect("a ready transition's timer runs");
                 if timer < constant(least, variant) {
@@ -156,7 +161,8 @@ impl<'e> Expander<'e> {
             self.found.has_error = true;
             return Vec::new();
         }
-        let (instance, (ports, message)) = (starter.actor.instance, starter.output.clone().unwrap_or_default());
+        let instance = starter.actor.instance;
+        let (ports, message) = starter.output.clone().unwrap_or_default();
         let teams = ports.iter().fold(vec![vec![starter]], |teams, &port| {
             combinations(&teams, &self.replies(self.model.receiver(instance, port), port, message))
         });
@@ -171,7 +177,8 @@ impl<'e> Expander<'e> {
     }
 
     fn replies(&mut self, instance: usize, port: usize, message: i64) -> Vec<Share> {
-        let (local, mut matching) = (&self.state[instance], Vec::new());
+        let local = &self.state[instance];
+        let mut matching = Vec::new();
         for (number, transition, variant) in available(self.model.module_of(instance), local) {
             let actor = Actor { instance, transition: number, variant };
             if let Some((Source::Port(own), _)) = &transition.when
@@ -190,7 +197,8 @@ impl<'e> Expander<'e> {
 
     fn is_dropped(&self, step: &Possible, possible: &[Possible]) -> bool {
         let beats = |a: Actor, b: Actor| {
-            let (first, second) = (self.transition(a), self.transition(b));
+            let first = self.transition(a);
+            let second = self.transition(b);
             a.instance == b.instance
                 && !(first.preempt || second.preempt)
                 && priority(first, a.variant) < priority(second, b.variant)
@@ -200,7 +208,8 @@ impl<'e> Expander<'e> {
     }
 
     fn take(&mut self, step: &Possible) {
-        let (mut target, actors) = (self.state.clone(), Vec::from_iter(step.shares.iter().map(|share| share.actor)));
+        let mut target = self.state.clone();
+        let actors = Vec::from_iter(step.shares.iter().map(|share| share.actor));
         self.found.fired.extend(&actors);
         for share in &step.shares {
             let Some(next) = &share.next else { return self.found.has_error = true };

@@ -88,7 +88,9 @@ impl Groups {
         }
         for instance in &program.instances {
             let is_seen = (instance.first_topic..).zip(&mut own[instance.module as usize].is_seen);
-            is_seen.for_each(|(topic, is_seen)| *is_seen |= topics.contains(&topic));
+            for (topic, is_seen) in is_seen {
+                *is_seen |= topics.contains(&topic);
+            }
         }
         for own in &mut own {
             own.seen_cells.sort_unstable();
@@ -101,14 +103,16 @@ impl Groups {
             (0..program.instances.len() as u32).map(|at| started_by(member(at, INTERNAL))).collect();
         let mut of_endpoint = vec![0; program.endpoints.len()];
         for (sender, instance) in (0..).zip(&program.instances) {
-            let (module, first) = (program.module_of(sender), all.len());
+            let module = program.module_of(sender);
+            let first = all.len();
             let is_multicast = multicasts(module);
             for (port, _) in (0..).zip(&module.ports).filter(|port| port.1.sends.is_some()) {
                 if !is_multicast || all.len() == first {
                     let starter = member(sender, own[instance.module as usize].sending[port as usize]);
                     all.push(Group { is_multicast, ..started_by(starter) });
                 }
-                let (peer, last) = (program.endpoints[program.peer(sender, port) as usize], all.len() - 1);
+                let peer = program.endpoints[program.peer(sender, port) as usize];
+                let last = all.len() - 1;
                 let receiver = member(peer.instance, INTERNAL);
                 all[last]
                     .members
@@ -121,7 +125,9 @@ impl Groups {
         let mut behind: Vec<_> =
             program.instances.iter().map(|instance| vec![Vec::new(); own[instance.module as usize].count]).collect();
         for (number, group) in (0..).zip(&all) {
-            group.members.iter().for_each(|one| behind[one.instance as usize][usize::from(one.own)].push(number));
+            for one in &group.members {
+                behind[one.instance as usize][usize::from(one.own)].push(number);
+            }
         }
         bar_priorities(program, &mut all);
         Groups { all, own, behind, of_endpoint }
@@ -150,11 +156,13 @@ fn bar_priorities(program: &Program, all: &mut [Group]) {
     let ranks = |module: &Automaton| {
         module.transitions.iter().filter(|one| !one.preempt).flat_map(|one| &one.priorities).any(|&rank| rank < WEAKEST)
     };
-    let (is_ranked, mut is_near): (Vec<bool>, _) =
-        (program.modules.iter().map(ranks).collect(), vec![false; program.instances.len()]);
+    let is_ranked: Vec<bool> = program.modules.iter().map(ranks).collect();
+    let mut is_near = vec![false; program.instances.len()];
     for group in all.iter_mut() {
         group.is_ranked = group.members.iter().any(|member| is_ranked[member.module as usize]);
-        group.members.iter().for_each(|member| is_near[member.instance as usize] |= group.is_ranked);
+        for member in &group.members {
+            is_near[member.instance as usize] |= group.is_ranked;
+        }
     }
     for group in all {
         group.is_barred |= group.members.iter().any(|member| is_near[member.instance as usize]);

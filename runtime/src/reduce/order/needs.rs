@@ -56,7 +56,9 @@ impl Needs {
                         needs[group] |= 1 << edge.group;
                     }
                 });
-                earlier.get_mut(edge.target as usize).into_iter().for_each(|list| list.push((state, edge.group)));
+                if let Some(list) = earlier.get_mut(edge.target as usize) {
+                    list.push((state, edge.group));
+                }
             }
         }
         let mut waiting: indexmap::IndexSet<usize, foldhash::fast::RandomState> = (0..active.len()).collect();
@@ -66,7 +68,9 @@ impl Needs {
                 for group in (0..groups).filter(|group| conflicts[source * groups + group] >> by & 1 == 0) {
                     let more = needs[state * groups + group] & !needs[source * groups + group];
                     needs[source * groups + group] |= more;
-                    waiting.extend((more != 0).then_some(source));
+                    if more != 0 {
+                        waiting.insert(source);
+                    }
                 }
             }
         }

@@ -63,7 +63,8 @@ impl Draft<'_> {
     /// Adds an edge from the loaded state. Without a move, it stands for a fault in a guard.
     fn add(&mut self, state: usize, group: u8, cause: Cause, one: Option<&Move>) {
         let target = one.and_then(|one| one.next.as_ref().ok()).copied().unwrap_or(FAULT);
-        let (before, mut after) = (&self.machine.cells, self.machine.cells.clone());
+        let before = &self.machine.cells;
+        let mut after = self.machine.cells.clone();
         if target != FAULT {
             Unpacker::new(self.states.lock().get(target)).take_all(&self.machine.automaton.cells, &mut after);
         }
@@ -93,7 +94,8 @@ impl Draft<'_> {
                 self.add_offers(state)?;
             }
             for signal in std::mem::replace(&mut self.offered[state], self.incoming.len())..self.incoming.len() {
-                let ((port, message), mut found) = (&self.incoming[signal], Moves::default());
+                let (port, message) = &self.incoming[signal];
+                let mut found = Moves::default();
                 let group = self.own.receiving[*port as usize];
                 self.machine.receive(*port, message, &mut found);
                 self.spend(found.moves.len())?;
@@ -132,10 +134,11 @@ impl Draft<'_> {
 /// For each module and port: the endpoints that receive from it, one for each module and port.
 fn audiences(program: &Program) -> Vec<Vec<Vec<u32>>> {
     let mut audiences: Vec<_> = program.modules.iter().map(|module| vec![Vec::new(); module.ports.len()]).collect();
-    let (mut known, place) = (hashbrown::HashSet::new(), |endpoint: u32| {
+    let mut known = hashbrown::HashSet::new();
+    let place = |endpoint: u32| {
         let endpoint = program.endpoints[endpoint as usize];
         (program.instances[endpoint.instance as usize].module as usize, endpoint.port as usize)
-    });
+    };
     for (number, endpoint) in (0..).zip(&program.endpoints) {
         if program.port(number).sends.is_some() && known.insert((place(number), place(endpoint.peer))) {
             audiences[place(number).0][place(number).1].push(endpoint.peer);
@@ -146,13 +149,15 @@ fn audiences(program: &Program) -> Vec<Vec<Vec<u32>>> {
 
 /// By module; `None` for one that takes more than `effort` runs of its bytecode.
 pub fn of_all(system: &System, liveness: &[Option<Liveness>], groups: &Groups, effort: usize) -> Vec<Option<Outline>> {
-    let (program, audiences) = (system.program, audiences(system.program));
+    let program = system.program;
+    let audiences = audiences(system.program);
     if effort == 0 {
         return program.modules.iter().map(|_| None).collect();
     }
     let numberings: Vec<Mutex<Interner>> = program.modules.iter().map(|_| Mutex::default()).collect();
     let draft = |module: usize| {
-        let (states, own) = (&numberings[module], &groups.own[module]);
+        let states = &numberings[module];
+        let own = &groups.own[module];
         let mut machine =
             Machine::new(&program.modules[module], &program.types, states).sweeping(liveness[module].as_ref());
         let share = if program.modules[module].code.instructions.len() <= SHORT_CODE { 8 } else { 1 };
@@ -162,8 +167,8 @@ pub fn of_all(system: &System, liveness: &[Option<Liveness>], groups: &Groups, e
         Draft { machine, states, own, edges, offered, incoming, outgoing, actions, effort }
     };
     let mut drafts: Vec<Draft> = (0..program.modules.len()).map(draft).collect();
-    let (mut waiting, mut announced): (Set<usize>, _) =
-        ((0..drafts.len()).rev().collect(), vec![Some(0); drafts.len()]);
+    let mut waiting: Set<usize> = (0..drafts.len()).rev().collect();
+    let mut announced = vec![Some(0); drafts.len()];
     while let Some(module) = waiting.pop() {
         let Some(first) = announced[module] else { continue };
         let draft = &mut drafts[module];
@@ -190,12 +195,16 @@ pub fn of_all(system: &System, liveness: &[Option<Liveness>], groups: &Groups, e
                     }
                     None => drafts[listener].effort.take().is_some(),
                 };
-                waiting.extend(is_news.then_some(listener));
+                if is_news {
+                    waiting.insert(listener);
+                }
             }
         }
     }
     let finish = |mut draft: Draft| {
-        draft.edges.iter_mut().for_each(|edges| edges.sort_unstable());
+        for edges in &mut draft.edges {
+            edges.sort_unstable();
+        }
         let states = std::mem::take(&mut *draft.states.lock());
         draft.effort.map(|_| Outline { states, edges: draft.edges, groups: draft.own.count })
     };

@@ -19,9 +19,12 @@ pub fn looping(outline: &Outline, allowed: Mask) -> Vec<Mask> {
         all.filter(|(_, edge)| allowed >> edge.group & 1 == 1 && edge.target != FAULT)
     };
     let graph = DiGraph::<(), ()>::from_edges(edges().map(|(state, edge): (u32, _)| (state, edge.target)));
-    let (mut component, mut looping) = (vec![0; outline.edges.len()], vec![0; outline.edges.len()]);
+    let mut component = vec![0; outline.edges.len()];
+    let mut looping = vec![0; outline.edges.len()];
     for (number, states) in kosaraju_scc(&graph).into_iter().enumerate() {
-        states.into_iter().map(NodeIndex::index).for_each(|state| component[state] = number);
+        for state in states.into_iter().map(NodeIndex::index) {
+            component[state] = number;
+        }
     }
     for (state, edge) in edges().filter(|(state, edge)| component[*state as usize] == component[edge.target as usize]) {
         looping[state as usize] |= 1 << edge.group;
@@ -47,8 +50,8 @@ pub fn acyclic_groups(program: &Program, groups: &Groups, outlines: &[Option<Out
         (outlines[starter.module as usize].is_some(), cyclic(starter.module, 1 << starter.own) == 0)
     };
     sacrifices.sort_by_cached_key(sources);
-    let (mut waiting, mut sacrifices): (Vec<u32>, _) =
-        ((0..program.instances.len() as u32).collect(), sacrifices.into_iter());
+    let mut waiting: Vec<u32> = (0..program.instances.len() as u32).collect();
+    let mut sacrifices = sacrifices.into_iter();
     loop {
         while let Some(instance) = waiting.pop() {
             let behind = &groups.behind[instance as usize];
@@ -58,7 +61,8 @@ pub fn acyclic_groups(program: &Program, groups: &Groups, outlines: &[Option<Out
             for group in behind.iter().flatten().map(|&group| group as usize) {
                 let members = groups.all[group].always_there();
                 if is_open[group] && members.iter().any(|one| one.instance == instance && cyclic >> one.own & 1 == 0) {
-                    (is_open[group], is_acyclic[group]) = (false, true);
+                    is_open[group] = false;
+                    is_acyclic[group] = true;
                     waiting.extend(groups.all[group].members.iter().map(|member| member.instance));
                 }
             }

@@ -76,12 +76,16 @@ impl<'s> Stances<'s> {
     /// The groups in which an opaque instance offers something, or listens.
     fn active(&mut self, member: &Member, local: LocalId) -> Mask {
         let machine = self.machines[member.module as usize].get_or_insert_with(|| self.system.machine(member.instance));
-        let (own, mut found, mut active) = (&self.independence.groups.own[member.module as usize], Moves::default(), 0);
+        let own = &self.independence.groups.own[member.module as usize];
+        let mut found = Moves::default();
+        let mut active = 0;
         machine.load(local);
         for variant in machine.candidates(|_| true).filter(|variant| variant.variant == 0) {
             if let Trigger::Message { ports, .. } = &machine.automaton.transitions[variant.transition as usize].trigger
             {
-                ports.clone().for_each(|port| active |= 1 << own.receiving[port as usize]);
+                for port in ports.clone() {
+                    active |= 1 << own.receiving[port as usize];
+                }
             }
         }
         machine.offers(&mut found);
@@ -109,7 +113,8 @@ pub struct Pruner<'s> {
 
 impl<'s> Pruner<'s> {
     pub fn new(system: &'s System<'s>, independence: &'s Independence) -> Self {
-        let (modules, groups) = (&system.program.modules, independence.groups.all.len());
+        let modules = &system.program.modules;
+        let groups = independence.groups.all.len();
         let (numbers, machines) = modules.iter().map(|_| (Vec::new(), None)).unzip();
         Pruner {
             stances: Stances { system, independence, numbers, known: Default::default(), machines },
@@ -131,8 +136,10 @@ impl<'s> Pruner<'s> {
 
     #[cold]
     fn classify(&mut self, id: LabelId) -> Kind {
-        let (system, groups) = (self.stances.system, &self.stances.independence.groups);
-        let (label, mut kind) = (system.label(id), Kind { group: groups.all.len() as u32, is_urgent: false });
+        let system = self.stances.system;
+        let groups = &self.stances.independence.groups;
+        let label = system.label(id);
+        let mut kind = Kind { group: groups.all.len() as u32, is_urgent: false };
         if id != TICK {
             let starter = label.parts[0];
             let delay = system.transition(starter).delays.get(starter.variant.variant as usize);
@@ -146,11 +153,16 @@ impl<'s> Pruner<'s> {
 
     /// Drops steps from `first` on. They come from `keys`, as their sources say.
     pub fn prune(&mut self, layout: &Layout, keys: &[u64], out: &mut Successors, first: usize) {
-        let (groups, mut counts) = (&self.stances.independence.groups.all, [0u32; BATCH]);
+        let groups = &self.stances.independence.groups.all;
+        let mut counts = [0u32; BATCH];
         for step in first..out.len {
-            let (kind, source) = (self.kind(out.labels[step]), out.sources[step]);
-            let (presence, state) = (&mut self.presence[kind.group as usize], 1 << source);
-            self.present.extend((presence.enabled == 0).then_some(kind.group));
+            let kind = self.kind(out.labels[step]);
+            let source = out.sources[step];
+            let presence = &mut self.presence[kind.group as usize];
+            let state = 1 << source;
+            if presence.enabled == 0 {
+                self.present.push(kind.group);
+            }
             counts[usize::from(source)] += u32::from(presence.enabled & state == 0);
             presence.several |= presence.enabled & state;
             presence.enabled |= state;
@@ -159,33 +171,42 @@ impl<'s> Pruner<'s> {
         self.present.sort_unstable();
         let seeds =
             || self.present.iter().filter(|&&group| groups.get(group as usize).is_some_and(|one| !one.is_barred));
-        let (hopeful, mut pruned) = (seeds().fold(0, |all, &group| all | self.presence[group as usize].urgent), 0u64);
+        let hopeful = seeds().fold(0, |all, &group| all | self.presence[group as usize].urgent);
+        let mut pruned = 0u64;
         each_bit(hopeful, |source| {
             if counts[source] > 1
                 && self.choose(layout, &keys[source * layout.words..][..layout.words], source, counts[source])
             {
-                self.best.iter().for_each(|&group| self.presence[group as usize].kept |= 1 << source);
+                for &group in &self.best {
+                    self.presence[group as usize].kept |= 1 << source;
+                }
                 pruned |= 1 << source;
             }
         });
         if pruned != 0 {
-            let (kinds, presence) = (&self.kinds, &self.presence);
+            let kinds = &self.kinds;
+            let presence = &self.presence;
             let kept = |label: LabelId| kinds[label as usize].map_or(0, |kind| presence[kind.group as usize].kept);
             out.retain(first, layout.words, |label, source| (!pruned | kept(label)) >> source & 1 == 1);
         }
-        self.present.drain(..).for_each(|group| self.presence[group as usize] = Presence::default());
+        for group in self.present.drain(..) {
+            self.presence[group as usize] = Presence::default();
+        }
     }
 
     /// Leaves in `best` the enabled groups of a stubborn set with fewer than all `enabled`, if there is one.
     fn choose(&mut self, layout: &Layout, key: &[u64], source: usize, enabled: u32) -> bool {
         let takes_one_step = self.stances.independence.takes_one_step;
-        let (mut limit, mut is_found) = (if takes_one_step { 2 } else { enabled as usize }, false);
+        let mut limit = if takes_one_step { 2 } else { enabled as usize };
+        let mut is_found = false;
         for position in 0..self.present.len() {
-            let (seed, presence) = (self.present[position], self.presence[self.present[position] as usize]);
+            let seed = self.present[position];
+            let presence = self.presence[self.present[position] as usize];
             let candidates = presence.urgent & !if takes_one_step { presence.several } else { 0 };
             if candidates >> source & 1 == 1 && self.close(seed, (layout, key), source, limit).is_some() {
                 std::mem::swap(&mut self.best, &mut self.chosen);
-                (limit, is_found) = (self.best.len(), true);
+                limit = self.best.len();
+                is_found = true;
                 if limit == 1 {
                     break;
                 }
@@ -196,7 +217,8 @@ impl<'s> Pruner<'s> {
 
     /// Grows a set from `seed` until it is stubborn. `None` if it may not be used, or reaches `limit`.
     fn close(&mut self, seed: u32, (layout, key): (&Layout, &[u64]), source: usize, limit: usize) -> Option<()> {
-        let (independence, groups) = (self.stances.independence, &self.stances.independence.groups);
+        let independence = self.stances.independence;
+        let groups = &self.stances.independence.groups;
         self.attempt += 1;
         self.taken_by[seed as usize] = self.attempt;
         self.chosen.clear();
@@ -205,16 +227,20 @@ impl<'s> Pruner<'s> {
         self.waiting.push(seed);
         let is_enabled = |group: u32| self.presence[group as usize].enabled >> source & 1 == 1;
         while let Some(number) = self.waiting.pop() {
-            let (group, mut stance) = (&groups.all[number as usize], |one: &Member| self.stances.of(one, layout, key));
+            let group = &groups.all[number as usize];
+            let mut stance = |one: &Member| self.stances.of(one, layout, key);
             let mut members = &group.members[..];
             if is_enabled(number) {
                 let advances = |one: &Member| stance(one).looping >> one.own & 1 == 0;
                 let is_progress = independence.is_acyclic[number as usize] || group.always_there().iter().any(advances);
-                (is_progress && !group.is_barred).then_some(())?;
+                if !is_progress || group.is_barred {
+                    return None;
+                }
             } else {
                 // One member that has nothing to offer keeps the group disabled by itself.
                 let blocker = |(position, one): (usize, &Member)| {
-                    let (stance, mut cost) = (stance(one), 0);
+                    let stance = stance(one);
+                    let mut cost = 0;
                     (stance.active >> one.own & 1 == 0).then(|| {
                         each_bit(stance.needs(one.own) & !SEEN, |own| {
                             let new = groups.behind[one.instance as usize][own].iter();
@@ -231,16 +257,22 @@ impl<'s> Pruner<'s> {
             }
             for member in members {
                 let needs = stance(member).needs(member.own);
-                (needs & SEEN == 0 || !is_enabled(number)).then_some(())?;
+                if needs & SEEN != 0 && is_enabled(number) {
+                    return None;
+                }
                 each_bit(needs & !SEEN, |own| {
                     for &other in &groups.behind[member.instance as usize][own] {
                         if std::mem::replace(&mut self.taken_by[other as usize], self.attempt) != self.attempt {
                             self.waiting.push(other);
-                            self.chosen.extend(is_enabled(other).then_some(other));
+                            if is_enabled(other) {
+                                self.chosen.push(other);
+                            }
                         }
                     }
                 });
-                (self.chosen.len() < limit).then_some(())?;
+                if self.chosen.len() >= limit {
+                    return None;
+                }
             }
         }
         Some(())

@@ -69,7 +69,8 @@ impl<'f> Facts<'f> {
 
     /// An identity of 0 stands for a dead one. Nothing is said of what has its default, which keeps facts few.
     pub fn describe(&mut self, ty: TypeId, cells: &[i64], hash: u64) {
-        let (types, cells) = (self.types, &cells[..self.types.cells(ty)]);
+        let types = self.types;
+        let cells = &cells[..self.types.cells(ty)];
         match types[ty] {
             _ if !types.has_identities(ty) => {
                 if !self.subjects.is_empty() && cells != types.default_value(ty) {
@@ -79,7 +80,9 @@ impl<'f> Facts<'f> {
             Type::Symmetric(..) if cells[0] == 0 => {}
             Type::Symmetric(..) => self.under((ty, cells), hash, Self::state),
             Type::Set(element) => {
-                types.members(element, cells).iter().for_each(|one| self.under((element, one), hash, Self::state))
+                for one in types.members(element, cells).iter() {
+                    self.under((element, one), hash, Self::state);
+                }
             }
             Type::Array { index, element } => {
                 for (at, cells) in (0..).zip(cells.chunks(types.stride(element))) {
@@ -94,7 +97,9 @@ impl<'f> Facts<'f> {
                 if head != 0 {
                     self.state(hash);
                 }
-                types.parts(ty, head).for_each(|(part, at)| self.describe(part, &cells[at..], mix(hash, at as u64)));
+                for (part, at) in types.parts(ty, head) {
+                    self.describe(part, &cells[at..], mix(hash, at as u64));
+                }
             }
         }
     }
@@ -102,7 +107,9 @@ impl<'f> Facts<'f> {
     /// Adds an empty fact for each identity of a value, so that it counts as mentioned.
     pub fn mention(&mut self, ty: TypeId, cells: &[i64]) {
         self.under((ty, cells), 0, |facts, _| {
-            facts.subjects.iter().for_each(|&id| _ = facts.found.entry(vec![id]).or_default())
+            for &id in &facts.subjects {
+                facts.found.entry(vec![id]).or_default();
+            }
         });
     }
 

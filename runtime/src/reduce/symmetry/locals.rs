@@ -32,7 +32,8 @@ impl<'s> Locals<'s> {
 
     /// Makes sure that the holder has a machine, and gives its position.
     fn prepare(&mut self, holder: Holder) -> usize {
-        let (system, program) = (self.system, self.system.program);
+        let system = self.system;
+        let program = self.system.program;
         let Some(observer) = (holder as usize).checked_sub(program.instances.len()) else {
             let module = program.instances[holder as usize].module;
             self.machines[module as usize]
@@ -57,18 +58,23 @@ impl<'s> Locals<'s> {
     }
 
     pub fn renamed(&mut self, holder: Holder, local: LocalId, images: &[Id]) -> (Holder, LocalId) {
-        let (program, symmetry) = (self.system.program, self.symmetry);
+        let program = self.system.program;
+        let symmetry = self.symmetry;
         let renaming = symmetry.renaming(program, images);
         let target = if (holder as usize) < program.instances.len() {
             symmetry.instance(program, holder, images)
         } else {
             holder
         };
-        let (from, to) = (self.load(holder, local), self.prepare(target));
+        let from = self.load(holder, local);
+        let to = self.prepare(target);
         let (source, _) = self.machines[from].as_ref().expect("it was prepared");
-        let (old, mut situation, registers) = (source.automaton, source.situation, &self.registers);
+        let old = source.automaton;
+        let mut situation = source.situation;
+        let registers = &self.registers;
         let (machine, _) = self.machines[to].as_mut().expect("it was prepared");
-        let (new, out) = (machine.automaton, &mut machine.vm.registers[..]);
+        let new = machine.automaton;
+        let out = &mut machine.vm.registers[..];
         out[CONTROL] = registers[CONTROL];
         for variable in &old.variables {
             renaming.write(
@@ -93,7 +99,8 @@ impl<'s> Locals<'s> {
                 (Some(link), _) => out[link as usize] = twin.into(),
                 (None, Situation::Parked(Variant { transition, variant }, at)) => {
                     let any = old.transitions[*transition as usize].any;
-                    (*variant, *at) = (renaming.ordinal(any, (*variant).into()) as u32, twin);
+                    *variant = renaming.ordinal(any, (*variant).into()) as u32;
+                    *at = twin;
                 }
                 _ => {}
             }
@@ -103,20 +110,27 @@ impl<'s> Locals<'s> {
     }
 
     pub fn facts(&mut self, holder: Holder, local: LocalId) -> Facts<'s> {
-        let (program, types) = (self.system.program, self.system.types());
+        let program = self.system.program;
+        let types = self.system.types();
         let position = self.load(holder, local);
         let (machine, sweeper) = self.machines[position].as_mut().expect("it was prepared");
-        let (automaton, situation, registers) = (machine.automaton, machine.situation, &mut self.registers);
+        let automaton = machine.automaton;
+        let situation = machine.situation;
+        let registers = &mut self.registers;
         let places = places(&automaton.code, situation, registers);
         if let Some(sweeper) = sweeper {
             // A dead value is cleared to a default, which would look like a fact about the first identity.
             // What is dead shows as what a sweep changes.
             let mut probe = vec![i64::MIN; registers.len()];
             let links = places.iter().filter_map(|&pc| automaton.code.link_at(pc)).map(usize::from);
-            links.chain([CONTROL]).for_each(|at| probe[at] = registers[at]);
+            for at in links.chain([CONTROL]) {
+                probe[at] = registers[at];
+            }
             let before = probe.clone();
             sweeper.sweep(automaton, types, situation, &mut probe);
-            (0..probe.len()).filter(|&at| probe[at] != before[at]).for_each(|at| registers[at] = 0);
+            for at in (0..probe.len()).filter(|&at| probe[at] != before[at]) {
+                registers[at] = 0;
+            }
         }
         let mut facts = Facts::new(types, &self.symmetry.identities);
         let hash = match program.symmetries.addresses.get(holder as usize) {
@@ -139,7 +153,8 @@ impl<'s> Locals<'s> {
             }
         }
         if let Situation::Parked(Variant { transition, variant }, _) = situation {
-            let (any, sites) = (automaton.transitions[transition as usize].any, &self.symmetry.sites[position]);
+            let any = automaton.transitions[transition as usize].any;
+            let sites = &self.symmetry.sites[position];
             let mut hash = places.iter().fold(mix(hash, u64::MAX), |hash, &pc| mix(hash, sites.rank(pc) as u64));
             facts.under((any, &types.nth(any, variant.into())), hash, Facts::state);
             for name in places.iter().flat_map(|&pc| automaton.code.own_names(pc)) {

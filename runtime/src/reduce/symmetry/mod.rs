@@ -44,10 +44,13 @@ pub struct Symmetry {
 impl Symmetry {
     /// Before it is known to be sound.
     fn unchecked(program: &Program, claims: &[usize]) -> Option<Self> {
-        let (types, symmetries) = (&program.types, &program.symmetries);
+        let types = &program.types;
+        let symmetries = &program.symmetries;
         let identities = Identities::of(types, &symmetries.types)?;
         let mut named = Facts::new(types, &identities);
-        claims.iter().flat_map(|&claim| program.named_by(claim)).for_each(|(ty, cells)| named.mention(*ty, cells));
+        for (ty, cells) in claims.iter().flat_map(|&claim| program.named_by(claim)) {
+            named.mention(*ty, cells);
+        }
         let named = named.mentioned();
         let free = |&ty| {
             (1..=types.count(ty) as i64)
@@ -85,7 +88,9 @@ impl Symmetry {
     fn generators(&self) -> Vec<Images> {
         let rotation = |ids: &[Id]| {
             let mut images: Images = (0..self.identities.count).collect();
-            ids.iter().zip(ids.iter().cycle().skip(1)).for_each(|(&id, &next)| images[usize::from(id)] = next);
+            for (&id, &next) in ids.iter().zip(ids.iter().cycle().skip(1)) {
+                images[usize::from(id)] = next;
+            }
             images
         };
         self.classes
@@ -101,7 +106,9 @@ impl Symmetry {
 
     fn find_instance(&self, program: &Program, instance: u32, images: &[Id]) -> Option<u32> {
         let mut address = program.symmetries.addresses[instance as usize].clone();
-        address.indices.iter_mut().for_each(|(ty, cells)| *cells = self.renaming(program, images).value(*ty, cells));
+        for (ty, cells) in &mut address.indices {
+            *cells = self.renaming(program, images).value(*ty, cells);
+        }
         self.instances.get(&address).copied()
     }
 
@@ -117,7 +124,8 @@ impl Symmetry {
     }
 
     fn label(&self, system: &System, id: LabelId, images: &[Id]) -> LabelId {
-        let (program, label) = (system.program, system.label(id));
+        let program = system.program;
+        let label = system.label(id);
         let Some(&starter) = label.parts.first() else { return id };
         let part = |part: Part| {
             let variant =
@@ -143,32 +151,33 @@ impl Symmetry {
 
     /// The identities whose images decide what becomes of a label.
     fn in_label(&self, system: &System, id: LabelId) -> Vec<Id> {
-        let (program, types, label) = (system.program, system.types(), system.label(id));
+        let program = system.program;
+        let types = system.types();
+        let label = system.label(id);
         let mut facts = Facts::new(types, &self.identities);
         for &part in &label.parts {
             let any = system.transition(part).any;
             facts.mention(any, &types.nth(any, part.variant.variant.into()));
-            program.symmetries.addresses[part.instance as usize]
-                .indices
-                .iter()
-                .for_each(|(ty, cells)| facts.mention(*ty, cells));
+            for (ty, cells) in &program.symmetries.addresses[part.instance as usize].indices {
+                facts.mention(*ty, cells);
+            }
         }
         for &port in &label.output.ports {
             let sender = label.parts[0].instance;
             if let Some(array) = array_of(program, sender, port) {
                 facts.mention(array.index, &types.nth(array.index, (port - array.first).into()));
             }
-            program.module_of(sender).ports[port as usize]
-                .sends
-                .into_iter()
-                .for_each(|ty| facts.mention(ty, &label.output.message));
+            if let Some(ty) = program.module_of(sender).ports[port as usize].sends {
+                facts.mention(ty, &label.output.message);
+            }
         }
         facts.mentioned()
     }
 
     /// Leaves one of the first states of each orbit.
     pub fn thin_out(&self, system: &System, layout: &Layout, keys: &mut Vec<u64>) {
-        let (mut renamer, mut kept) = (Renamer::new(system, self), IndexSet::new());
+        let mut renamer = Renamer::new(system, self);
+        let mut kept = IndexSet::new();
         for key in keys.chunks_exact(layout.words) {
             let mut renamed = key.to_vec();
             // It is a first state too, so it fits.
@@ -182,18 +191,23 @@ impl Symmetry {
         for orbit in self.orbits(program) {
             let gather = orbit.iter().map(|&one| (one, orbit[0]));
             for (from, to) in gather.chain(orbit.iter().map(|&one| (orbit[0], one))) {
-                let (from, to) = (coverage.instances[from as usize].clone(), &mut coverage.instances[to as usize]);
+                let from = coverage.instances[from as usize].clone();
+                let to = &mut coverage.instances[to as usize];
                 let flags = to.fired.iter_mut().zip(from.fired).chain(to.entered.iter_mut().zip(from.entered));
-                flags.for_each(|(to, from)| *to |= from);
+                for (to, from) in flags {
+                    *to |= from;
+                }
             }
         }
     }
 
     /// The sets of instances that renamings turn into each other.
     fn orbits(&self, program: &Program) -> Vec<Vec<u32>> {
-        let (generators, mut is_seen) = (self.generators(), vec![false; program.instances.len()]);
+        let generators = self.generators();
+        let mut is_seen = vec![false; program.instances.len()];
         let orbit = |first: u32| {
-            let (mut orbit, mut waiting) = (Vec::new(), vec![first]);
+            let mut orbit = Vec::new();
+            let mut waiting = vec![first];
             while let Some(next) = waiting.pop() {
                 if !std::mem::replace(&mut is_seen[next as usize], true) {
                     orbit.push(next);

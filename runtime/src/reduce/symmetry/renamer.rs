@@ -55,7 +55,9 @@ impl Memory {
 
     #[cold]
     fn learn(&mut self, (holder, local): (Holder, LocalId), facts: &Facts, identities: Id) -> u32 {
-        let (mentioned, first, first_relation) = (facts.mentioned(), self.weights.len(), self.relations.len() as u32);
+        let mentioned = facts.mentioned();
+        let first = self.weights.len();
+        let first_relation = self.relations.len() as u32;
         self.weights.extend(mentioned.iter().map(|&id| (id, 0)));
         for (ids, &hash) in &facts.found {
             for (role, id) in (0..).zip(ids) {
@@ -130,7 +132,8 @@ impl<'s> Renamer<'s> {
         if self.memory.bytes() > self.room {
             self.memory = Memory::new(self.memory.numbers.len());
         }
-        let (memory, weights) = (&mut self.memory, &mut self.sorter.weights);
+        let memory = &mut self.memory;
+        let weights = &mut self.sorter.weights;
         weights.fill(0);
         self.views.clear();
         self.relating.clear();
@@ -145,7 +148,9 @@ impl<'s> Renamer<'s> {
                 weights[usize::from(id)] = weights[usize::from(id)].wrapping_add(weight);
             }
             self.views.push(number);
-            self.relating.extend((!view.relations.is_empty()).then_some(number));
+            if !view.relations.is_empty() {
+                self.relating.push(number);
+            }
         }
         let relations =
             self.relating.iter().flat_map(|&view| part(&memory.relations, &memory.views[view as usize].relations));
@@ -156,7 +161,8 @@ impl<'s> Renamer<'s> {
     /// Lists what the renaming that was just picked does to the same state.
     #[inline]
     fn list_changes(&mut self, local_of: impl Fn(usize) -> LocalId) {
-        let (memory, images) = (&mut self.memory, &self.sorter.images);
+        let memory = &mut self.memory;
+        let images = &self.sorter.images;
         self.changes.clear();
         for (holder, &number) in self.views.iter().enumerate() {
             let view = &memory.views[number as usize];
@@ -207,7 +213,9 @@ impl<'s> Renamer<'s> {
         if !self.symmetry.sees_events || label <= LONGEST_LEAP {
             return label;
         }
-        let (system, symmetry, images) = (self.system, self.symmetry, &self.sorter.images);
+        let system = self.system;
+        let symmetry = self.symmetry;
+        let images = &self.sorter.images;
         let mentioned = self.memory.in_labels.entry(label).or_insert_with(|| symmetry.in_label(system, label));
         let compute = || symmetry.label(system, label, images);
         match packed(mentioned.iter().copied(), images) {

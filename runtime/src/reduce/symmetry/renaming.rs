@@ -34,7 +34,9 @@ pub type Images = Vec<Id>;
 
 pub fn inverse(images: &[Id]) -> Images {
     let mut inverse = images.to_vec();
-    (0..).zip(images).for_each(|(id, &image)| inverse[usize::from(image)] = id);
+    for (id, &image) in (0..).zip(images) {
+        inverse[usize::from(image)] = id;
+    }
     inverse
 }
 
@@ -72,7 +74,8 @@ impl Renaming<'_> {
     }
 
     pub fn write(self, ty: TypeId, cells: &[i64], out: &mut [i64]) {
-        let (types, size) = (self.types, self.types.cells(ty));
+        let types = self.types;
+        let size = self.types.cells(ty);
         out[..size].copy_from_slice(&cells[..size]);
         match types[ty] {
             _ if !types.has_identities(ty) => {}
@@ -90,9 +93,11 @@ impl Renaming<'_> {
                     self.write(element, &cells[from..], &mut out[to..]);
                 }
             }
-            _ => types
-                .parts(ty, types.head(ty, cells))
-                .for_each(|(part, at)| self.write(part, &cells[at..], &mut out[at..])),
+            _ => {
+                for (part, at) in types.parts(ty, types.head(ty, cells)) {
+                    self.write(part, &cells[at..], &mut out[at..]);
+                }
+            }
         }
     }
 }

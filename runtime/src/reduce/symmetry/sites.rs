@@ -12,7 +12,8 @@ pub struct Sites {
 impl Sites {
     pub fn of(code: &Code) -> Self {
         // A routine's code stands before its callers'.
-        let (mut parking, mut all) = (Vec::new(), Vec::new());
+        let mut parking = Vec::new();
+        let mut all = Vec::new();
         for (pc, instruction) in (0..).zip(&code.instructions) {
             if *instruction == Instr::Park
                 || matches!(instruction, Instr::Call { target, .. } if parking.binary_search(target).is_ok())

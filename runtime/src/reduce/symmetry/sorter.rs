@@ -50,14 +50,17 @@ impl Sorter {
 
     /// Splits the ties by weight, and says whether any was.
     fn split(&mut self) -> bool {
-        let (mut has_split, weights) = (false, &self.weights);
+        let mut has_split = false;
+        let weights = &self.weights;
         std::mem::swap(&mut self.ties, &mut self.spare);
         self.ties.clear();
         for tie in &self.spare {
             Self::sort_within(&mut self.order, weights, tie);
             let mut start = tie.start;
             for run in self.order[tie.clone()].chunk_by(|&a, &b| weights[usize::from(a)] == weights[usize::from(b)]) {
-                self.ties.extend((run.len() > 1).then_some(start..start + run.len()));
+                if run.len() > 1 {
+                    self.ties.push(start..start + run.len());
+                }
                 has_split |= run.len() < tie.len();
                 start += run.len();
             }
@@ -66,9 +69,13 @@ impl Sorter {
     }
 
     fn weigh<'r>(&mut self, relations: impl Iterator<Item = Relation<'r>>) {
-        (0..).zip(&self.order).for_each(|(rank, &id)| self.ranks[usize::from(id)] = rank);
+        for (rank, &id) in (0..).zip(&self.order) {
+            self.ranks[usize::from(id)] = rank;
+        }
         for tie in &self.ties {
-            self.order[tie.clone()].iter().for_each(|&id| self.ranks[usize::from(id)] = tie.start as u64);
+            for &id in self.order[tie.clone()].iter() {
+                self.ranks[usize::from(id)] = tie.start as u64;
+            }
         }
         self.weights.fill(0);
         for (hash, ids) in relations {
@@ -91,14 +98,20 @@ impl Sorter {
                 if !self.split() {
                     // Those that are related to nobody are alike in every respect.
                     self.ties.retain(|tie| self.weights[usize::from(self.order[tie.start])] != 0);
-                    self.ties.iter_mut().take(1).for_each(|first| first.start += 1);
+                    for first in self.ties.iter_mut().take(1) {
+                        first.start += 1;
+                    }
                     self.ties.retain(|tie| tie.len() > 1);
                 }
             }
         } else {
-            self.classes.iter().for_each(|class| Self::sort_within(&mut self.order, &self.weights, class));
+            for class in &self.classes {
+                Self::sort_within(&mut self.order, &self.weights, class);
+            }
         }
-        self.order.iter().zip(&self.slots).for_each(|(&id, &slot)| self.images[usize::from(id)] = slot);
+        for (&id, &slot) in self.order.iter().zip(&self.slots) {
+            self.images[usize::from(id)] = slot;
+        }
         self.order != self.slots
     }
 }

@@ -41,7 +41,9 @@ impl Symmetry {
                 None => "no type has two identities".into(),
             });
         }
-        generators.iter().try_for_each(|images| symmetry.fits(program, images))?;
+        for images in generators.iter() {
+            symmetry.fits(program, images)?;
+        }
         let unfair = generators.iter().find_map(|images| symmetry.moved_fairness(program, images));
         for &claim in claims {
             let Claim { name, kind, .. } = &program.claims[claim];

@@ -36,14 +36,17 @@ impl<'s> Unwinder<'s> {
 
     /// For a path whose steps went through [`Renamer::canonise_steps`], or through nothing. `None` if it is neither.
     pub fn retrace(mut self, path: &Path) -> Result<Option<Path>, Stop> {
-        let (mut stepper, layout) = (Stepper::plain(self.system, 64 << 20), self.system.roomy_layout());
+        let mut stepper = Stepper::plain(self.system, 64 << 20);
+        let layout = self.system.roomy_layout();
         for (source, (&label, target)) in path.states.iter().zip(path.labels.iter().zip(&path.states).skip(1)) {
             let mut steps = stepper.steps_from(source)?.0;
             for _ in 1..ticks_in(label) {
                 let Some((_, later)) = steps.pop().filter(|last| last.0 == TICK) else { return Ok(None) };
                 steps = stepper.steps_from(&later)?.0;
             }
-            steps.iter_mut().filter(|step| step.0 == TICK).for_each(|tick| tick.0 = ticks_in(label).max(TICK));
+            for tick in steps.iter_mut().filter(|step| step.0 == TICK) {
+                tick.0 = ticks_in(label).max(TICK);
+            }
             if steps.iter().any(|step| (step.0, &step.1) == (label, target)) {
                 self.note(label, false);
                 continue;
@@ -73,9 +76,12 @@ impl<'s> Unwinder<'s> {
     /// A finite path keeps its last state, of which a fault's message speaks.
     /// A cycle is gone round until its own first state comes back.
     pub fn unwind(mut self, path: &Path) -> Path {
-        path.labels[1 + self.turns.len()..].iter().for_each(|&label| self.note(label, false));
+        for &label in path.labels[1 + self.turns.len()..].iter() {
+            self.note(label, false);
+        }
         let mut frame = self.turns.iter().fold(self.unchanged(), |so_far, turn| compose(&so_far, &turn.images));
-        let (mut real, mut position) = (Path::default(), 0);
+        let mut real = Path::default();
+        let mut position = 0;
         real.push(path.labels[0], self.renamed(&path.states[0], &frame));
         loop {
             match path.cycle.filter(|_| position == path.length()) {
@@ -85,7 +91,8 @@ impl<'s> Unwinder<'s> {
             }
             let turn = &self.turns[position];
             let label = self.symmetry.label(self.system, turn.label, &frame);
-            (frame, position) = (compose(&inverse(&turn.images), &frame), position + 1);
+            frame = compose(&inverse(&turn.images), &frame);
+            position += 1;
             real.push(label, self.renamed(&path.states[position], &frame));
         }
     }

@@ -55,13 +55,16 @@ impl<'s> Glossary<'s> {
     pub fn catch_up(&mut self) {
         let mut words = Vec::new();
         for numbering in 0..self.numberings.len() {
-            let (lists, known) = (self.numberings[numbering], self.hashes[numbering].len());
+            let lists = self.numberings[numbering];
+            let known = self.hashes[numbering].len();
             let lists = Lists::of(&lists.lock(), known);
             for value in lists.iter() {
                 self.spell(numbering, value, &self.hashes, &mut words);
                 self.hashes[numbering].push(hash_words(&[hash_words(&words)]));
             }
-            self.untold.extend((self.hashes[numbering].len() > known).then_some((numbering, lists)));
+            if self.hashes[numbering].len() > known {
+                self.untold.push((numbering, lists));
+            }
         }
     }
 

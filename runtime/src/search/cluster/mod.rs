@@ -53,7 +53,8 @@ pub fn verify_in_parts<'s>(
     let all = &system.program.claims;
     let claims: Vec<usize> = (0..all.len()).filter(|&claim| is_safety(&all[claim].kind)).collect();
     let mut report = Report { decisions: vec![Decision::default(); all.len()], ..Report::default() };
-    let (plan, mut shares) = (Plan::new(system, &claims, options.reductions), Vec::new());
+    let plan = Plan::new(system, &claims, options.reductions);
+    let mut shares = Vec::new();
     let (_, used) = attempt(system, &claims, &mut report, (plan, None), |reduced, report, _| {
         Verification::with(reduced, options, &claims, report, Default::default(), |verification| {
             verification.run_partitioned(transport, &mut shares)
@@ -73,7 +74,8 @@ pub fn survey_in_parts<'s>(
     system.budget.announce("exploring");
     let mut plan = Plan::new(system, &[], options.reductions);
     'restart: loop {
-        let (system, tuples) = (system.reduced(plan), Mutex::default());
+        let system = system.reduced(plan);
+        let tuples = Mutex::default();
         let report = Report { reductions: system.plan.used(), ..Report::default() };
         let mut part = match Part::new(&system, &[], &tuples, options, transport) {
             Ok(part) => part,
@@ -160,7 +162,8 @@ impl<'s> Part<'s> {
 
     /// Does one round.
     pub fn advance(&mut self) {
-        let (waiting, threads) = (self.reach.waiting(), self.reach.workers.len());
+        let waiting = self.reach.waiting();
+        let threads = self.reach.workers.len();
         let expanded = self.own_stop.map_or_else(|| self.expand(), Err);
         let count = expanded.unwrap_or(0);
         let standing = Standing {

@@ -35,7 +35,9 @@ fn key_bytes(layout: &Layout) -> usize {
 #[inline(always)]
 fn put_key(out: &mut Vec<u8>, key: &[u64], bytes: usize) {
     let end = out.len() + bytes;
-    key.iter().for_each(|word| out.extend_from_slice(&word.to_le_bytes()));
+    for word in key.iter() {
+        out.extend_from_slice(&word.to_le_bytes());
+    }
     out.truncate(end);
 }
 
@@ -54,7 +56,8 @@ impl Letter {
 
     /// Turns some of its keys into ours.
     fn translate(&self, sent: &[u8], glossary: &Glossary, layout: &Layout) -> Vec<u64> {
-        let (bytes, words) = (key_bytes(&self.layout), self.layout.words);
+        let bytes = key_bytes(&self.layout);
+        let words = self.layout.words;
         let mut theirs = vec![0u64; sent.len() / bytes * words];
         for (key, sent) in theirs.chunks_exact_mut(words).zip(sent.chunks_exact(bytes)) {
             for (word, sent) in key.iter_mut().zip(sent.chunks(8)) {
@@ -87,7 +90,8 @@ impl<'s> Post<'s> {
     /// Drops the first states that belong to other ranks.
     pub fn keep_own(&mut self, reach: &mut Reach) {
         self.glossary.catch_up();
-        let (owner, rank) = (self.glossary.owners(&reach.layout), self.transport.rank());
+        let owner = self.glossary.owners(&reach.layout);
+        let rank = self.transport.rank();
         let own = reach.order.chunks_exact(reach.layout.words).filter(|key| owner(key) == rank);
         reach.order = own.flatten().copied().collect();
         reach.level_ends = vec![reach.states()];
@@ -122,14 +126,18 @@ impl<'s> Post<'s> {
         has_successors: bool,
     ) -> (Vec<T>, Vec<Letter>) {
         self.glossary.catch_up();
-        let (layout, ranks) = (&reach.layout, self.transport.ranks());
+        let layout = &reach.layout;
+        let ranks = self.transport.ranks();
         let mut parcels: Vec<_> = reach.workers.iter().flat_map(Worker::parcels).filter(|_| has_successors).collect();
         parcels.sort_unstable_by_key(|parcel| parcel.0);
         let sorted: Vec<Vec<Vec<u8>>> = {
-            let (owner, bytes) = (self.glossary.owners(layout), key_bytes(layout));
+            let owner = self.glossary.owners(layout);
+            let bytes = key_bytes(layout);
             let sort = |(_, parcel): &&(usize, Parcel)| {
                 let mut sorted = vec![Vec::with_capacity(parcel[0].len() * 10 / ranks); ranks];
-                parcel[0].chunks_exact(layout.words).for_each(|key| put_key(&mut sorted[owner(key)], key, bytes));
+                for key in parcel[0].chunks_exact(layout.words) {
+                    put_key(&mut sorted[owner(key)], key, bytes);
+                }
                 sorted
             };
             parcels.par_iter().map(sort).collect()
@@ -145,7 +153,9 @@ impl<'s> Post<'s> {
     /// Inserts the keys of the letters.
     pub fn deliver(&self, mail: &[Letter], reach: &mut Reach) -> Result<(), Stop> {
         self.make_fit(reach)?;
-        let (glossary, layout, shards) = (&self.glossary, &reach.layout, reach.workers.len());
+        let glossary = &self.glossary;
+        let layout = &reach.layout;
+        let shards = reach.workers.len();
         let pieces = mail
             .iter()
             .flat_map(|one| one.content().chunks(PIECE * key_bytes(&one.layout)).map(move |sent| (one, sent)));

@@ -39,7 +39,8 @@ impl Part<'_> {
     pub fn gather(self) -> Total {
         let Part { mut reach, mut post, .. } = self;
         reach.finish();
-        let (system, marks) = (reach.system, reach.coverage().marks);
+        let system = reach.system;
+        let marks = reach.coverage().marks;
         let values = |labels: &FixedBitSet| labels.ones().map(|label| SavedLabel::of(system, label as u32)).collect();
         let seen = encode(&Seen {
             fired: values(&marks.fired),

@@ -22,9 +22,12 @@ fn widening<T>(reach: &mut Reach, mut job: impl FnMut(&mut Reach) -> Result<T, H
 
 /// The key of one of this rank's states of the level that has a step to `target`.
 fn predecessor(reach: &mut Reach, level: usize, target: &[u32]) -> Result<Option<Vec<u64>>, Halt> {
-    let (layout, budget, words) = (&reach.layout, reach.system.budget, reach.layout.words);
+    let layout = &reach.layout;
+    let budget = reach.system.budget;
+    let words = reach.layout.words;
     let start = level.checked_sub(1).map_or(0, |before| reach.level_ends[before]);
-    let (keys, target) = (&reach.order[start * words..reach.level_ends[level] * words], layout.key(target));
+    let keys = &reach.order[start * words..reach.level_ends[level] * words];
+    let target = layout.key(target);
     let search = |(worker, keys): (&mut Worker, &[u64])| {
         let mut leads_there = |keys: &[u64]| {
             worker.expand_all(layout, keys, 0, false, budget)?;
@@ -57,7 +60,8 @@ fn retrace(reach: &mut Reach, claim: usize, trail: &[Vec<u32>]) -> Result<Eviden
     let order = std::mem::replace(&mut reach.order, keys);
     let level_ends = std::mem::replace(&mut reach.level_ends, (1..=trail.len()).collect());
     let evidence = reach.evidence(&finding.expect("a state breaks the same claims on every rank"));
-    (reach.order, reach.level_ends) = (order, level_ends);
+    reach.order = order;
+    reach.level_ends = level_ends;
     Ok(evidence)
 }
 
@@ -75,7 +79,8 @@ impl Part<'_> {
     }
 
     fn walk_back(&mut self, claim: usize, at: Option<usize>, level: usize) -> Evidence {
-        let (reach, mut trail) = (&mut self.reach, Vec::new());
+        let reach = &mut self.reach;
+        let mut trail = Vec::new();
         let mut own = at.map(|at| reach.order[at * reach.layout.words..][..reach.layout.words].to_vec());
         for level in (0..=level).rev() {
             let state = self.post.first_offer(&reach.layout, own.as_deref());

@@ -39,7 +39,8 @@ impl Hunt<'_> {
         }
         // Of the room, half is for the store and a sixth for the stack. The numberings get little, as the
         // stepper takes twice as much again and their sizes are only estimates.
-        let (own, tuples) = (System::new(self.system.program, self.system.budget), Mutex::default());
+        let own = System::new(self.system.program, self.system.budget);
+        let tuples = Mutex::default();
         let mut dive = Dive {
             hunt: self,
             plan,
@@ -113,7 +114,9 @@ impl Dive<'_, '_> {
             self.keep_within_bounds()?;
             let top = self.has_more.len();
             let (outcome, transitions) = self.walker.expand(top)?;
-            self.walker.prints.iter().for_each(|&print| self.seen.prefetch(print));
+            for &print in &self.walker.prints {
+                self.seen.prefetch(print);
+            }
             if is_new {
                 self.counts.transitions += transitions as u64;
                 self.counts.deadlocks += u64::from(outcome.is_deadlock);
@@ -158,11 +161,13 @@ impl Dive<'_, '_> {
     /// The step to take next, and whether there are other unseen ones.
     #[inline]
     fn choose(&mut self) -> Option<(usize, bool)> {
-        let (mut best, mut unseen) = ((0, 0), 0);
+        let mut best = (0, 0);
+        let mut unseen = 0;
         for (step, &print) in self.walker.prints.iter().enumerate() {
             if !self.seen.contains(print) {
                 let rank = self.chooser.rank(self.walker.system, step, self.walker.out.labels[step]);
-                (best, unseen) = (best.max((rank, step)), unseen + 1);
+                best = best.max((rank, step));
+                unseen += 1;
             }
         }
         (unseen > 0).then_some((best.1, unseen > 1))

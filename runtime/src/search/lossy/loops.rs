@@ -81,7 +81,8 @@ impl Hunt<'_> {
         let mut monitor = monitor(own, claim, false).expect("a claim about cycles has a monitor");
         let narrowest = Layout::new(&vec![0; own.program.instances.len() + 1]);
         let mut product = Live::new(own, &mut stepper, &mut *monitor, &narrowest)?;
-        let (mut first, mut components) = (product.first_edges(BEFORE)?, Components::new(own.budget));
+        let mut first = product.first_edges(BEFORE)?;
+        let mut components = Components::new(own.budget);
         components.quota = plan.round.states;
         let chooser = Chooser::new(plan.order, plan.seed);
         let mut space = Reordered {

@@ -159,8 +159,10 @@ impl<'s> Hunt<'s> {
 
     /// Runs one search of a round for each member, as many at once as there are threads.
     fn each_member(&self, number: usize, search: impl Fn(Plan) -> Result<(), Stop> + Sync) {
-        let (budget, members) = (self.system.budget, self.swarm.members);
-        let (free, at_once) = (budget.memory.saturating_sub(budget.poll_memory()), self.options.threads.min(members));
+        let budget = self.system.budget;
+        let members = self.swarm.members;
+        let free = budget.memory.saturating_sub(budget.poll_memory());
+        let at_once = self.options.threads.min(members);
         let free = free - (at_once * SLACK).min(free / 2);
         let plan = |member: usize| Plan {
             round: ROUNDS[number],
@@ -178,7 +180,9 @@ impl<'s> Hunt<'s> {
                 match search(plan(member)) {
                     Ok(()) | Err(Stop::Quota) => {}
                     // The other members have memory of their own.
-                    Err(Stop::Memory) => _ = self.stop.lock().get_or_insert(Stop::Memory),
+                    Err(Stop::Memory) => {
+                        self.stop.lock().get_or_insert(Stop::Memory);
+                    }
                     Err(stop) => {
                         *self.stop.lock() = Some(stop);
                         self.has_ended.store(true, Relaxed);
@@ -187,7 +191,9 @@ impl<'s> Hunt<'s> {
             }
         };
         rayon::in_place_scope(|scope| {
-            (1..at_once).for_each(|_| scope.spawn(|_| work()));
+            for _ in 1..at_once {
+                scope.spawn(|_| work());
+            }
             work();
         });
     }
@@ -196,13 +202,16 @@ impl<'s> Hunt<'s> {
     fn refute(&self, claim: usize, own: &System, mut path: Path) {
         // The start and the tick have the same numbers in every system.
         let steps = path.labels.iter_mut().filter(|label| **label > TICK);
-        steps.for_each(|label| *label = self.system.number_label((*own.label(*label)).clone()));
+        for label in steps {
+            *label = self.system.number_label((*own.label(*label)).clone());
+        }
         for (instance, local) in path.states.iter_mut().flat_map(|state| (0..).zip(state)) {
             *local = self.system.locals_of(instance).lock().intern(own.locals_of(instance).lock().get(*local));
         }
         let decision = &mut self.decisions.lock()[claim];
         if decision.evidence.as_ref().is_none_or(|known| path.length() < known.path.length()) {
-            (decision.verdict, decision.evidence) = (Verdict::Fails, Some(Evidence { path, fault: None }));
+            decision.verdict = Verdict::Fails;
+            decision.evidence = Some(Evidence { path, fault: None });
         }
         if self.system.program.claims[claim].expected != Expected::Fails && !self.options.keep_going {
             self.has_ended.store(true, Relaxed);

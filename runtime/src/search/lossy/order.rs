@@ -38,7 +38,8 @@ pub(super) struct Chooser {
 
 impl Chooser {
     pub fn new(order: Order, seed: u64) -> Self {
-        let (random, ranking) = (fastrand::Rng::with_seed(seed), FixedState::default());
+        let random = fastrand::Rng::with_seed(seed);
+        let ranking = FixedState::default();
         Chooser { order, random, ranking, spell: 0, hashes: Vec::new() }
     }
 
@@ -51,8 +52,8 @@ impl Chooser {
             Order::Random => self.random.u64(..),
             Order::Ranked => {
                 if self.spell == 0 {
-                    (self.ranking, self.spell) =
-                        (FixedState::with_seed(self.random.u64(..)), 1 << self.random.u32(6..17));
+                    self.ranking = FixedState::with_seed(self.random.u64(..));
+                    self.spell = 1 << self.random.u32(6..17);
                 }
                 self.spell -= 1;
                 self.hashes.resize(self.hashes.len().max(label as usize + 1), 0);

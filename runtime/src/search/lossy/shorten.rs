@@ -68,7 +68,8 @@ impl Shortener<'_, '_> {
     fn walk(&mut self, choices: &[Choice]) -> Result<Option<(Vec<Choice>, Breach)>, Stop> {
         self.walker.truncate(self.base);
         self.walker.push_copy(0);
-        let (mut choices, mut taken) = (choices.iter(), Vec::new());
+        let mut choices = choices.iter();
+        let mut taken = Vec::new();
         loop {
             self.walker.system.budget.check()?;
             let top = self.base + taken.len();
@@ -106,7 +107,8 @@ impl Shortener<'_, '_> {
 
     /// Tries to do without each instance's steps, and then without ever shorter stretches. Says if that helped.
     fn improve(&mut self) -> Result<bool, Stop> {
-        let (system, before) = (self.walker.system, self.best.len());
+        let system = self.walker.system;
+        let before = self.best.len();
         let starter = |choice: &Choice| Some(system.label(choice.label).parts.first()?.instance);
         let mut starters: Vec<_> = self.best.iter().map(starter).collect();
         for instance in (0..system.program.instances.len() as u32).map(Some).chain([None]) {
@@ -129,11 +131,14 @@ impl Shortener<'_, '_> {
 
     fn path(&mut self) -> Option<Path> {
         let best = std::mem::take(&mut self.best);
-        let ((taken, breach), mut path) = (self.walk(&best).ok()??, Path::default());
+        let (taken, breach) = self.walk(&best).ok()??;
+        let mut path = Path::default();
         for (at, label) in (self.base..).zip([START].into_iter().chain(taken.iter().map(|choice| choice.label))) {
             path.push(label, self.walker.layout.locals(self.walker.key(at)));
         }
-        breach.step.into_iter().for_each(|(label, state)| path.push(label, state));
+        if let Some((label, state)) = breach.step {
+            path.push(label, state);
+        }
         Some(path)
     }
 }

@@ -72,7 +72,9 @@ impl Printer {
     }
 
     pub fn forget(&mut self) {
-        self.hashes.iter_mut().for_each(|hashes| *hashes = Vec::new());
+        for hashes in &mut self.hashes {
+            *hashes = Vec::new();
+        }
     }
 
     pub fn lay_out(&mut self, layout: &Layout) {

@@ -40,7 +40,8 @@ impl<'s> Walker<'s> {
         room: usize,
         seed: u64,
     ) -> Self {
-        let (bank, fields) = (Bank::new(system, claims, tuples), system.program.instances.len() + 1);
+        let bank = Bank::new(system, claims, tuples);
+        let fields = system.program.instances.len() + 1;
         let locals = |claim: usize| {
             matches!(system.program.claims[claim].kind, ClaimKind::Observer(_)).then(|| system.locals_of_claim(claim))
         };
@@ -121,14 +122,18 @@ impl<'s> Walker<'s> {
     }
 
     fn try_to_expand(&mut self, at: usize) -> Result<(Outcome, usize), Halt> {
-        let (layout, out, words) = (&self.layout, &mut self.out, self.layout.words);
-        let (key, field) = (&self.stack[at * words..][..words], layout.monitor());
+        let layout = &self.layout;
+        let out = &mut self.out;
+        let words = self.layout.words;
+        let key = &self.stack[at * words..][..words];
+        let field = layout.monitor();
         out.len = 0;
         self.breaches.clear();
         let outcome = self.stepper.expand(layout, key, out)?;
         let transitions = out.len - usize::from(outcome.is_idle);
         for step in 0..if self.bank.watches_steps { out.len } else { 0 } {
-            let (label, next) = (out.labels[step], &mut out.keys[step * words..][..words]);
+            let label = out.labels[step];
+            let next = &mut out.keys[step * words..][..words];
             match self.bank.step(field.get(key), Position { label, key: next, layout }) {
                 Ok(tuple) if tuple <= field.mask => field.set(next, tuple),
                 Err(verdicts) if verdicts.states.iter().all(|&tuple| tuple <= field.mask) => {
@@ -136,7 +141,9 @@ impl<'s> Walker<'s> {
                     self.breaches.extend(verdicts.broken.iter().map(breach));
                     field.set(next, verdicts.states[0]);
                     let next = next.to_vec();
-                    verdicts.states[1..].iter().for_each(|&tuple| field.set(out.push(label, &next), tuple));
+                    for &tuple in verdicts.states[1..].iter() {
+                        field.set(out.push(label, &next), tuple);
+                    }
                 }
                 _ => return Err(Halt::Narrow),
             }
@@ -183,7 +190,8 @@ impl<'s> Walker<'s> {
         // For each field: the values in use, and the position among them of each old number.
         let mut kept = Vec::new();
         for (at, field) in self.layout.fields.iter().enumerate() {
-            let (mut values, mut positions) = (Interner::default(), HashMap::new());
+            let mut values = Interner::default();
+            let mut positions = HashMap::new();
             for number in self.stack.chunks_exact(self.layout.words).map(|key| field.get(key)) {
                 positions.entry(number).or_insert_with(|| values.intern(&self.speller.spell(at, number)));
             }
@@ -194,7 +202,9 @@ impl<'s> Walker<'s> {
         self.stepper = Stepper::new(self.system, 2 * self.room);
         self.renew_claims();
         for (at, (values, positions)) in kept.iter_mut().enumerate() {
-            positions.values_mut().for_each(|position| *position = self.speller.number(at, values.get(*position)));
+            for position in positions.values_mut() {
+                *position = self.speller.number(at, values.get(*position));
+            }
         }
         self.widen();
         for key in self.stack.chunks_exact_mut(self.layout.words) {

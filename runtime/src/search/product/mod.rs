@@ -50,8 +50,8 @@ impl<'p, 's> Live<'p, 's> {
         monitor: &'p mut dyn Monitor,
         like: &Layout,
     ) -> Result<Self, Stop> {
-        let (fairness, states) =
-            (Fairness::new(system, monitor.mark_count()), Numbered::new(system.widen(like, 2, false))?);
+        let fairness = Fairness::new(system, monitor.mark_count());
+        let states = Numbered::new(system.widen(like, 2, false))?;
         Ok(Live {
             system,
             stepper,
@@ -91,7 +91,9 @@ impl<'p, 's> Live<'p, 's> {
         self.list_moves(state, |_, edge| edges.push(edge)).inspect_err(|_| edges.truncate(first))?;
         self.states.number_all(&self.keys, &mut self.numbers, self.system.budget)?;
         let targets = edges[first..].iter_mut().filter(|edge| edge.target != BROKEN);
-        targets.zip(&self.numbers).for_each(|(edge, &number)| edge.target = number);
+        for (edge, &number) in targets.zip(&self.numbers) {
+            edge.target = number;
+        }
         Ok(())
     }
 
@@ -114,9 +116,9 @@ impl<'p, 's> Live<'p, 's> {
                     if self.finished.as_ref().is_some_and(|finished| finished.contains(key[0] ^ change)) {
                         continue;
                     }
-                    (0..)
-                        .zip(key)
-                        .for_each(|(at, &word)| self.keys.push(if at == field.word { word ^ change } else { word }));
+                    for (at, &word) in (0..).zip(key) {
+                        self.keys.push(if at == field.word { word ^ change } else { word });
+                    }
                 }
                 take(step, Edge { target: one.state, label, marks: one.marks });
             }
@@ -230,7 +232,8 @@ impl<'p, 's> Stored<'p, 's> {
     ) -> Result<(), Stop> {
         let nodes = self.graph.nodes() as u32;
         for step in steps.filter(|&step| self.graph.targets[step] != NOWHERE) {
-            let (label, node): (LabelId, u32) = (self.graph.labels[step], self.graph.targets[step]);
+            let label: LabelId = self.graph.labels[step];
+            let node: u32 = self.graph.targets[step];
             for one in self.monitor.step(state, self.graph.position(step)) {
                 let target = match one.state {
                     BROKEN => BROKEN,

@@ -29,7 +29,8 @@ impl Live<'_, '_> {
     pub fn expect_seeds(&mut self, count: usize, states: &[u32]) -> Result<(), Stop> {
         let greatest = states.iter().copied().max().unwrap_or(0);
         self.widening(|this| this.require_room(greatest))?;
-        let (bits, budget) = (self.states.layout.bits, self.system.budget);
+        let bits = self.states.layout.bits;
+        let budget = self.system.budget;
         if bits >= 48 || 1 << bits > 64 * count {
             return self.states.reserve(count, budget);
         }
@@ -50,7 +51,9 @@ impl Live<'_, '_> {
         let layout = &self.states.layout;
         self.source.clear();
         layout.repack(their_layout, keys, &mut self.source);
-        self.source.chunks_exact_mut(layout.words).for_each(|key| layout.monitor().set(key, state));
+        for key in self.source.chunks_exact_mut(layout.words) {
+            layout.monitor().set(key, state);
+        }
         self.steps.len = 0;
         let left_over = self.stepper.expand_batch(layout, &self.source, &mut self.steps, true).left_over;
         for source in crate::bytecode::set_bits(&[left_over as i64]) {
@@ -88,9 +91,11 @@ impl Live<'_, '_> {
             this.expand_seeds(seeds, state)?;
             this.list_moves(state, |step, edge| moves.push((step, edge.target == BROKEN)))
         })?;
-        let (budget, words) = (self.system.budget, self.states.layout.words);
+        let budget = self.system.budget;
+        let words = self.states.layout.words;
         self.states.number_all(&self.keys, &mut self.numbers, budget)?;
-        let (mut targets, mut open) = (self.numbers.iter(), 0u64);
+        let mut targets = self.numbers.iter();
+        let mut open = 0u64;
         for (step, is_broken) in moves {
             let is_finished = !is_broken && targets.next().is_some_and(|&target| components.is_finished(target));
             open |= u64::from(!is_finished) << self.steps.sources[step];
@@ -114,7 +119,9 @@ impl Live<'_, '_> {
     /// To be called for nodes from which a search has found nothing.
     pub fn mark_finished(&mut self, nodes: &[u32]) {
         if let Some(finished) = &mut self.finished {
-            nodes.iter().for_each(|&node| finished.insert(self.states.key(node)[0]));
+            for &node in nodes.iter() {
+                finished.insert(self.states.key(node)[0]);
+            }
         }
     }
 }

@@ -29,7 +29,9 @@ impl Lists {
 
     pub fn restore(&self, interner: &mut Interner) {
         assert_eq!(interner.count(), 0, "the numbers are kept only if there are no others");
-        self.iter().for_each(|list| _ = interner.intern(list));
+        for list in self.iter() {
+            interner.intern(list);
+        }
     }
 }
 
@@ -73,7 +75,11 @@ impl Dictionary {
     }
 
     pub fn restore(self, system: &System) {
-        self.locals.iter().zip(system.local_numberings()).for_each(|(lists, locals)| lists.restore(&mut locals.lock()));
-        self.labels.into_iter().for_each(|label| _ = label.number(system));
+        for (lists, locals) in self.locals.iter().zip(system.local_numberings()) {
+            lists.restore(&mut locals.lock());
+        }
+        for label in self.labels {
+            label.number(system);
+        }
     }
 }

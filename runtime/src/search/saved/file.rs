@@ -95,7 +95,8 @@ impl<'i> Reader<'i> {
     }
 
     pub fn snapshot(mut self, budget: &Budget) -> Result<Snapshot<'static>, Unreadable> {
-        let (record, mut keys): (Record, _) = (self.value()?, Vec::new());
+        let record: Record = self.value()?;
+        let mut keys = Vec::new();
         for count in record.unfinished.iter().flat_map(|rest| &rest.searches).map(|search| search.key_words()) {
             let mut words = Vec::new();
             budget.admit(count.saturating_mul(8)).map_err(|_| Unreadable::TooLarge)?;
@@ -114,7 +115,8 @@ impl<'i> Reader<'i> {
     }
 
     fn frame(&mut self) -> Result<Vec<u8>, Unreadable> {
-        let (length, mut content) = (u64::from_le_bytes(self.bytes()?), Vec::new());
+        let length = u64::from_le_bytes(self.bytes()?);
+        let mut content = Vec::new();
         (&mut *self.input).take(length).read_to_end(&mut content)?;
         self.checksum.update(&content);
         let is_whole = u32::from_le_bytes(self.bytes()?) == self.checksum.clone().finalize();

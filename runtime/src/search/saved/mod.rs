@@ -82,7 +82,8 @@ impl<'k> Snapshot<'k> {
         searches: Vec<(SavedSearch, &'k [u64])>,
     ) -> Self {
         let (searches, keys) = searches.into_iter().map(|(search, keys)| (search, Cow::Borrowed(keys))).unzip();
-        let (reductions, effort) = (SavedReductions::of(system.plan.used()), system.plan.effort() as u64);
+        let reductions = SavedReductions::of(system.plan.used());
+        let effort = system.plan.effort() as u64;
         let unfinished =
             Some(Unfinished { reductions, effort, studied: system.plan.studied(), open, checked, searches });
         Snapshot { record: Record { unfinished, ..Self::finished(system, report).record }, keys }
@@ -110,7 +111,9 @@ impl<'k> Snapshot<'k> {
         if (plan.used().names(), plan.studied()) != (reductions.get().names(), studied) {
             return Err(Unreadable::OtherPlan);
         }
-        (report.counts.stop, report.coverage, report.sizes) = (None, None, None);
+        report.counts.stop = None;
+        report.coverage = None;
+        report.sizes = None;
         let resumable = |(search, keys): (_, Cow<[u64]>)| Resumable { search, keys: keys.into_owned() };
         let searches = searches.into_iter().zip(self.keys).map(resumable).collect();
         Ok(Restored { report, rest: Some((plan, Progress { open, checked, searches })) })

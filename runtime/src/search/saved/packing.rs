@@ -16,11 +16,12 @@ pub fn describe_packing(program: &Program) -> String {
 }
 
 fn write_program(out: &mut String, program: &Program) -> Result {
-    program.modules.iter().try_for_each(|module| write_automaton(out, module))?;
-    program
-        .instances
-        .iter()
-        .try_for_each(|instance| writeln!(out, "instance {} {}", instance.name, instance.module))?;
+    for module in &program.modules {
+        write_automaton(out, module)?;
+    }
+    for instance in &program.instances {
+        writeln!(out, "instance {} {}", instance.name, instance.module)?;
+    }
     for claim in &program.claims {
         writeln!(out, "claim {} {}", claim.name, claim.kind.code().map_or(0, |code| code.notes.len()))?;
         if let ClaimKind::Observer(observer) = &claim.kind {
@@ -36,9 +37,15 @@ fn write_cells(out: &mut String, cells: &[CellRange]) -> Result {
 
 fn write_automaton(out: &mut String, automaton: &Automaton) -> Result {
     write_cells(out, &automaton.cells)?;
-    automaton.states.iter().try_for_each(|state| writeln!(out, "state {}", state.name))?;
-    automaton.variables.iter().try_for_each(|variable| writeln!(out, "var {} {}", variable.name, variable.register))?;
-    automaton.ports.iter().try_for_each(|port| writeln!(out, "ip {}", port.name))?;
+    for state in &automaton.states {
+        writeln!(out, "state {}", state.name)?;
+    }
+    for variable in &automaton.variables {
+        writeln!(out, "var {} {}", variable.name, variable.register)?;
+    }
+    for port in &automaton.ports {
+        writeln!(out, "ip {}", port.name)?;
+    }
     for transition in &automaton.transitions {
         let timer = if transition.delays.is_empty() { 0 } else { transition.timer };
         writeln!(out, "trans {} {} {timer}", transition.head, transition.variants)?;

@@ -134,7 +134,9 @@ impl SavedCoverage {
 
     fn get(self, system: &System) -> Coverage {
         let mut coverage = Coverage::gather(system, std::iter::once(self.marks.get()));
-        coverage.instances.iter_mut().zip(self.covered).for_each(|(one, covered)| (one.fired, one.entered) = covered);
+        for (one, covered) in coverage.instances.iter_mut().zip(self.covered) {
+            (one.fired, one.entered) = covered;
+        }
         coverage
     }
 }

@@ -83,8 +83,11 @@ impl Resumable {
             reach.order.clear();
             reach.layout.repack(&saved, &keys, &mut reach.order);
         }
-        (reach.level_ends, reach.next, reach.pause) = (search.level_ends, search.next, search.pause);
-        (reach.transitions, reach.deadlocks) = (search.transitions, search.deadlocks);
+        reach.level_ends = search.level_ends;
+        reach.next = search.next;
+        reach.pause = search.pause;
+        reach.transitions = search.transitions;
+        reach.deadlocks = search.deadlocks;
         reach.marks_from_elsewhere.push(search.marks.get());
         if !reach.is_complete() {
             reach.refill()?;

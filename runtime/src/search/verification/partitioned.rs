@@ -10,7 +10,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 impl Verification<'_> {
     pub fn run_partitioned(&self, transport: &dyn Transport, shares: &mut Vec<Share>) -> Option<Plan> {
-        let (tuples, claims) = (Mutex::default(), self.claims(is_safety));
+        let tuples = Mutex::default();
+        let claims = self.claims(is_safety);
         let part = Part::new(self.system, &claims, &tuples, &self.options, transport);
         let mut part = part.inspect_err(|&stop| self.count(0, 0, Some(stop))).ok()?;
         self.system.budget.announce("checking safety");
@@ -26,7 +27,9 @@ impl Verification<'_> {
             part.advance();
         }
         let total = part.gather();
-        total.notes.iter().for_each(|(claim, notes)| self.note(*claim, notes));
+        for (claim, notes) in &total.notes {
+            self.note(*claim, notes);
+        }
         self.count(total.counts.states as usize, total.counts.transitions, total.counts.stop);
         *shares = total.shares;
         if total.is_complete {

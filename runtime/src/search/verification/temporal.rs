@@ -24,7 +24,8 @@ impl<'s> Verification<'s> {
     where
         's: 'r,
     {
-        let (system, mut cyclic): (&'r System<'r>, _) = (self.system, self.claims(needs_cycles));
+        let system: &'r System<'r> = self.system;
+        let mut cyclic = self.claims(needs_cycles);
         cyclic.retain(|claim| !unchecked.contains(claim));
         let mut stored = self.claims(|kind| matches!(kind, ClaimKind::Branching(_) | ClaimKind::Measure(_)));
         let steppers: Mutex<Vec<Stepper>> = Mutex::new(reach.workers.drain(..).map(|worker| worker.stepper).collect());
@@ -79,7 +80,9 @@ impl<'s> Verification<'s> {
             // Those that ran out of memory together get another try alone.
             claims = claims.par_iter().with_max_len(1).filter_map(attempt).map(|stopped| stopped.0).collect();
         }
-        claims.iter().filter_map(attempt).for_each(|(_, stop)| self.count(0, 0, Some(stop)));
+        for (_, stop) in claims.iter().filter_map(attempt) {
+            self.count(0, 0, Some(stop));
+        }
     }
 
     fn decide_cycles(&self, claim: usize, evidence: Option<Evidence>) {
@@ -96,7 +99,8 @@ impl<'s> Verification<'s> {
         graph: &Graph,
         reverse: &OnceLock<Result<Reverse, Stop>>,
     ) -> Result<(), Stop> {
-        let (system, verdict) = (self.system, |holds| if holds { Verdict::Holds } else { Verdict::Fails });
+        let system = self.system;
+        let verdict = |holds| if holds { Verdict::Holds } else { Verdict::Fails };
         system.budget.check()?;
         match &system.program.claims[claim].kind {
             ClaimKind::Branching(temporal) => {

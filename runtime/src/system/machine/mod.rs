@@ -98,11 +98,15 @@ impl<'s> Machine<'s> {
     /// Gives a transition's `any` names their values.
     #[inline]
     pub fn bind(&mut self, Variant { transition: index, variant }: Variant) {
-        let (transition, (cells, known)) =
-            (&self.automaton.transitions[index as usize], &mut self.any_values[index as usize]);
+        let transition = &self.automaton.transitions[index as usize];
+        let (cells, known) = &mut self.any_values[index as usize];
         let registers = &mut self.vm.registers[transition.any_register as usize..][..*cells];
         match known.get(variant as usize * *cells..(variant as usize + 1) * *cells) {
-            Some(values) => registers.iter_mut().zip(values).for_each(|(register, value)| *register = *value),
+            Some(values) => {
+                for (register, value) in registers.iter_mut().zip(values) {
+                    *register = *value;
+                }
+            }
             None => {
                 self.types.write_nth(transition.any, variant.into(), registers);
                 if known.len() == variant as usize * *cells && known.len() < KEPT_ANY_CELLS {
@@ -121,7 +125,8 @@ impl<'s> Machine<'s> {
 
     /// Runs a body from `pc` through all its alternatives, then puts the loaded state back.
     fn run(&mut self, variant: Variant, mut pc: Pc, may_output: bool, step: Step, moves: &mut Vec<Move>) {
-        let (automaton, mut outputs) = (self.automaton, Vec::<Output>::new());
+        let automaton = self.automaton;
+        let mut outputs = Vec::<Output>::new();
         self.vm.refuel();
         // An alternative's tag says which output came before it, counted from 1.
         self.vm.tag = 0;
@@ -160,7 +165,8 @@ impl<'s> Machine<'s> {
                 Exit::Forked => None,
                 Exit::Yield(_) | Exit::Reads { .. } => unreachable!("a body has no value"),
             };
-            let (tag, alternative) = (self.vm.tag as usize, self.vm.next_alternative(&automaton.code));
+            let tag = self.vm.tag as usize;
+            let alternative = self.vm.next_alternative(&automaton.code);
             let output =
                 |at: usize| if alternative.is_none() { std::mem::take(&mut outputs[at]) } else { outputs[at].clone() };
             let output = tag.checked_sub(1).map(output);
@@ -186,7 +192,8 @@ impl<'s> Machine<'s> {
         &self,
         wanted: F,
     ) -> impl Iterator<Item = Variant> + Clone + use<'s, F> {
-        let (control, situation) = (self.cells[CONTROL], self.situation);
+        let control = self.cells[CONTROL];
+        let situation = self.situation;
         let is_free = move |preempt| situation == Situation::Resting || preempt && situation != Situation::Stillborn;
         (self.automaton.transitions.iter().zip(0..))
             .filter(move |(one, _)| wanted(&one.trigger) && is_free(one.preempt) && one.starts_from(control))
@@ -195,7 +202,8 @@ impl<'s> Machine<'s> {
 
     /// The local states in which it can start, or the faults that stand in their place.
     pub fn starts(&mut self, step: Step) -> Vec<Result<LocalId, Box<Fault>>> {
-        (self.cells, self.situation) = (self.automaton.declared_values.clone(), Situation::Resting);
+        self.cells = self.automaton.declared_values.clone();
+        self.situation = Situation::Resting;
         self.vm.write(0, &self.cells);
         let is_start = |trigger: &Trigger| matches!(trigger, Trigger::Initialize);
         if !self.automaton.transitions.iter().any(|transition| is_start(&transition.trigger)) {
@@ -235,7 +243,9 @@ impl<'s> Machine<'s> {
             match self.guard(variant, Step::default()) {
                 Ok(true) if has_waited => self.fire(variant, true, Step::default(), &mut found.moves),
                 Ok(_) => {}
-                Err(fault) => _ = found.fault.get_or_insert(fault),
+                Err(fault) => {
+                    found.fault.get_or_insert(fault);
+                }
             }
         }
         resumed
@@ -277,7 +287,9 @@ impl<'s> Machine<'s> {
                 match self.guard(variant, Step::default()) {
                     Ok(true) => self.fire(variant, false, Step::default(), &mut found.moves),
                     Ok(false) => {}
-                    Err(fault) => _ = found.fault.get_or_insert(fault),
+                    Err(fault) => {
+                        found.fault.get_or_insert(fault);
+                    }
                 }
             }
             if !found.moves.is_empty() {

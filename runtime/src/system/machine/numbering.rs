@@ -47,7 +47,9 @@ impl<'s> Machine<'s> {
                 Outer::Name(index) => {
                     let name = &code.names[index as usize];
                     let registers = &mut self.vm.registers[name.register as usize..];
-                    name.cells.iter().zip(registers).for_each(|(range, cell)| visit(*range, cell));
+                    for (range, cell) in name.cells.iter().zip(registers) {
+                        visit(*range, cell);
+                    }
                     name.outer
                 }
                 Outer::Caller(link) => {
@@ -99,23 +101,29 @@ impl<'s> Machine<'s> {
         for ((range, &bits), &cell) in self.automaton.cells.iter().zip(&self.widths).zip(&self.vm.registers[..]) {
             packer.put_bits(*range, bits, cell);
         }
-        self.parked_cells.iter().for_each(|&(range, value)| packer.put(range, value));
+        for &(range, value) in &self.parked_cells {
+            packer.put(range, value);
+        }
         packer.finish();
         if !self.defers {
             return self.locals.lock().intern(&self.words);
         }
-        self.words.iter().for_each(|&word| self.deferred.0.push(word));
+        for &word in &self.words {
+            self.deferred.0.push(word);
+        }
         self.deferred.1.push(self.deferred.0.len());
         self.deferred.1.len() as LocalId - 1
     }
 
     pub fn number_deferred(&mut self) {
-        let ((words, ends), mut start) = (&mut self.deferred, 0);
+        let (words, ends) = &mut self.deferred;
+        let mut start = 0;
         self.deferred_numbers.clear();
         if !ends.is_empty() {
             let mut locals = self.locals.lock();
-            (std::iter::once(&0).chain(&*ends).zip(&*ends))
-                .for_each(|(&start, &end)| locals.prefetch(&words[start..end]));
+            for (&start, &end) in std::iter::once(&0).chain(&*ends).zip(&*ends) {
+                locals.prefetch(&words[start..end]);
+            }
             let number = |end: usize| locals.intern(&words[std::mem::replace(&mut start, end)..end]);
             self.deferred_numbers.extend(ends.drain(..).map(number));
             words.clear();

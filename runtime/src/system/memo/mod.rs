@@ -204,7 +204,8 @@ impl<'s> Memo<'s> {
             self.offers.clear();
             self.replies.clear();
             (self.answers, self.long_answers) = Default::default();
-            (self.row_slots, self.kept) = (0, (0, 0));
+            self.row_slots = 0;
+            self.kept = (0, 0);
         }
         self.served += 1;
         if self.served >= self.next_review {
@@ -250,11 +251,15 @@ impl<'s> Memo<'s> {
         }
         let tables = || self.rows.iter().zip(&layout.fields);
         for (rows, field) in tables().filter(|(rows, _)| rows.len() > 256) {
-            keys.clone().for_each(|key| prefetch(rows, field.get(key) as usize));
+            for key in keys.clone() {
+                prefetch(rows, field.get(key) as usize);
+            }
         }
         for (rows, field) in tables().filter(|(rows, _)| rows.len() > 256) {
             let rows = keys.clone().filter_map(|key| rows.get(field.get(key) as usize));
-            rows.for_each(|row| prefetch(&self.offers, row.offers.range().start));
+            for row in rows {
+                prefetch(&self.offers, row.offers.range().start);
+            }
         }
         for (rows, field) in tables() {
             for (key, row) in keys.clone().filter_map(|key| Some((key, rows.get(field.get(key) as usize)?))) {
@@ -269,7 +274,9 @@ impl<'s> Memo<'s> {
 
     /// Numbers the states that fleeting instances have come to, all at once, and puts the numbers in place.
     pub fn settle<'n>(&mut self, nexts: impl Iterator<Item = (u32, &'n mut Next)>) {
-        self.desks.iter_mut().flatten().for_each(|desk| desk.machine.number_deferred());
+        for desk in self.desks.iter_mut().flatten() {
+            desk.machine.number_deferred();
+        }
         for (instance, next) in nexts.filter(|one| self.is_fleeting[one.0 as usize]) {
             let machine = &Self::desk(&mut self.desks, self.system, instance).machine;
             *next = next.map(|ticket| machine.deferred_numbers[ticket as usize]);

@@ -35,8 +35,8 @@ impl Memo<'_> {
 
     #[cold]
     fn remember_replies(&mut self, target: Target, local: LocalId) -> Replies {
-        let (desk, (_, port, message)) =
-            (Self::desk(&mut self.desks, self.system, target.instance), &self.signals[target.signal as usize]);
+        let desk = Self::desk(&mut self.desks, self.system, target.instance);
+        let (_, port, message) = &self.signals[target.signal as usize];
         desk.load_once(local);
         desk.machine.receive(*port, message, &mut self.found);
         let replies = self.list_found(target.instance);
@@ -58,7 +58,8 @@ impl Memo<'_> {
     /// For a fleeting instance, of which nothing is remembered.
     #[inline(never)]
     fn screened_replies(&mut self, target: Target, local: LocalId) -> Replies {
-        let (desk, types) = (Self::desk(&mut self.desks, self.system, target.instance), self.system.types());
+        let desk = Self::desk(&mut self.desks, self.system, target.instance);
+        let types = self.system.types();
         desk.load_once(local);
         let screen = desk.screen.get_or_insert_with(|| Screen::new(desk.machine.automaton, types));
         let (_, port, message) = &self.signals[target.signal as usize];
@@ -74,7 +75,9 @@ impl Memo<'_> {
     }
 
     fn list_found(&mut self, instance: u32) -> Replies {
-        let (system, mut found, first) = (self.system, std::mem::take(&mut self.found), self.replies.len());
+        let system = self.system;
+        let mut found = std::mem::take(&mut self.found);
+        let first = self.replies.len();
         let number = |fault: Box<Fault>| system.number_fault(*fault);
         for one in found.moves.drain(..) {
             let strength = self.strength(Part { instance, variant: one.variant });

@@ -41,7 +41,8 @@ impl Memo<'_> {
 
     #[cold]
     fn compute_row(&mut self, instance: u32, local: LocalId) -> Row {
-        let (system, mut found) = (self.system, std::mem::take(&mut self.found));
+        let system = self.system;
+        let mut found = std::mem::take(&mut self.found);
         let number = |fault: Box<Fault>| system.number_fault(*fault);
         let desk = Self::desk(&mut self.desks, system, instance);
         desk.load(local);
@@ -54,9 +55,11 @@ impl Memo<'_> {
         let is_final = machine.is_final().map_err(number);
         // Finding the fault of a start unloads the state.
         desk.loaded.take_if(|_| found.fault.is_some());
-        let (first, mut fault) = (self.offers.len(), found.fault.take().map(number));
+        let first = self.offers.len();
+        let mut fault = found.fault.take().map(number);
         for (position, one) in found.moves.drain(..).enumerate() {
-            let (part, next) = (Part { instance, variant: one.variant }, one.next.map_err(number));
+            let part = Part { instance, variant: one.variant };
+            let next = one.next.map_err(number);
             let is_urgent =
                 position < resumed || Self::desk(&mut self.desks, system, instance).machine.is_urgent(one.variant);
             let is_due = position >= resumed && is_urgent && !system.transition(part).delays.is_empty();
@@ -64,7 +67,8 @@ impl Memo<'_> {
             match (early_fault, self.start(part, position < resumed, one.output.unwrap_or_default())) {
                 (Some(early), _) | (_, (_, Err(early))) => fault = fault.or(Some(early)),
                 (None, (label, Ok(targets))) => {
-                    let (strength, last_taken) = (self.strength(part), (part.variant, START));
+                    let strength = self.strength(part);
+                    let last_taken = (part.variant, START);
                     self.offers.push(Offer { label, next, strength, targets, last_taken, is_urgent, is_due });
                 }
             }
@@ -86,7 +90,8 @@ impl Memo<'_> {
             let rows = &mut self.rows[instance as usize];
             self.row_slots += (local as usize + 1).saturating_sub(rows.len());
             rows.resize(rows.len().max(local as usize + 1), Row::default());
-            (rows[local as usize], self.kept.0) = (row, self.offers.len());
+            rows[local as usize] = row;
+            self.kept.0 = self.offers.len();
         }
         row
     }
@@ -96,7 +101,9 @@ impl Memo<'_> {
         if let Some(&start) = self.starts.get(&key) {
             return start;
         }
-        let (program, output, first) = (self.system.program, &key.2, self.targets.len());
+        let program = self.system.program;
+        let output = &key.2;
+        let first = self.targets.len();
         let mut clash = None;
         for &port in &output.ports {
             let peer = program.peer(part.instance, port);

@@ -18,7 +18,8 @@ pub(super) struct Screen {
 
 impl Screen {
     pub fn new(automaton: &Automaton, types: &Types) -> Self {
-        let (original, mut code) = (&automaton.code, automaton.code.clone());
+        let original = &automaton.code;
+        let mut code = automaton.code.clone();
         for transition in &automaton.transitions {
             let (Trigger::Message { ports, message, .. }, Some(guard)) = (&transition.trigger, transition.guard) else {
                 continue;
@@ -77,7 +78,9 @@ impl Screen {
             let guard = machine.automaton.transitions[variant.transition as usize].guard;
             let exit = guard.map(|guard| machine.vm.run(&self.code, types, guard, Step::default()));
             let refuses = matches!(exit, Some(Exit::Yield(value)) if machine.vm.registers[value as usize] == 0);
-            self.takers.extend((!refuses).then_some(variant));
+            if !refuses {
+                self.takers.push(variant);
+            }
         }
         self.lists[port as usize].insert(first..self.takers.len()).clone()
     }

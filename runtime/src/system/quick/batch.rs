@@ -32,12 +32,17 @@ impl Quick {
         out: &mut Successors,
         with_idle_ticks: bool,
     ) -> Batch {
-        let (cells, everyone) = (&self.cells[..], u64::MAX >> (BATCH - keys.len()));
+        let cells = &self.cells[..];
+        let everyone = u64::MAX >> (BATCH - keys.len());
         // Each `u64` below is a set of the states at hand.
-        let (mut special, mut urgent, mut active, mut count) = (0, 0, 0, 0);
+        let mut special = 0;
+        let mut urgent = 0;
+        let mut active = 0;
+        let mut count = 0;
         self.taken.clear();
         for lane in &self.lanes {
-            let (field, entries) = (lane.field, &lane.entries[..=lane.field.mask as usize]);
+            let field = lane.field;
+            let entries = &lane.entries[..=lane.field.mask as usize];
             let look_up = |key: &[u64; WORDS]| {
                 let entry = &entries[read(key, field.word, field.shift, field.mask)];
                 (
@@ -48,10 +53,12 @@ impl Quick {
             let gather = |test: &dyn Fn((u32, bool)) -> bool| {
                 keys.iter().rfold(0u64, |set, key| set * 2 + u64::from(test(look_up(key))))
             };
-            let (mut taken, mut least) = (0u64, REFUSED);
+            let mut taken = 0u64;
+            let mut least = REFUSED;
             for key in keys.iter().rev() {
                 let code = look_up(key).0;
-                (taken, least) = (taken * 2 + u64::from(code >= FIRST_LABEL), least.min(code));
+                taken = taken * 2 + u64::from(code >= FIRST_LABEL);
+                least = least.min(code);
             }
             if least < REFUSED {
                 special |= gather(&|(code, _)| code < REFUSED);
@@ -61,28 +68,37 @@ impl Quick {
                 [_, true] => taken,
                 _ => 0,
             };
-            (active, count) = (active | taken, count + taken.count_ones() as usize);
+            active |= taken;
+            count += taken.count_ones() as usize;
             self.taken.push(taken);
         }
 
         out.make_room(count + keys.len(), WORDS);
-        let (first, mut len, mut idle_ticks) = (out.len, out.len, 0);
-        let (successors, labels, sources) =
-            (out.keys.as_chunks_mut::<WORDS>().0, &mut out.labels[..], &mut out.sources[..]);
+        let first = out.len;
+        let mut len = out.len;
+        let mut idle_ticks = 0;
+        let successors = out.keys.as_chunks_mut::<WORDS>().0;
+        let labels = &mut out.labels[..];
+        let sources = &mut out.sources[..];
         each_bit(everyone & !urgent & !special, |source| {
             match self.tick(layout, &keys[source], active >> source & 1 == 1) {
                 None => special |= 1 << source,
                 Some(successor) if successor == keys[source] && !with_idle_ticks => {}
                 Some(successor) => {
-                    (successors[len], labels[len], sources[len]) = (successor, TICK, source as u8);
-                    (len, idle_ticks) = (len + 1, idle_ticks + usize::from(successor == keys[source]));
+                    successors[len] = successor;
+                    labels[len] = TICK;
+                    sources[len] = source as u8;
+                    len += 1;
+                    idle_ticks += usize::from(successor == keys[source]);
                 }
             }
         });
         for (lane, taken) in self.lanes.iter().zip(&self.taken) {
             each_bit(taken & !special, |source| {
                 let (successor, code, _) = lane.follow(&keys[source], cells);
-                (successors[len], labels[len], sources[len]) = (successor, code - FIRST_LABEL, source as u8);
+                successors[len] = successor;
+                labels[len] = code - FIRST_LABEL;
+                sources[len] = source as u8;
                 len += 1;
             });
         }

@@ -155,10 +155,13 @@ impl Quick {
         out.make_room(self.lanes.len() + 1, WORDS);
         let keys = &mut out.keys.as_chunks_mut::<WORDS>().0[out.len..][..self.lanes.len() + 1];
         let labels = &mut out.labels[out.len..][..self.lanes.len() + 1];
-        let (mut count, mut least_code, mut is_urgent) = (0, REFUSED, false);
+        let mut count = 0;
+        let mut least_code = REFUSED;
+        let mut is_urgent = false;
         for lane in &self.lanes {
             let (successor, code, urges) = lane.follow(&key, &self.cells);
-            (keys[count], labels[count]) = (successor, code.wrapping_sub(FIRST_LABEL));
+            keys[count] = successor;
+            labels[count] = code.wrapping_sub(FIRST_LABEL);
             count += usize::from(code >= FIRST_LABEL);
             is_urgent |= (code >= FIRST_LABEL) & urges;
             least_code = least_code.min(code);
@@ -168,7 +171,8 @@ impl Quick {
         }
         let after_tick = if is_urgent { None } else { Some(self.tick(layout, &key, count > 0)?) };
         if let Some(successor) = after_tick {
-            (keys[count], labels[count]) = (successor, TICK);
+            keys[count] = successor;
+            labels[count] = TICK;
             count += 1;
         }
         out.len += count;
@@ -178,11 +182,14 @@ impl Quick {
     /// The state after a tick; `None` if the tables do not know it, or the state may be a deadlock.
     #[inline(always)]
     fn tick<const WORDS: usize>(&self, layout: &Layout, key: &[u64; WORDS], has_steps: bool) -> Option<[u64; WORDS]> {
-        let (mut successor, mut is_plain, mut is_final) = (*key, true, true);
+        let mut successor = *key;
+        let mut is_plain = true;
+        let mut is_final = true;
         for (field, ticks) in layout.fields.iter().zip(&self.ticks) {
             let tick = ticks[read(key, field.word, field.shift, field.mask)];
             successor = flip(successor, field.word, u64::from(tick.change) << field.shift);
-            (is_plain, is_final) = (is_plain & tick.is_plain, is_final & tick.is_final);
+            is_plain &= tick.is_plain;
+            is_final &= tick.is_final;
         }
         (is_plain && (has_steps || is_final || successor != *key)).then_some(successor)
     }
@@ -207,7 +214,8 @@ impl Quick {
                 return false;
             }
         }
-        let (mut first_lane, mut has_learnt) = (0, false);
+        let mut first_lane = 0;
+        let mut has_learnt = false;
         for (instance, (&local, row)) in locals.iter().zip(rows).enumerate() {
             let field = layout.fields[instance];
             let tick = &mut self.ticks[instance][local as usize];
@@ -233,10 +241,11 @@ impl Quick {
                     has_learnt = true;
                 }
                 if if_taken && self.lanes[lane].columns[local as usize] > 0 {
-                    let (entry, offer) =
-                        (self.lanes[lane].entries[local as usize], memo.offers[row.offers.range().start + position]);
+                    let entry = self.lanes[lane].entries[local as usize];
+                    let offer = memo.offers[row.offers.range().start + position];
                     let target = memo.targets[offer.targets.range().start];
-                    let (receiver, field) = (locals[target.instance as usize], layout.fields[target.instance as usize]);
+                    let receiver = locals[target.instance as usize];
+                    let field = layout.fields[target.instance as usize];
                     let cell = &mut self.cells[entry.column as usize + receiver as usize];
                     if cell.code == UNKNOWN {
                         let replies = memo.replies(target, receiver);
@@ -280,10 +289,14 @@ impl Quick {
         else {
             return Some((coded(SPECIAL), 0));
         };
-        (next <= layout.fields[instance].mask).then_some(())?;
+        if next > layout.fields[instance].mask {
+            return None;
+        }
         let entry = Entry { change: local ^ next, is_urgent: offer.is_urgent, ..Entry::default() };
         let Some(target) = targets.first() else {
-            is_taken.then_some(())?;
+            if !is_taken {
+                return None;
+            }
             let column = *self.internal.entry(offer.label).or_insert_with(|| {
                 self.cells.push(Cell { change: 0, code: offer.label + FIRST_LABEL });
                 self.cells.len() as u32 - 1
@@ -343,7 +356,8 @@ impl Quick {
                 self.lanes.push(lane);
             }
         }
-        (self.lane_counts, self.stamp) = (lane_counts, layout.stamp);
+        self.lane_counts = lane_counts;
+        self.stamp = layout.stamp;
         true
     }
 }

@@ -162,17 +162,20 @@ impl<'s> Stepper<'s> {
         with_idle_ticks: bool,
     ) -> Batch {
         let none = Batch { left_over: u64::MAX >> (BATCH - keys.len() / layout.words), transitions: 0 };
-        let (first, quick) = (out.len, self.quick.as_mut());
+        let first = out.len;
+        let quick = self.quick.as_mut();
         let mut batch = quick.and_then(|quick| quick.expand_batch(layout, keys, out, with_idle_ticks)).unwrap_or(none);
         let left_over = keys.chunks_exact(layout.words).enumerate().filter(|(at, _)| batch.left_over >> at & 1 == 1);
         self.memo.prefetch(layout, left_over.map(|(_, key)| key).take(batch.left_over.count_ones() as usize));
         self.memo.served += keys.len() / layout.words - batch.left_over.count_ones() as usize;
         if let Some(filter) = self.filter.as_mut().filter(|_| out.len > first) {
-            let (before, too_narrow) = (out.len, filter.apply(layout, keys, out, first));
+            let before = out.len;
+            let too_narrow = filter.apply(layout, keys, out, first);
             if too_narrow != 0 {
                 out.retain(first, layout.words, |_, source| too_narrow >> source & 1 == 0);
             }
-            (batch.left_over, batch.transitions) = (batch.left_over | too_narrow, batch.transitions + out.len - before);
+            batch.left_over |= too_narrow;
+            batch.transitions = batch.transitions + out.len - before;
         }
         batch
     }
@@ -192,7 +195,8 @@ impl<'s> Stepper<'s> {
 
     /// The steps of one state, given and returned as plain lists of local states.
     pub fn steps_from(&mut self, state: &[LocalId]) -> Result<(Vec<Arrival>, Outcome), Stop> {
-        let (layout, mut out) = (self.memo.system.roomy_layout(), Successors::default());
+        let layout = self.memo.system.roomy_layout();
+        let mut out = Successors::default();
         self.memo.make_room();
         match self.expand_fully(&layout, &layout.key(state), &mut out) {
             Ok(outcome) => {

@@ -52,7 +52,10 @@ impl Stepper<'_> {
                 *strongest = share.strength.min(*strongest);
             }
         }
-        let (first, mut start, mut kept, mut is_urgent) = (out.len, 0, 0, false);
+        let first = out.len;
+        let mut start = 0;
+        let mut kept = 0;
+        let mut is_urgent = false;
         for step in &self.steps {
             let shares = &self.shares[std::mem::replace(&mut start, step.end)..step.end];
             let is_weaker =
@@ -129,14 +132,17 @@ impl Stepper<'_> {
             self.choices.push((replies.list, replies.list.range().start));
         }
         if !is_possible {
-            self.refused.extend(offer.is_due.then_some(offer.label));
+            if offer.is_due {
+                self.refused.push(offer.label);
+            }
             return Ok(());
         }
         loop {
             let mut label = offer.label;
             self.shares.push(Share { instance, next: offer.next, strength: offer.strength });
             for (target, &(_, reply)) in offer.targets.range().zip(&self.choices) {
-                let (instance, reply) = (self.memo.targets[target].instance, self.memo.replies[reply]);
+                let instance = self.memo.targets[target].instance;
+                let reply = self.memo.replies[reply];
                 label = self.memo.extend(label, Part { instance, variant: reply.variant });
                 self.shares.push(Share { instance, next: reply.next, strength: reply.strength });
             }
@@ -145,7 +151,9 @@ impl Stepper<'_> {
                 return Ok(());
             };
             self.choices[turning].1 += 1;
-            self.choices[turning + 1..].iter_mut().for_each(|(list, reply)| *reply = list.range().start);
+            for (list, reply) in self.choices[turning + 1..].iter_mut() {
+                *reply = list.range().start;
+            }
             // The receivers' choices multiply, so one state alone can outgrow the budget.
             self.memo.system.budget.check()?;
         }
@@ -153,7 +161,8 @@ impl Stepper<'_> {
 
     #[cold]
     fn stalemate(&self) -> Blame {
-        let (system, label) = (self.memo.system, self.steps[0].label);
+        let system = self.memo.system;
+        let label = self.steps[0].label;
         let starter = system.label(label).parts[0];
         let message = "priorities drop every possible step: in each, some instance would rather take another";
         Blame {
@@ -185,7 +194,9 @@ impl Stepper<'_> {
             field.set(successor, row.after_tick);
         }
         outcome.refused = self.refused.first().copied();
-        self.refused.iter().for_each(|&label| mark(&mut self.ever_refused, label));
+        for &label in &self.refused {
+            mark(&mut self.ever_refused, label);
+        }
         Ok(())
     }
 }
