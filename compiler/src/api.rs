@@ -24,7 +24,7 @@ use crate::{Arena, Compiled, Diagnostic, Diagnostics, FileSystem, Specification,
 use rendez_runtime::api::Model;
 use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::Program;
-use rendez_runtime::system::System;
+use rendez_runtime::model::System;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 

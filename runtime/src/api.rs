@@ -2,9 +2,10 @@
 
 use crate::budget::Budget;
 use crate::bytecode::{Expected, Program};
+use crate::ledger::{Shows, replay_run};
 use crate::lts::describe;
-use crate::search::{self, Decision, Shows, check_path};
-use crate::system::System;
+use crate::model::System;
+use crate::verify::{self as search, Decision};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
@@ -121,7 +122,7 @@ impl Model {
     pub fn verify(&self, limits: &Limits) -> Report {
         limits.watch(|budget| {
             let system = System::new(&self.program, budget);
-            let options = search::Options { threads: limits.threads, keep_going: true, ..Default::default() };
+            let options = crate::engine::Options { threads: limits.threads, keep_going: true, ..Default::default() };
             let found = search::verify(&system, &options);
             let claim = |(index, decision)| Claim::new(&system, index, decision);
             Report { states: found.counts.states, claims: found.decisions.iter().enumerate().map(claim).collect() }
@@ -154,7 +155,7 @@ impl Claim {
             .map(|path| (path, Shows::Violation(index)))
             .into_iter()
             .chain(readings)
-            .all(|(path, shows)| matches!(system.budget.waived(|| check_path(system, path, shows)), Ok(Ok(_))));
+            .all(|(path, shows)| matches!(system.budget.waived(|| replay_run(system, path, shows)), Ok(Ok(_))));
         let verdict = match decision.verdict {
             search::Verdict::Holds if replays => Verdict::Holds,
             search::Verdict::Fails if replays => Verdict::Fails,

@@ -10,16 +10,30 @@ pub mod budget;
 #[doc(hidden)]
 pub mod bytecode;
 #[doc(hidden)]
+pub mod checkpoint;
+#[doc(hidden)]
+pub mod claims;
+#[doc(hidden)]
+pub mod engine;
+#[doc(hidden)]
+pub mod graph;
+#[doc(hidden)]
+pub mod ledger;
+#[doc(hidden)]
 pub mod lts;
+#[doc(hidden)]
+pub mod model;
 #[doc(hidden)]
 pub mod reduce;
 #[doc(hidden)]
-pub mod search;
+pub mod simulation;
+#[doc(hidden)]
+pub mod space;
 #[doc(hidden)]
 pub mod store;
 #[doc(hidden)]
-pub mod system;
+pub mod testing;
+#[doc(hidden)]
+pub mod verify;
 #[doc(hidden)]
 pub mod vm;
-#[doc(hidden)]
-pub mod watch;

@@ -4,8 +4,8 @@ use super::Limits;
 use crate::Outcome;
 use crate::console::refuse;
 use clap::{Args, ValueEnum};
+use rendez_runtime::engine::Swarm;
 use rendez_runtime::reduce::Reductions;
-use rendez_runtime::search::Swarm;
 use rendez_runtime::store::Lossy;
 
 #[derive(Args)]
@@ -68,7 +68,7 @@ impl Search {
             por: is_wanted(Reduction::Por),
             leap: is_wanted(Reduction::Leap),
             symmetry: is_wanted(Reduction::Symmetry),
-            is_thrifty: true,
+            is_throttled: true,
         }
     }
 }

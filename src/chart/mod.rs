@@ -52,7 +52,7 @@ struct InFlight {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Treatment {
-    Shown,
+    Replayed,
     Hidden,
     Folded,
 }
@@ -70,7 +70,7 @@ impl<'s> Chart<'s> {
         }
         let treatment = |name: &String| match () {
             () if fold.iter().any(|wanted| is_named(name, wanted)) => Treatment::Folded,
-            () if only.is_empty() || only.iter().any(|wanted| is_named(name, wanted)) => Treatment::Shown,
+            () if only.is_empty() || only.iter().any(|wanted| is_named(name, wanted)) => Treatment::Replayed,
             () => Treatment::Hidden,
         };
         let treatments: Vec<Treatment> = story.instances.iter().map(treatment).collect();
@@ -79,12 +79,12 @@ impl<'s> Chart<'s> {
             acts[actor.instance] = true;
         }
         let columns = (0..treatments.len())
-            .filter(|&instance| treatments[instance] == Treatment::Shown && acts[instance])
+            .filter(|&instance| treatments[instance] == Treatment::Replayed && acts[instance])
             .collect();
         let mut chart = Chart { story, columns, rows: Vec::new() };
 
         let details = (0..treatments.len())
-            .filter(|&instance| treatments[instance] == Treatment::Shown)
+            .filter(|&instance| treatments[instance] == Treatment::Replayed)
             .filter_map(|instance| chart.detail(instance, None, &story.choices));
         let details: Vec<String> = details.collect();
         if !details.is_empty() {
@@ -152,7 +152,7 @@ impl<'s> Chart<'s> {
         let column = |instance: usize| self.columns.binary_search(&instance).ok();
         let starter = frame.actors[0].instance;
         let receivers = || frame.actors[1..].iter().map(|actor| actor.instance);
-        let shown = frame.actors.iter().filter(|actor| treatments[actor.instance] == Treatment::Shown);
+        let shown = frame.actors.iter().filter(|actor| treatments[actor.instance] == Treatment::Replayed);
         let details: Vec<String> =
             shown.filter_map(|actor| self.detail(actor.instance, actor.label.as_ref(), &frame.changes)).collect();
         let (drawing, caption) = match &frame.message {

@@ -48,7 +48,7 @@ impl Folder {
         }
         let is_draft = |file: &PathBuf| file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DRAFT));
         for draft in files(path).filter(is_draft) {
-            fs::remove_file(draft);
+            let _ = fs::remove_file(draft);
         }
         Ok(Folder { path: path.into(), _lock: lock })
     }

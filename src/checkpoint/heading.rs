@@ -2,7 +2,8 @@
 
 use crate::inputs::Job;
 use rendez_compiler::Sources;
-use rendez_runtime::search::{Heading, Options, describe_packing};
+use rendez_runtime::checkpoint::{Heading, describe_packing};
+use rendez_runtime::engine::Options;
 use rendez_syntax::lexer::on_one_line;
 use std::hash::Hasher;
 
@@ -31,7 +32,7 @@ pub fn flags(options: &Options) -> String {
     let names = options.reductions.names().join(",");
     let reduce = match () {
         () if names.is_empty() => "none",
-        () if wanted.por && wanted.is_thrifty => "auto",
+        () if wanted.por && wanted.is_throttled => "auto",
         () => &names,
     };
     let switches = [(options.keep_going, " --keep-going"), (options.witnesses, " --witness")];

@@ -7,8 +7,10 @@ use crate::console::{refuse, refuse_with, warn};
 use crate::inputs::Job;
 use crate::{Outcome, args};
 use folder::{Folder, file_of};
-use rendez_runtime::search::{Heading, Keeper, Options, Reader, Report, Restored, Snapshot, Verdict, verify_from};
-use rendez_runtime::system::System;
+use rendez_runtime::checkpoint::{Checkpoint, Heading, Keeper, Reader, Restored};
+use rendez_runtime::engine::Options;
+use rendez_runtime::model::System;
+use rendez_runtime::verify::{Report, Verdict, verify_from};
 use std::io::{BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -81,7 +83,7 @@ impl Checkpoints {
         let is_finished = report.counts.stop.is_none() || !is_open;
         let file = file_of(&self.to.path, run);
         if is_finished && !(resumed.is_some_and(|resumed| resumed.was_finished) && file.exists()) {
-            saver.keep(&Snapshot::finished(system, &report));
+            saver.keep(&Checkpoint::finished(system, &report));
         }
         Ok((report, History { resumed, saved_in: (!is_finished && file.exists()).then(|| self.to.path.clone()) }))
     }
@@ -102,12 +104,12 @@ impl Checkpoints {
             system.budget.announce("reading a checkpoint");
             let (saved, reader) = Reader::open(&mut input).map_err(|cause| cause.to_string())?;
             heading::difference(&saved, wanted).map_or(Ok(()), Err)?;
-            let snapshot = reader.snapshot(system.budget).map_err(|cause| cause.to_string())?;
-            if snapshot.is_amid_reduction() && saved.release != wanted.release {
+            let checkpoint = reader.checkpoint(system.budget).map_err(|cause| cause.to_string())?;
+            if checkpoint.is_amid_reduction() && saved.release != wanted.release {
                 return Err(format!("only release {}, which began this reduced search, can finish it", saved.release));
             }
-            let was_finished = snapshot.is_finished();
-            let restored = snapshot.restore(system, options).map_err(|cause| cause.to_string())?;
+            let was_finished = checkpoint.is_finished();
+            let restored = checkpoint.restore(system, options).map_err(|cause| cause.to_string())?;
             let resumed = Resumed { states: restored.report.counts.states, was_finished, seconds: saved.seconds };
             Ok(Some((restored, resumed)))
         };
@@ -134,11 +136,11 @@ impl Keeper for Saver<'_> {
     }
 
     /// The search is worth more than its checkpoint, so it goes on after a failure.
-    fn keep(&self, snapshot: &Snapshot) {
+    fn keep(&self, checkpoint: &Checkpoint) {
         let folder = &self.checkpoints.to;
         let seconds = self.heading.seconds + self.started.elapsed().as_secs_f64();
         if let Err(error) =
-            folder.replace(self.run, |out| snapshot.write(&Heading { seconds, ..self.heading.clone() }, out))
+            folder.replace(self.run, |out| checkpoint.write(&Heading { seconds, ..self.heading.clone() }, out))
         {
             let file = file_of(&folder.path, self.run);
             warn(format!("cannot save {}: {error}; an earlier checkpoint stays as it was", file.display()));

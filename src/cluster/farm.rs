@@ -4,10 +4,13 @@ use super::{Cluster, Network};
 use crate::inputs::Job;
 use crate::watchdog::Watchdog;
 use rendez_runtime::budget::Budget;
-use rendez_runtime::search::{Heading, Options, Reader, Report, Snapshot, Unreadable, verify};
-use rendez_runtime::system::System;
+use rendez_runtime::checkpoint::{Checkpoint, Heading, Reader, Unreadable};
+use rendez_runtime::engine::Options;
+use rendez_runtime::model::System;
+use rendez_runtime::verify::{Report, verify};
 use std::collections::{HashMap, VecDeque};
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Sender, channel};
 use std::time::Duration;
 
@@ -19,13 +22,13 @@ fn result_of(job: &Job, options: &Options, watchdog: &Watchdog) -> Vec<u8> {
     let mut bytes = Vec::new();
     let (report, seconds) = watchdog.during(&job.title(), || verify(&system, options));
     let heading = Heading { seconds, ..Heading::default() };
-    Snapshot::finished(&system, &report).write(&heading, &mut bytes).expect("a vector takes any bytes");
+    Checkpoint::finished(&system, &report).write(&heading, &mut bytes).expect("a vector takes any bytes");
     bytes
 }
 
 fn read_result(mut bytes: &[u8], system: &System, options: &Options) -> Result<(Report, f64), Unreadable> {
     let (heading, reader) = Reader::open(&mut bytes)?;
-    Ok((reader.snapshot(&Budget::unlimited())?.restore(system, options)?.report, heading.seconds))
+    Ok((reader.checkpoint(&Budget::unlimited())?.restore(system, options)?.report, heading.seconds))
 }
 
 /// Answers each other rank with the number of a run, until all have been given one past the end.

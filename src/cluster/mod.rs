@@ -8,7 +8,7 @@ use crate::checkpoint::heading::{RELEASE, digest, flags, meaning};
 use crate::console::{mute, refuse};
 use crate::inputs::Input;
 use crate::{Outcome, Status, args};
-use rendez_runtime::search::{Options, Transport};
+use rendez_runtime::engine::{Options, Transport};
 
 /// A transport that also carries messages between two ranks. Only one thread at a time may use it.
 pub trait Network: Transport + Sync {

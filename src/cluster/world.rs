@@ -8,7 +8,7 @@ use mpi::environment::Universe;
 use mpi::request::WaitGuard;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, Destination, Source};
-use rendez_runtime::search::Transport;
+use rendez_runtime::engine::Transport;
 
 /// MPI counts in 32 bits, so a message goes in pieces. It ends with the first that is shorter than this.
 const PIECE: usize = 1 << 30;

@@ -8,7 +8,8 @@ use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
 use rendez_runtime::budget::Stop;
-use rendez_runtime::system::{Alone, Observation, System};
+use rendez_runtime::model::System;
+use rendez_runtime::testing::{ConformanceCheck, Observation};
 use std::io::{BufRead, Read};
 
 const LONGEST_LINE: u64 = 1 << 20;
@@ -45,13 +46,13 @@ fn read_log(path: &std::path::Path, subject: Subject) -> Outcome<Vec<(usize, Obs
     if entries.is_empty() { Err(refuse(format!("{name} is empty, so there is nothing to check"))) } else { Ok(entries) }
 }
 
-fn follow(alone: &mut Alone, log: &[(usize, Observation, u64)]) -> Result<Option<Departure>, Stop> {
+fn follow(check: &mut ConformanceCheck, log: &[(usize, Observation, u64)]) -> Result<Option<Departure>, Stop> {
     let mut time = 0u64;
     for (line, observation, times) in log {
         let mut done = 0u64;
         let mut landmark = None;
         while done < *times {
-            if !alone.observe(observation)? {
+            if !check.observe(observation)? {
                 let time = time.saturating_add(done);
                 let observation = observation.clone();
                 return Ok(Some(Departure { line: *line, time, observation }));
@@ -59,8 +60,8 @@ fn follow(alone: &mut Alone, log: &[(usize, Observation, u64)]) -> Result<Option
             done += 1;
             // Once the ticks of a long silence go round a cycle, its further rounds need not be gone through.
             match &landmark {
-                Some((states, since)) if *states == alone.states => done = times - (times - done) % (done - since),
-                _ if done.is_power_of_two() && done < *times => landmark = Some((alone.states.clone(), done)),
+                Some((states, since)) if *states == check.states => done = times - (times - done) % (done - since),
+                _ if done.is_power_of_two() && done < *times => landmark = Some((check.states.clone(), done)),
                 _ => {}
             }
         }
@@ -79,7 +80,8 @@ pub fn run(args: &args::Conform) -> Outcome {
     let log = read_log(&args.log, subject)?;
     let name = inert(&args.log.display().to_string());
     let who = subject.name();
-    let followed = Alone::new(&system, subject.instance).and_then(|mut alone| Ok((follow(&mut alone, &log)?, alone)));
+    let followed =
+        ConformanceCheck::new(&system, subject.instance).and_then(|mut check| Ok((follow(&mut check, &log)?, check)));
     let (status, details, text) = match followed {
         Err(stop) => (
             Status::Inconclusive,
@@ -91,17 +93,17 @@ pub fn run(args: &args::Conform) -> Outcome {
             serde_json::json!({"conforms": true}),
             format!("{name} {} of {who} ({}).", paint(GOOD, "is a behaviour"), counted(log.len(), "line")),
         ),
-        Ok((Some(Departure { line, time, observation }), mut alone)) => {
+        Ok((Some(Departure { line, time, observation }), mut check)) => {
             let what = match &observation {
                 Observation::Tick => format!("time cannot pass, since {who} has an urgent step to take first"),
                 Observation::Input { .. } => format!("{who} does not take {}", subject.line(&observation, 1)),
                 Observation::Output(_) => format!("{who} cannot send {}", subject.line(&observation, 1)),
             };
             let mut lines = vec![format!("{name}:{line}: {} at time {time}: {what}.", paint(BAD, "the log departs"))];
-            lines.extend(alone.fault.as_ref().map(|fault| {
+            lines.extend(check.fault.as_ref().map(|fault| {
                 format!("It meets an error there: {} ({}).", inert(&fault.message), job.sources.position(fault.span))
             }));
-            let possible: Vec<_> = alone.possible().iter().map(|observation| subject.line(observation, 1)).collect();
+            let possible: Vec<_> = check.possible().iter().map(|observation| subject.line(observation, 1)).collect();
             lines.push(
                 if possible.is_empty() {
                     "There it can neither send nor let time pass."

@@ -10,8 +10,9 @@ use crate::report::{graph, json, text};
 use crate::watchdog::{Watchdog, start_threads};
 use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
-use rendez_runtime::search::{Options, Report, sample, survey, survey_in_parts};
-use rendez_runtime::system::System;
+use rendez_runtime::engine::{Options, sample, survey_in_parts};
+use rendez_runtime::model::System;
+use rendez_runtime::verify::{Report, survey};
 
 pub fn run(args: &args::Explore) -> Outcome {
     Cluster::around(&args.search, |cluster| run_in(args, cluster))

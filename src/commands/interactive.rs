@@ -14,8 +14,9 @@ use crate::{Outcome, Status};
 use rendez_compiler::{Arena, did_you_mean};
 use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::ClaimKind;
-use rendez_runtime::search::{Shown, Shows, check_path};
-use rendez_runtime::system::{LabelId, LocalId, Path, START, Stepper, System, TICK};
+use rendez_runtime::ledger::{Replayed, Shows, replay_run};
+use rendez_runtime::model::{LabelId, LocalId, Path, START, System, TICK};
+use rendez_runtime::space::Stepper;
 use std::io::{IsTerminal, Write};
 
 const HELP: &str = "\
@@ -79,7 +80,7 @@ pub fn run(args: &args::Simulate, seed: u64) -> Outcome {
             session.go_back_to(at);
         }
         None => {
-            session.start(1);
+            let _ = session.start(1);
         }
     }
     session.arrive(usize::MAX);
@@ -210,8 +211,8 @@ impl Session<'_, '_> {
         let can_break = |claim: &usize| {
             !matches!(self.job.program.claims[*claim].kind, ClaimKind::Branching(_) | ClaimKind::Measure(_))
         };
-        let check = |claim| Some((claim, check_path(self.system, &self.path, Shows::Violation(claim)).ok()?.ok()?));
-        let broken: Vec<(usize, Shown)> =
+        let check = |claim| Some((claim, replay_run(self.system, &self.path, Shows::Violation(claim)).ok()?.ok()?));
+        let broken: Vec<(usize, Replayed)> =
             (0..self.job.program.claims.len()).filter(can_break).filter_map(check).collect();
         for &(claim, shown) in broken.iter().filter(|one| !self.broken.contains(&one.0)) {
             say!("{} {}", paint(BAD, "FAILS"), self.job.program.claims[claim].name);

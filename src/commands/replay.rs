@@ -11,8 +11,8 @@ use crate::trace::story::Story;
 use crate::{Outcome, Status};
 use rendez_compiler::Arena;
 use rendez_runtime::budget::Budget;
-use rendez_runtime::search::{Shows, check_path};
-use rendez_runtime::system::System;
+use rendez_runtime::ledger::{Shows, replay_run};
+use rendez_runtime::model::System;
 
 pub fn run(args: &args::Replay) -> Outcome {
     let arena = Arena::new();
@@ -30,7 +30,7 @@ pub fn run(args: &args::Replay) -> Outcome {
         (None, Some(drift)) if is_same_model => {
             Err(vec![Remark::plain(format!("The trace does not match its model: {drift}."))])
         }
-        (None, _) => match check_path(&system, &path, shows) {
+        (None, _) => match replay_run(&system, &path, shows) {
             Ok(Ok(shown)) => Ok(shown),
             Ok(Err(reason)) => Err(vec![Remark::plain(format!("Every step is still possible, but {reason}."))]),
             Err(_) => return Err(refuse("there is not enough memory to check this trace")),

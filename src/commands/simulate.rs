@@ -10,8 +10,10 @@ use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
 use rendez_runtime::budget::Stop;
 use rendez_runtime::bytecode::Expected;
-use rendez_runtime::search::{Decision, Evidence, Simulation, Statistics, Verdict};
-use rendez_runtime::system::System;
+use rendez_runtime::engine::Evidence;
+use rendez_runtime::model::System;
+use rendez_runtime::simulation::{Simulation, Statistics};
+use rendez_runtime::verify::{Decision, Verdict};
 use serde_json::json;
 
 /// The most that is numbered before all numbers are dropped. The tables built on them take a few times this.

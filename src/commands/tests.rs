@@ -10,8 +10,9 @@ use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
 use rendez_runtime::bytecode::Trigger;
-use rendez_runtime::search::{Shows, tour};
-use rendez_runtime::system::{Observation, Path, System};
+use rendez_runtime::ledger::Shows;
+use rendez_runtime::model::{Path, System};
+use rendez_runtime::testing::{Observation, tour};
 use std::path::PathBuf;
 
 pub fn run(args: &args::Tests) -> Outcome {

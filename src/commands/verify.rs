@@ -11,8 +11,9 @@ use crate::report::runs::{Reporter, Searched};
 use crate::watchdog::{Watchdog, start_threads};
 use crate::{Outcome, args};
 use rendez_compiler::Arena;
-use rendez_runtime::search::{Options, Swarm, hunt, verify, verify_in_parts};
-use rendez_runtime::system::System;
+use rendez_runtime::engine::{Options, Swarm, hunt, verify_in_parts};
+use rendez_runtime::model::System;
+use rendez_runtime::verify::verify;
 
 /// How each run is searched.
 enum Method<'c> {

@@ -3,9 +3,10 @@
 use crate::console::{FAINT, OPEN, counted, inert, paint};
 use crate::inputs::Job;
 use crate::trace::story::{describe_output, transition_title};
-use rendez_runtime::bytecode::{ClaimKind, NoteKind, Span, Trigger};
-use rendez_runtime::search::{Coverage, Report, Verdict};
-use rendez_runtime::system::System;
+use rendez_runtime::bytecode::{ClaimKind, Mark, NoteKind, Span, Trigger};
+use rendez_runtime::model::System;
+use rendez_runtime::space::Coverage;
+use rendez_runtime::verify::{Report, Verdict};
 use serde::Serialize;
 use std::collections::BTreeMap;
 
@@ -53,7 +54,7 @@ pub fn remarks(job: &Job, system: &System, report: &Report) -> Option<Vec<Notice
         {
             // A way into an error state that is never taken is what was to be proved.
             let leads_to_error = matches!(&claim.kind, ClaimKind::Observer(observer) if observer.transitions.iter().any(|one| {
-                one.span == span && one.to.is_some_and(|to| observer.states[to as usize].mark == Some(rendez_runtime::bytecode::Mark::Error))
+                one.span == span && one.to.is_some_and(|to| observer.states[to as usize].mark == Some(Mark::Error))
             }));
             let quote = || job.sources.quote(span);
             let did = reached || leads_to_error || decision.verdict != Verdict::Holds;
@@ -77,7 +78,9 @@ pub fn remarks(job: &Job, system: &System, report: &Report) -> Option<Vec<Notice
     }
     let mut refusers = BTreeMap::new();
     for label in coverage.refused.iter().map(|&label| system.label(label)) {
-        refusers.entry((system.transition(label.parts[0]).span, label.parts[0].instance)).or_insert(label);
+        refusers
+            .entry((system.transition(label.participants[0]).span, label.participants[0].instance))
+            .or_insert(label);
     }
     for ((span, instance), label) in refusers {
         let output = describe_output(program, instance, &label.output);

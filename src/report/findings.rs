@@ -5,16 +5,17 @@ use crate::console::warn;
 use crate::inputs::Job;
 use crate::trace::folder::TraceFolder;
 use rendez_runtime::bytecode::{Claim, ClaimKind, Expected};
+use rendez_runtime::ledger::{Replayed, Shows, replay_run};
+use rendez_runtime::model::{Path, System, TICK};
 use rendez_runtime::reduce::Reductions;
-use rendez_runtime::search::{Decision, Shown, Shows, Verdict, check_path};
-use rendez_runtime::system::{Path, System, TICK};
+use rendez_runtime::verify::{Decision, Verdict};
 use std::path::PathBuf;
 
 /// A run that has passed its replay.
 pub struct Exhibit {
     pub path: Path,
     pub shows: Shows,
-    pub shown: Shown,
+    pub shown: Replayed,
     /// Unset if it could not be saved.
     pub file: Option<PathBuf>,
     /// Whether it ends in a loop without a tick, in a model that has delays.
@@ -50,7 +51,7 @@ impl Exhibit {
         shows: Shows,
         folder: &mut TraceFolder,
     ) -> Result<Self, String> {
-        let shown = system.budget.waived(|| check_path(system, path, shows)).map_err(|_| "memory ran out")??;
+        let shown = system.budget.waived(|| replay_run(system, path, shows)).map_err(|_| "memory ran out")??;
         Ok(Exhibit {
             path: path.clone(),
             shows,

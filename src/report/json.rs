@@ -6,7 +6,7 @@ use crate::inputs::Job;
 use rendez_runtime::budget::Stop;
 use rendez_runtime::bytecode::{Expected, Value};
 use rendez_runtime::reduce::Reductions;
-use rendez_runtime::search::{Counts, Verdict};
+use rendez_runtime::verify::{Counts, Verdict};
 use serde_json::{Map, Value as Json, json};
 
 pub type Object = Map<String, Json>;

@@ -6,7 +6,7 @@ use crate::inputs::Job;
 use crate::outputs::write_file;
 use crate::{Outcome, Status};
 use rendez_runtime::bytecode::Expected;
-use rendez_runtime::search::Verdict;
+use rendez_runtime::verify::Verdict;
 use std::path::Path;
 
 pub struct Junit<'a> {

@@ -5,7 +5,8 @@ use super::json::Object;
 use super::text::{line, names, wrap_list};
 use crate::checkpoint::History;
 use crate::console::{FAINT, OPEN, counted, inert};
-use rendez_runtime::search::{Share, Verdict, is_provable_in_parts};
+use rendez_runtime::engine::{RankLoad, is_provable_in_parts};
+use rendez_runtime::verify::Verdict;
 use serde_json::json;
 
 impl History {
@@ -30,7 +31,7 @@ impl History {
 }
 
 /// How one search was spread over the ranks.
-pub struct Partition(pub Vec<Share>);
+pub struct Partition(pub Vec<RankLoad>);
 
 fn out_of_reach<'f>(findings: &'f [Finding<'f>]) -> Vec<&'f Finding<'f>> {
     findings.iter().filter(|one| one.verdict == Verdict::Unknown && !is_provable_in_parts(&one.claim.kind)).collect()
@@ -57,7 +58,7 @@ impl Partition {
     }
 
     pub fn add_to(&self, run: &mut Object, findings: &[Finding]) {
-        let share = |share: &Share| json!({"states": share.states, "bytes_sent": share.bytes_sent});
+        let share = |share: &RankLoad| json!({"states": share.states, "bytes_sent": share.bytes_sent});
         run.insert("ranks".into(), self.0.iter().map(share).collect());
         run.insert("beyond_partition".into(), out_of_reach(findings).iter().map(|one| &one.claim.name[..]).collect());
     }

@@ -4,8 +4,9 @@ use super::json::{Object, object};
 use super::text::line;
 use crate::console::{OPEN, counted};
 use rendez_runtime::budget::Stop;
-use rendez_runtime::search::{Counts, Loss, Report, Swarm};
+use rendez_runtime::engine::{Loss, Swarm};
 use rendez_runtime::store::Lossy;
+use rendez_runtime::verify::{Counts, Report};
 use serde_json::json;
 use thousands::Separable;
 

@@ -12,9 +12,9 @@ use crate::inputs::Job;
 use crate::trace::folder::TraceFolder;
 use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
+use rendez_runtime::model::System;
 use rendez_runtime::reduce::Symmetry;
-use rendez_runtime::search::{Report, Verdict};
-use rendez_runtime::system::System;
+use rendez_runtime::verify::{Report, Verdict};
 
 /// What a run's search found, and how it went about it.
 #[derive(Default)]

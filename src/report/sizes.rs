@@ -4,8 +4,8 @@ use super::json::Object;
 use super::text::line;
 use crate::console::{OPEN, counted};
 use crate::inputs::Job;
-use rendez_runtime::search::Coverage;
-use rendez_runtime::system::System;
+use rendez_runtime::model::System;
+use rendez_runtime::space::Coverage;
 use serde_json::json;
 use thousands::Separable;
 

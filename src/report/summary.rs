@@ -8,7 +8,7 @@ use crate::console::{BAD, FAINT, GOOD, OPEN, STRONG, counted, inert, paint};
 use crate::inputs::{Job, settings_text};
 use indexmap::IndexMap;
 use rendez_compiler::Setting;
-use rendez_runtime::search::Verdict;
+use rendez_runtime::verify::Verdict;
 
 const NOTICES_SHOWN: usize = 6;
 /// A constant's value is left out of the heading if it is longer than this.

@@ -4,10 +4,10 @@ use super::story::{Viewer, assignments, describe_output, transition_title};
 use crate::console::counted;
 use crate::inputs::Job;
 use crate::report::findings::stops_time;
-use rendez_runtime::bytecode::{Atoms, CONTROL, ClaimKind, Code, Span, Trigger};
-use rendez_runtime::search::{Shown, Shows, culprit_atoms};
-use rendez_runtime::system::{FaultId, LocalId, Path, System};
-use rendez_runtime::watch::{BEFORE, BROKEN, Letters, Monitor, Observer, Position};
+use rendez_runtime::bytecode::{Atom, Atoms, CONTROL, ClaimKind, Code, Span, Trigger};
+use rendez_runtime::claims::{BEFORE, BROKEN, Letters, Monitor, Observer, Position};
+use rendez_runtime::ledger::{Replayed, Shows, culprit_atoms};
+use rendez_runtime::model::{FaultId, LocalId, Machine, Path, System};
 use std::collections::BTreeSet;
 
 /// A sentence, and the code that it is about.
@@ -35,7 +35,7 @@ pub fn fault_remark(system: &System, lead: &str, fault: FaultId) -> Remark {
     Remark::at(fault.span, format!("{lead}: {}{names}.", fault.message))
 }
 
-pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows, shown: Shown) -> Vec<Remark> {
+pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows, shown: Replayed) -> Vec<Remark> {
     let (Shows::Violation(index) | Shows::Witness(index) | Shows::Reading(index, _)) = shows else { return Vec::new() };
     let program = &job.program;
     let last = &path.states[path.length()];
@@ -50,13 +50,13 @@ pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows,
         }
         (_, Shows::Witness(_), _) => vec![Remark::at(claim.span, format!("This run shows that {} holds.", claim.name))],
         (ClaimKind::NoDeadlock, ..) => deadlock(job, system, last),
-        (ClaimKind::NoError, ..) => Vec::from_iter(shown.outcome.blame.map(|blame| {
+        (ClaimKind::NoError, ..) => Vec::from_iter(shown.diagnosis.blame.map(|blame| {
             let label = blame.label.map(|label| system.label(label)).filter(|label| !label.output.ports.is_empty());
             let step = label.map(|label| {
                 format!(
                     ", as {} sends {}",
-                    name_of(label.parts[0].instance),
-                    describe_output(program, label.parts[0].instance, &label.output)
+                    name_of(label.participants[0].instance),
+                    describe_output(program, label.participants[0].instance, &label.output)
                 )
             });
             fault_remark(
@@ -65,8 +65,8 @@ pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows,
                 blame.fault,
             )
         })),
-        (ClaimKind::NoRefusal, ..) => Vec::from_iter(shown.outcome.refused.map(|label| {
-            let (label, starter) = (system.label(label), system.label(label).parts[0]);
+        (ClaimKind::NoRefusal, ..) => Vec::from_iter(shown.diagnosis.refused.map(|label| {
+            let (label, starter) = (system.label(label), system.label(label).participants[0]);
             let output = describe_output(program, starter.instance, &label.output);
             Remark::at(
                 system.transition(starter).span,
@@ -112,7 +112,7 @@ fn values_read<'s>(system: &'s System<'s>, state: &[LocalId], code: &Code) -> Op
             .iter()
             .rfind(|variable| variable.register == input.source)
             .map_or("state", |variable| &variable.name);
-        let value = system.types().show(input.source_type, &local.snapshot.cells[input.source as usize..]);
+        let value = system.types().show(input.source_type, &local.view.cells[input.source as usize..]);
         values.insert((format!("{}.{name}", system.program.instances[input.instance as usize].name), value));
     }
     let more = if values.len() > MOST_LISTED { ", …" } else { "" };
@@ -136,7 +136,7 @@ fn history<'s>(
         .zip(&path.states)
         .map(|(&label, state)| letters.at(Position { label, key: &layout.key(state), layout: &layout }))
         .collect();
-    let remark = |(number, atom): (usize, &rendez_runtime::bytecode::Atom)| {
+    let remark = |(number, atom): (usize, &Atom)| {
         let steps: Vec<usize> =
             (0..spelling.len()).filter(|&step| letters.truths(spelling[step])[number] == Ok(true)).collect();
         let stretch = |steps: &[usize]| {
@@ -177,8 +177,8 @@ fn observer_state<'s>(system: &'s System<'s>, path: &Path, claim: usize, broken_
         states.dedup();
     }
     let &[state] = &states[..] else { return None };
-    let mut machine = rendez_runtime::system::Machine::new(automaton, system.types(), system.locals_of_claim(claim));
-    let cells = (state != BEFORE).then(|| machine.snapshot(state, system).cells)?;
+    let mut machine = Machine::new(automaton, system.types(), system.locals_of_claim(claim));
+    let cells = (state != BEFORE).then(|| machine.view(state, system).cells)?;
     let control = Some(("state".to_string(), automaton.states[cells[CONTROL] as usize].name.clone()))
         .filter(|control| !control.1.is_empty());
     let variables = automaton.variables.iter().map(|variable| {
@@ -197,20 +197,18 @@ pub fn deadlock<'s>(job: &Job, system: &'s System<'s>, state: &[LocalId]) -> Vec
     for (instance, one) in (0..).zip(&program.instances) {
         let module = program.module_of(instance);
         let local = viewer.local(instance, state[instance as usize]);
-        let snapshot = &local.snapshot;
+        let view = &local.view;
         let before = remarks.len();
-        let control = &module.states[snapshot.cells[CONTROL] as usize];
+        let control = &module.states[view.cells[CONTROL] as usize];
         let who =
             if control.name.is_empty() { one.name.clone() } else { format!("{} (in {})", one.name, control.name) };
         for (variant, output, refuser) in system.offered(state, instance).into_iter().take(3) {
-            let span = snapshot
-                .parked
-                .as_ref()
-                .map_or(module.transitions[variant.transition as usize].span, |parked| parked.span);
-            let verb = if snapshot.parked.is_some() { "is parked until it can send" } else { "waits to send" };
+            let span =
+                view.parked.as_ref().map_or(module.transitions[variant.transition as usize].span, |parked| parked.span);
+            let verb = if view.parked.is_some() { "is parked until it can send" } else { "waits to send" };
             let refuser = refuser.map(|endpoint| program.endpoints[endpoint as usize].instance);
             let reason = refuser.map_or(String::new(), |refuser| {
-                let is_parked = viewer.local(refuser, state[refuser as usize]).snapshot.parked.is_some();
+                let is_parked = viewer.local(refuser, state[refuser as usize]).view.parked.is_some();
                 format!(
                     ", but {} {}",
                     program.instances[refuser as usize].name,
@@ -222,13 +220,13 @@ pub fn deadlock<'s>(job: &Job, system: &'s System<'s>, state: &[LocalId]) -> Vec
                 format!("{who} {verb} {}{reason}.", describe_output(program, instance, &output)),
             ));
         }
-        if snapshot.is_final || snapshot.parked.is_some() {
+        if view.is_final || view.parked.is_some() {
             continue;
         }
         for transition in module
             .transitions
             .iter()
-            .filter(|transition| transition.starts_from(snapshot.cells[CONTROL]))
+            .filter(|transition| transition.starts_from(view.cells[CONTROL]))
             .filter(|one| matches!(one.trigger, Trigger::Message { .. }))
             .take(3)
         {

@@ -9,8 +9,8 @@ use crate::inputs::{Input, Job, Purpose, prepare};
 use crate::report::json::Object;
 use rendez_compiler::{Arena, did_you_mean, normalized};
 use rendez_runtime::bytecode::{Program, Value};
-use rendez_runtime::search::Shows;
-use rendez_runtime::system::{Path, System, TICK};
+use rendez_runtime::ledger::Shows;
+use rendez_runtime::model::{Path, System, TICK};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use std::collections::BTreeMap;
@@ -101,11 +101,11 @@ pub fn hidden_part(job: &Job, instance: u32, local: &Local) -> String {
     let module = job.program.module_of(instance);
     let types = &job.program.types;
     let parked = local
-        .snapshot
+        .view
         .parked
         .iter()
         .map(|parked| format!("parked at {} [{}]", job.sources.quote(parked.span), assignments(&parked.locals)));
-    let mut timers: Vec<String> = (local.snapshot.timers.iter())
+    let mut timers: Vec<String> = (local.view.timers.iter())
         .map(|(variant, reading)| {
             let transition = &module.transitions[variant.transition as usize];
             format!(

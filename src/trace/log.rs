@@ -7,7 +7,8 @@ use crate::console::{refuse, refuse_with};
 use crate::inputs::{Job, is_named};
 use rendez_compiler::{did_you_mean, normalized, parse_value};
 use rendez_runtime::bytecode::{Program, TypeId};
-use rendez_runtime::system::{Observation, Output, Path, System};
+use rendez_runtime::model::{Output, Path, System};
+use rendez_runtime::testing::Observation;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 

@@ -5,10 +5,11 @@
 
 use super::explain::{Remark, fault_remark};
 use super::itf::{Recording, State, encode, hidden_part};
-use super::steps::{Share, Step, signature_text};
+use super::steps::{RankLoad, Step, signature_text};
 use super::story::Viewer;
 use crate::inputs::Job;
-use rendez_runtime::system::{LabelId, LocalId, Path, START, Stepper, System};
+use rendez_runtime::model::{LabelId, LocalId, Path, START, System};
+use rendez_runtime::space::Stepper;
 
 /// How often a loop is followed before it must have closed. An added variable can make it longer.
 const MOST_ROUNDS: usize = 64;
@@ -92,8 +93,8 @@ impl Matcher<'_, '_> {
     }
 
     /// How unlike two transitions are; `None` if one cannot stand for the other.
-    fn unlikeness(&self, saved: &Share, found: &Share) -> Option<usize> {
-        let values = |share: &Share| share.any.iter().map(|one| one.1.clone()).collect::<Vec<_>>();
+    fn unlikeness(&self, saved: &RankLoad, found: &RankLoad) -> Option<usize> {
+        let values = |share: &RankLoad| share.any.iter().map(|one| one.1.clone()).collect::<Vec<_>>();
         let same_values = saved.any.len() != found.any.len() || values(saved) == values(found);
         if saved.instance != found.instance || !same_values {
             return None;
@@ -103,7 +104,7 @@ impl Matcher<'_, '_> {
         // What still exists must be taken itself. What was edited or renamed is known by what remains of it.
         let by_name = saved.transition.is_some() && transitions.iter().any(|one| one.name == saved.transition);
         let by_text = transitions.iter().any(|one| signature_text(one.signature) == saved.signature);
-        let clauses = |share: &Share| {
+        let clauses = |share: &RankLoad| {
             share
                 .clauses
                 .split_once(if share.transition.is_some() { ":" } else { "trans" })
@@ -146,7 +147,7 @@ impl Matcher<'_, '_> {
         let mut ranked = Vec::new();
         for (label, next) in &steps {
             if let Some(unlikeness) = self.step_unlikeness(step, *label) {
-                let parts = self.system.label(*label).parts.clone();
+                let parts = self.system.label(*label).participants.clone();
                 let distance: usize =
                     parts.iter().map(|part| self.distance(part.instance, next[part.instance as usize], saved)).sum();
                 ranked.push((distance, unlikeness, *label, next));

@@ -1,12 +1,12 @@
 //! A step named by its meaning, as a trace file holds it.
 
 use super::story::message_text;
-use rendez_runtime::system::{LabelId, Part, System};
+use rendez_runtime::model::{LabelId, Participant, System};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Share {
+pub struct RankLoad {
     pub instance: String,
     /// For a receiver: the sender's ip that leads to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -28,13 +28,13 @@ pub struct Share {
 pub enum Step {
     Tick,
     Step {
-        by: Box<Share>,
+        by: Box<RankLoad>,
         /// Whether it continues a parked body.
         resumed: bool,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         message: Option<String>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        receivers: Vec<Share>,
+        receivers: Vec<RankLoad>,
     },
 }
 
@@ -46,10 +46,10 @@ impl Step {
     pub fn of(system: &System, label: LabelId) -> Self {
         let label = system.label(label);
         let program = system.program;
-        let Some((&starter, receivers)) = label.parts.split_first() else { return Step::Tick };
-        let share = |part: Part, port: Option<u32>| {
+        let Some((&starter, receivers)) = label.participants.split_first() else { return Step::Tick };
+        let share = |part: Participant, port: Option<u32>| {
             let transition = system.transition(part);
-            Share {
+            RankLoad {
                 instance: program.instances[part.instance as usize].name.clone(),
                 from_ip: port.map(|port| program.module_of(starter.instance).ports[port as usize].name.clone()),
                 transition: transition.name.clone(),
@@ -72,7 +72,7 @@ impl Step {
     }
 }
 
-impl Share {
+impl RankLoad {
     fn action(&self) -> Option<String> {
         let values: Vec<&str> = self.any.iter().map(|one| one.1.as_str()).collect();
         let name = self.transition.as_ref()?;
@@ -94,7 +94,7 @@ impl fmt::Display for Step {
                     f,
                     "{} sends {message} to {}",
                     by.who(),
-                    receivers.iter().map(Share::who).collect::<Vec<_>>().join(", ")
+                    receivers.iter().map(RankLoad::who).collect::<Vec<_>>().join(", ")
                 )
             }
             Step::Step { by, .. } => {

@@ -3,7 +3,7 @@
 use super::explain::Remark;
 use crate::inputs::Job;
 use rendez_runtime::bytecode::{CONTROL, Program, Span, Transition, Value};
-use rendez_runtime::system::{LabelId, LocalId, Machine, Output, Path, Snapshot, System, TICK};
+use rendez_runtime::model::{LabelId, LocalId, LocalView, Machine, Output, Participant, Path, System, TICK};
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -15,7 +15,7 @@ pub struct Viewer<'s> {
 }
 
 pub struct Local {
-    pub snapshot: Snapshot,
+    pub view: LocalView,
     /// `state`, if the module declares any, and the variables.
     pub values: Vec<(String, Value)>,
 }
@@ -33,7 +33,7 @@ impl<'s> Viewer<'s> {
         }
         let unpack = || {
             let machine = self.machines.entry(number).or_insert_with(|| system.machine(instance));
-            let snapshot = machine.snapshot(local, system);
+            let view = machine.view(local, system);
             let module = machine.automaton;
             let state = (!module.states[0].name.is_empty()).then_some(("state", module.state_type, CONTROL));
             let variables = module
@@ -43,9 +43,9 @@ impl<'s> Viewer<'s> {
             let values = state
                 .into_iter()
                 .chain(variables)
-                .map(|(name, ty, at)| (name.into(), system.types().value(ty, &snapshot.cells[at..])))
+                .map(|(name, ty, at)| (name.into(), system.types().value(ty, &view.cells[at..])))
                 .collect();
-            Rc::new(Local { snapshot, values })
+            Rc::new(Local { view, values })
         };
         self.known.entry((number, local)).or_insert_with(unpack).clone()
     }
@@ -97,7 +97,7 @@ pub fn shown_values(job: &Job, local: &Local, first: &Local) -> Vec<(String, Str
     }
     shown.push((
         PARKED.into(),
-        local.snapshot.parked.as_ref().map_or(String::new(), |parked| job.sources.quote(parked.span)),
+        local.view.parked.as_ref().map_or(String::new(), |parked| job.sources.quote(parked.span)),
     ));
     shown
 }
@@ -142,12 +142,12 @@ pub struct Story {
 
 pub fn actors(system: &System, label: LabelId) -> Vec<Actor> {
     let label = system.label(label);
-    let actor = |(position, &part): (usize, &rendez_runtime::system::Part)| {
+    let actor = |(position, &part): (usize, &Participant)| {
         let transition = system.transition(part);
         let name = transition.label(system.types(), part.variant.variant).filter(|_| position > 0 || !label.resumed);
         Actor { instance: part.instance as usize, label: name, span: transition.span }
     };
-    label.parts.iter().enumerate().map(actor).collect()
+    label.participants.iter().enumerate().map(actor).collect()
 }
 
 impl Story {
@@ -190,8 +190,10 @@ impl Story {
                 current[instance] = after;
             }
             time += u64::from(id == TICK);
-            let message =
-                label.parts.first().and_then(|starter| message_text(&job.program, starter.instance, &label.output));
+            let message = label
+                .participants
+                .first()
+                .and_then(|starter| message_text(&job.program, starter.instance, &label.output));
             frames.push(Frame { time, actors, message, changes });
         }
         let instances = job.program.instances.iter().map(|instance| instance.name.clone()).collect();

@@ -4,7 +4,7 @@ use super::explain::Remark;
 use super::story::{Viewer, assignments, describe_output, transition_title};
 use crate::inputs::Job;
 use rendez_runtime::bytecode::{CONTROL, Trigger};
-use rendez_runtime::system::{LabelId, LocalId, Obstacle, Part, System, Variant};
+use rendez_runtime::model::{LabelId, LocalId, Obstacle, Participant, System, Variant};
 
 /// With more `any` values than this, only the first are explained.
 const MOST_VARIANTS: u32 = 12;
@@ -27,13 +27,13 @@ pub fn why<'s>(
     let local = Viewer::new(system).local(instance, state[instance as usize]);
     let name = &program.instances[instance as usize].name;
     let reason = |variant| {
-        let part = Part { instance, variant: Variant { transition, variant } };
-        if let Some(step) = steps.iter().position(|&label| system.label(label).parts.contains(&part)) {
+        let part = Participant { instance, variant: Variant { transition, variant } };
+        if let Some(step) = steps.iter().position(|&label| system.label(label).participants.contains(&part)) {
             return format!("it is possible, as step {}", step + 1);
         }
         match system.obstacle(state, part) {
-            Obstacle::Parked => format!("{name} is parked at `{}`", local.snapshot.parked.as_ref().map_or(String::new(), |parked| job.sources.quote(parked.span))),
-            Obstacle::OtherState => format!("{name} is in the state `{}`", module.states[local.snapshot.cells[CONTROL] as usize].name),
+            Obstacle::Parked => format!("{name} is parked at `{}`", local.view.parked.as_ref().map_or(String::new(), |parked| job.sources.quote(parked.span))),
+            Obstacle::OtherState => format!("{name} is in the state `{}`", module.states[local.view.cells[CONTROL] as usize].name),
             Obstacle::Guard => "its `provided` is false".into(),
             Obstacle::Fault(fault) => format!("it meets an error: {}", fault.message),
             Obstacle::Timer { reading, least } => format!("its timer has reached {reading} of {least}"),

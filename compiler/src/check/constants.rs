@@ -6,7 +6,7 @@ use crate::emit::Emitter;
 use crate::ir::{Expr, Kind, RoutineId};
 use crate::{Diagnostic, diagnostics};
 use rendez_runtime::bytecode::{TypeId, Types};
-use rendez_runtime::vm::{Fault, Step, Vm};
+use rendez_runtime::vm::{Fault, StepEvents, Vm};
 use rendez_syntax::ast::{self, Name, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,7 +33,7 @@ impl<'a> Checker<'a> {
         let code = emitter.finish().ok_or_else(too_large)?;
         let vm = self.vm.get_or_insert_with(Vm::default);
         vm.load(&code);
-        let register = vm.evaluate(&code, &self.types, start, Step::default())?;
+        let register = vm.evaluate(&code, &self.types, start, StepEvents::default())?;
         let cells = self.arena.alloc_slice_copy(vm.read(register, self.types.cells(expression.ty)));
         Ok(Constant { ty: expression.ty, cells })
     }

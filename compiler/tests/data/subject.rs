@@ -4,8 +4,9 @@ use crate::graph::{Graph, describe};
 use crate::support::compile;
 use crate::types::join;
 use rendez_runtime::budget::Budget;
-use rendez_runtime::search::{Options, explore};
-use rendez_runtime::system::{Moves, System};
+use rendez_runtime::engine::Options;
+use rendez_runtime::model::{Moves, System};
+use rendez_runtime::verify::explore;
 use std::collections::BTreeSet;
 
 /// The steps of the first instance. Its partner takes every message and has one state.

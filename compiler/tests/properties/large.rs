@@ -10,9 +10,10 @@ use fastrand::Rng;
 use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::ClaimKind::{Branching, Measure};
 use rendez_runtime::bytecode::{Claim, Program};
-use rendez_runtime::search::{Decision, Options, Verdict, explore};
-use rendez_runtime::system::System;
-use rendez_runtime::watch::needs_cycles;
+use rendez_runtime::claims::needs_cycles;
+use rendez_runtime::engine::Options;
+use rendez_runtime::model::System;
+use rendez_runtime::verify::{Decision, Verdict, explore};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 

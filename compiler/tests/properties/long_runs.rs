@@ -6,11 +6,15 @@ use crate::{Case, claims, seeds};
 use fastrand::Rng;
 use rendez_runtime::budget::{Budget, Stop};
 use rendez_runtime::bytecode::{ClaimKind, Program};
+use rendez_runtime::checkpoint::{Checkpoint, Heading, Keeper, Reader, Restored};
+use rendez_runtime::engine::{Options, Transport, is_provable_in_parts, survey_in_parts, verify_in_parts};
+use rendez_runtime::ledger::{Shows, replay_run};
+use rendez_runtime::model::System;
 use rendez_runtime::reduce::Reductions;
-use rendez_runtime::search::*;
-use rendez_runtime::system::System;
+use rendez_runtime::verify::{Report, Strategy, Verdict, explore, verify, verify_from};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 fn each_case(mut test: impl FnMut(&Program, &mut Rng)) {
@@ -39,7 +43,7 @@ fn findings<'s>(system: &'s System<'s>, report: &Report) -> Findings {
     let mut shortest = Vec::new();
     for (number, (claim, decision)) in system.program.claims.iter().zip(&report.decisions).enumerate() {
         if let Some(evidence) = &decision.evidence {
-            let shown = system.budget.waived(|| check_path(system, &evidence.path, Shows::Violation(number)));
+            let shown = system.budget.waived(|| replay_run(system, &evidence.path, Shows::Violation(number)));
             shown.unwrap().unwrap_or_else(|reason| panic!("{}: {reason}", claim.name));
         }
         shortest.push(trace_length(decision).filter(|_| is_provable_in_parts(&claim.kind)));
@@ -83,19 +87,19 @@ impl Keeper for Interrupter<'_> {
         false
     }
 
-    fn keep(&self, snapshot: &Snapshot) {
-        *self.saved.lock().unwrap() = bytes_of(snapshot);
+    fn keep(&self, checkpoint: &Checkpoint) {
+        *self.saved.lock().unwrap() = bytes_of(checkpoint);
     }
 }
 
-fn bytes_of(snapshot: &Snapshot) -> Vec<u8> {
+fn bytes_of(checkpoint: &Checkpoint) -> Vec<u8> {
     let mut bytes = Vec::new();
-    snapshot.write(&Heading::default(), &mut bytes).unwrap();
+    checkpoint.write(&Heading::default(), &mut bytes).unwrap();
     bytes
 }
 
 fn restore(mut bytes: &[u8], system: &System, options: &Options) -> Restored {
-    Reader::open(&mut bytes).unwrap().1.snapshot(system.budget).unwrap().restore(system, options).unwrap()
+    Reader::open(&mut bytes).unwrap().1.checkpoint(system.budget).unwrap().restore(system, options).unwrap()
 }
 
 #[test]
@@ -116,7 +120,7 @@ fn a_search_that_is_interrupted_again_and_again_finds_the_same() {
                 let keeper = Interrupter { budget: &budget, rounds: random.usize(1..12).into(), saved: &saved };
                 let report = verify_from(&system, &options, restored, Some(&keeper));
                 if report.counts.stop.is_none() {
-                    break bytes_of(&Snapshot::finished(&system, &report));
+                    break bytes_of(&Checkpoint::finished(&system, &report));
                 }
                 interruptions += 1;
             };

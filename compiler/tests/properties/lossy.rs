@@ -6,9 +6,11 @@ use crate::{Case, claims, seeds};
 use fastrand::Rng;
 use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::ClaimKind;
-use rendez_runtime::search::{Options, Report, Shows, Swarm, Verdict, check_path, hunt, sample, verify};
+use rendez_runtime::engine::{Options, Swarm, hunt, sample};
+use rendez_runtime::ledger::{Shows, replay_run};
+use rendez_runtime::model::System;
 use rendez_runtime::store::Lossy;
-use rendez_runtime::system::System;
+use rendez_runtime::verify::{Report, Verdict, verify};
 
 #[test]
 fn lossy_searches_find_the_faults_that_the_exact_one_finds() {
@@ -46,7 +48,7 @@ fn lossy_searches_find_the_faults_that_the_exact_one_finds() {
                     continue;
                 };
                 assert!(fails && decision.verdict == Verdict::Fails, "{context}");
-                let shown = budget.waived(|| check_path(&system, &evidence.path, Shows::Violation(number)));
+                let shown = budget.waived(|| replay_run(&system, &evidence.path, Shows::Violation(number)));
                 shown.expect("the budget is waived").unwrap_or_else(|reason| panic!("{reason}: {context}"));
             }
         }

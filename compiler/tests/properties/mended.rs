@@ -2,9 +2,10 @@
 
 use crate::subject::{Verifier, compile, configurations, simulate};
 use rendez_runtime::budget::Budget;
-use rendez_runtime::search::Verdict::{self, Fails, Holds};
-use rendez_runtime::search::tour;
-use rendez_runtime::system::System;
+use rendez_runtime::model::System;
+use rendez_runtime::testing::tour;
+use rendez_runtime::verify::Verdict;
+use rendez_runtime::verify::Verdict::{Fails, Holds};
 
 /// Checks the verdicts of the declared claims in every way, with their runs and with simulations.
 fn check(source: &str, expected: &[Verdict]) {

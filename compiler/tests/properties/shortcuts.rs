@@ -5,7 +5,8 @@ use crate::subject::{Verifier, compile, trace_length};
 use crate::{Case, seeds};
 use fastrand::Rng;
 use rendez_runtime::budget::Budget;
-use rendez_runtime::search::{Options, Verdict};
+use rendez_runtime::engine::Options;
+use rendez_runtime::verify::{Decision, Verdict};
 
 /// Gives the verdicts, having checked that all ways to search agree on them, on the counts and on the lengths.
 fn agreed_verdicts(case: &Case, least_states: u64) -> Vec<Verdict> {
@@ -14,9 +15,7 @@ fn agreed_verdicts(case: &Case, least_states: u64) -> Vec<Verdict> {
     let [plain, others @ ..] = [(false, 1), (true, 1), (true, 3)].map(|(memoise, threads)| {
         let options = Options { memoise, threads, keep_going: true, ..Options::default() };
         let report = verifier.run(&options, &Budget::unlimited());
-        let found = |decision: &rendez_runtime::search::Decision| {
-            (decision.verdict, trace_length(decision), decision.notes.clone())
-        };
+        let found = |decision: &Decision| (decision.verdict, trace_length(decision), decision.notes.clone());
         let decisions: Vec<_> = report.decisions.iter().map(found).collect();
         (report.counts.states, report.counts.transitions, decisions)
     });

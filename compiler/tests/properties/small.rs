@@ -8,8 +8,10 @@ use crate::{Case, claims, programs, seeds};
 use fastrand::Rng;
 use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::{Program, Trigger};
-use rendez_runtime::search::{Coverage, Decision, Options, Verdict, explore};
-use rendez_runtime::system::System;
+use rendez_runtime::engine::Options;
+use rendez_runtime::model::System;
+use rendez_runtime::space::Coverage;
+use rendez_runtime::verify::{Decision, Verdict, explore};
 use std::collections::BTreeMap;
 
 /// How many seeds are tried unless more are asked for.

@@ -4,9 +4,12 @@ use crate::reference::Readings;
 pub use crate::support::compile;
 use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::{ClaimKind, Program};
+use rendez_runtime::engine::Options;
+use rendez_runtime::ledger::{Shows, replay_run};
+use rendez_runtime::model::{Label, Path, System};
 use rendez_runtime::reduce::Reductions;
-use rendez_runtime::search::{Decision, Options, Report, Shows, Simulation, Strategy, Verdict, check_path, verify};
-use rendez_runtime::system::{Label, Path, System};
+use rendez_runtime::simulation::Simulation;
+use rendez_runtime::verify::{Decision, Report, Strategy, Verdict, verify};
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -27,9 +30,9 @@ pub fn reductions() -> Vec<Reductions> {
     vec![
         Reductions { dead: true, ..none },
         Reductions { por: true, ..none },
-        Reductions { por: true, is_thrifty: true, ..none },
+        Reductions { por: true, is_throttled: true, ..none },
         Reductions { leap: true, ..none },
-        Reductions { is_thrifty: false, ..Reductions::AUTO },
+        Reductions { is_throttled: false, ..Reductions::AUTO },
         Reductions::AUTO,
     ]
 }
@@ -65,7 +68,7 @@ impl<'p> Verifier<'p> {
                 if !self.replayed.insert((format!("{shows:?} {:?}", path.cycle), spell(&system, path))) {
                     return;
                 }
-                let shown = budget.waived(|| check_path(&system, path, shows)).expect("the budget is waived");
+                let shown = budget.waived(|| replay_run(&system, path, shows)).expect("the budget is waived");
                 shown.unwrap_or_else(|reason| panic!("{}: {reason}\n{shows:?} {path:?}\n{options:?}", claim.name));
             };
             match (decision.verdict, &decision.evidence) {
@@ -81,10 +84,10 @@ impl<'p> Verifier<'p> {
                 _ => {}
             }
             if let Some(readings) = &decision.readings {
-                for (ticks, path) in &readings.least {
+                if let Some((ticks, path)) = &readings.least {
                     replay(path, Shows::Reading(number, Some(*ticks)));
                 }
-                for (ticks, path) in &readings.most {
+                if let Some((ticks, path)) = &readings.most {
                     replay(path, Shows::Reading(number, *ticks));
                 }
             }
@@ -121,7 +124,7 @@ pub fn simulate(program: &Program, decisions: &[Decision]) {
                 assert_ne!(decision.verdict, Verdict::Holds, "a simulation with room {room} breaks {name}");
                 let system = System::new(program, &budget);
                 let path = Simulation::retrace(&system, seed, steps).expect("there is no limit");
-                let shown = check_path(&system, &path, Shows::Violation(number)).expect("there is no limit");
+                let shown = replay_run(&system, &path, Shows::Violation(number)).expect("there is no limit");
                 shown.unwrap_or_else(|reason| panic!("a simulation with room {room} and seed {seed}: {reason}"));
             }
             if let Some(exact) = readings(decision).filter(|_| seen.count > 0) {

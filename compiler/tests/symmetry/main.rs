@@ -11,12 +11,14 @@ mod twin;
 use rendez_compiler::{Arena, Diagnostics, Specification};
 use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::Program;
+use rendez_runtime::engine::Options;
+use rendez_runtime::ledger::{Shows, replay_run};
+use rendez_runtime::model::{Path, System};
 use rendez_runtime::reduce::Reductions;
-use rendez_runtime::search::{Options, Report, Shows, Strategy, Verdict, check_path, explore, verify};
-use rendez_runtime::system::{Path, System};
+use rendez_runtime::verify::{Decision, Report, Strategy, Verdict, explore, verify};
 use support::{Case, compile, seeds};
 
-const ALONE: Reductions = Reductions { symmetry: true, dead: false, por: false, leap: false, is_thrifty: false };
+const ALONE: Reductions = Reductions { symmetry: true, dead: false, por: false, leap: false, is_throttled: false };
 
 /// `None` if it is refused, which must be for its symmetry alone.
 fn accepted(source: &str) -> Option<Program> {
@@ -43,7 +45,7 @@ fn replayed(program: &Program, options: Options) -> Report {
     let report = verify(&system, &Options { keep_going: true, witnesses: true, ..options });
     for (claim, decision) in report.decisions.iter().enumerate() {
         let replay = |path: &Path, shows| {
-            let shown = check_path(&system, path, shows).unwrap();
+            let shown = replay_run(&system, path, shows).unwrap();
             shown.unwrap_or_else(|reason| panic!("{}: {reason}\n{path:?}\n{options:?}", program.claims[claim].name))
         };
         if let Some(evidence) = &decision.evidence {
@@ -66,7 +68,7 @@ fn replayed(program: &Program, options: Options) -> Report {
 
 /// All that a user is told, but for the counts and the traces.
 fn findings(report: &Report) -> impl PartialEq + std::fmt::Debug + use<> {
-    let of_claim = |decision: &rendez_runtime::search::Decision| {
+    let of_claim = |decision: &Decision| {
         let readings = decision
             .readings
             .as_ref()

@@ -2,7 +2,8 @@
 
 use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::{CONTROL, Program, Value};
-use rendez_runtime::system::{Stepper, System};
+use rendez_runtime::model::{Situation, System, Variant};
+use rendez_runtime::space::Stepper;
 use std::collections::{BTreeSet, HashMap};
 
 /// With braces around whatever has no order.
@@ -19,24 +20,22 @@ fn spell(value: &Value) -> String {
 fn spell_local(system: &System, instance: u32, local: u32) -> String {
     let module = system.program.module_of(instance);
     let types = system.types();
-    let snapshot = system.machine(instance).snapshot(local, system);
-    let variant = |one: rendez_runtime::system::Variant| {
+    let view = system.machine(instance).view(local, system);
+    let variant = |one: Variant| {
         let values = module.transitions[one.transition as usize].any_values(types, one.variant);
         format!("t{}({})", one.transition, values.into_iter().map(|value| value.1).collect::<Vec<_>>().join(" "))
     };
-    let mut parts = vec![format!("{} s{}", system.program.instances[instance as usize].name, snapshot.cells[CONTROL])];
-    parts.extend(
-        module.variables.iter().map(|one| spell(&types.value(one.ty, &snapshot.cells[one.register as usize..]))),
-    );
-    let timers: Vec<_> = snapshot.timers.iter().map(|&(one, reading)| format!("{} r{reading}", variant(one))).collect();
+    let mut parts = vec![format!("{} s{}", system.program.instances[instance as usize].name, view.cells[CONTROL])];
+    parts.extend(module.variables.iter().map(|one| spell(&types.value(one.ty, &view.cells[one.register as usize..]))));
+    let timers: Vec<_> = view.timers.iter().map(|&(one, reading)| format!("{} r{reading}", variant(one))).collect();
     parts.push(format!("{{{}}}", timers.join(", ")));
-    if let Some(parked) = snapshot.parked {
+    if let Some(parked) = view.parked {
         parts.push(format!("{} at{}", variant(parked.variant), parked.span.start));
         parts.extend(parked.locals.into_iter().map(|local| local.1));
         // Only a procedure's caller can tell apart two states that agree so far.
         let mut machine = system.machine(instance);
         machine.load(local);
-        if let rendez_runtime::system::Situation::Parked(_, pc) = machine.situation {
+        if let Situation::Parked(_, pc) = machine.situation {
             let call = module.code.link_at(pc).map(|link| machine.vm.registers[link as usize] as usize);
             parts.extend(call.map(|call| format!("from{}", module.code.origins[call].span.start)));
         }

@@ -1,7 +1,7 @@
 //! What a step is called in a labelled transition system, and which steps can be seen.
 
 use crate::bytecode::Program;
-use crate::system::{LabelId, Part, System};
+use crate::model::{LabelId, Participant, System};
 
 const TICK: &str = "tick";
 
@@ -42,7 +42,7 @@ struct Named {
 }
 
 impl Named {
-    fn of(system: &System, part: Part) -> Option<Self> {
+    fn of(system: &System, part: Participant) -> Option<Self> {
         let instance = &system.program.instances[part.instance as usize].name;
         let transition = system.transition(part);
         Some(Named {
@@ -71,10 +71,10 @@ impl Visibility {
     pub fn action(&self, system: &System, label: LabelId) -> Option<String> {
         let label = system.label(label);
         let program = system.program;
-        let Some(starter) = label.parts.first() else {
+        let Some(starter) = label.participants.first() else {
             return (self.keeps(TICK) && !self.hides(TICK)).then(|| TICK.into());
         };
-        let begun = label.parts.iter().skip(label.resumed.into());
+        let begun = label.participants.iter().skip(label.resumed.into());
         let named: Vec<Named> = begun.filter_map(|&part| Named::of(system, part)).collect();
         if named.iter().any(|one| one.is_among(&self.hide)) {
             return None;
@@ -108,7 +108,7 @@ impl Visibility {
 /// A step's action with nothing hidden or, if it has none, its instance and clauses.
 pub fn describe(system: &System, label: LabelId) -> String {
     Visibility::default().action(system, label).unwrap_or_else(|| {
-        let starter = system.label(label).parts[0];
+        let starter = system.label(label).participants[0];
         format!("{}: {}", system.program.instances[starter.instance as usize].name, system.transition(starter).head)
     })
 }

@@ -1,9 +1,12 @@
 //! Lists every state of a system, breadth first, with its visible and internal steps.
 
-use super::{Action, INTERNAL, Lts, Visibility};
+use super::actions::Visibility;
+use super::{Action, INTERNAL, Lts};
 use crate::budget::Stop;
+use crate::model::System;
+use crate::space::{Halt, Stepper, Successors};
 use crate::store::Numbered;
-use crate::system::{Halt, Stepper, Successors, System};
+use crate::verify::Counts;
 use indexmap::IndexSet;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -21,7 +24,7 @@ pub fn generate<'s>(
     system: &'s System<'s>,
     visibility: &Visibility,
     with_idle_ticks: bool,
-    counts: &mut crate::search::Counts,
+    counts: &mut Counts,
 ) -> Result<Generated, Stop> {
     system.budget.announce("exploring");
     let budget = system.budget;
@@ -44,15 +47,15 @@ pub fn generate<'s>(
     while (state as usize) < states.count() {
         budget.check()?;
         out.len = 0;
-        let outcome = match stepper.expand(&states.layout, states.key(state), &mut out) {
-            Ok(outcome) => outcome,
+        let diagnosis = match stepper.expand(&states.layout, states.key(state), &mut out) {
+            Ok(diagnosis) => diagnosis,
             Err(Halt::Stop(stop)) => return Err(stop),
             Err(Halt::Narrow) => {
                 states.repack(system.widen(&states.layout, 1, true), budget)?;
                 continue;
             }
         };
-        let counted = out.len - usize::from(outcome.is_idle);
+        let counted = out.len - usize::from(diagnosis.is_idle);
         let listed = if with_idle_ticks { out.len } else { counted };
         targets.clear();
         edges.clear();
@@ -64,8 +67,8 @@ pub fn generate<'s>(
         }
         lts.push(&edges)?;
         state += 1;
-        errors += u64::from(outcome.blame.is_some());
-        counts.deadlocks += u64::from(outcome.is_deadlock);
+        errors += u64::from(diagnosis.blame.is_some());
+        counts.deadlocks += u64::from(diagnosis.is_deadlock);
         counts.states = states.count() as u64;
         counts.transitions += counted as u64;
         budget.states.store(counts.states, Relaxed);

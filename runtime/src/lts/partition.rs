@@ -40,7 +40,7 @@ struct Partition<'l> {
 }
 
 /// Each state's class, and how many there are. Every internal step of `lts` must lead to a lower state.
-pub(super) fn coarsest(lts: &Lts, budget: &Budget) -> Result<(Vec<u32>, usize), Stop> {
+pub fn coarsest(lts: &Lts, budget: &Budget) -> Result<(Vec<u32>, usize), Stop> {
     let states = lts.states();
     let sources = |internal: bool| {
         let edges = || lts.edges().filter(move |edge| (edge.1 == INTERNAL) == internal);
@@ -84,7 +84,7 @@ impl Partition<'_> {
         block.marked_end += 1;
     }
 
-    /// Marks what reaches a marked state by internal steps inside the block.
+    /// CoverageBits what reaches a marked state by internal steps inside the block.
     fn mark_backwards(&mut self, block: u32) {
         let mut place = self.blocks[block as usize].start;
         while place < self.blocks[block as usize].marked_end {
@@ -104,7 +104,7 @@ impl Partition<'_> {
         let Block { start, marked_end, end } = self.blocks[block as usize];
         let marked = &mut self.members[start as usize..marked_end as usize];
         marked.sort_unstable();
-        // Part n has signature n - 1.
+        // Participant n has signature n - 1.
         let mut signatures = IndexSet::<Box<[(Action, u32)]>, foldhash::fast::RandomState>::default();
         let mut sizes = vec![end - marked_end];
         let mut own = Vec::new();

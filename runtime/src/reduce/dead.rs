@@ -4,7 +4,7 @@
 //! differ only in what is dead, which is how a trace is made real again.
 
 use crate::bytecode::{Automaton, CONTROL, Instr, Pc, Program, Trigger, Type, TypeId, Types, Use};
-use crate::system::Situation;
+use crate::model::Situation;
 use fixedbitset::FixedBitSet;
 use hashbrown::HashMap;
 use std::ops::Range;
@@ -40,7 +40,7 @@ pub struct Liveness {
 
 impl Liveness {
     /// `None` if nothing is ever dead.
-    pub(super) fn of(program: &Program, module: usize, claims: &[usize]) -> Option<Self> {
+    pub fn of(program: &Program, module: usize, claims: &[usize]) -> Option<Self> {
         let automaton = &program.modules[module];
         let code = &automaton.code;
         let types = &program.types;
@@ -68,14 +68,14 @@ impl Liveness {
     fn spread(&mut self, automaton: &Automaton) -> bool {
         let before = (self.resting.clone(), self.preempting.clone());
         for (control, state) in automaton.states.iter().enumerate().rev() {
-            if let Some(&start) = &state.condition {
+            if let Some(start) = state.condition {
                 self.resting[control].union_with(&self.rests[start as usize].reads);
             }
             let transitions = automaton.transitions.iter().filter(|one| !matches!(one.trigger, Trigger::Initialize));
             for transition in transitions.filter(|transition| transition.starts_from(control as i64)) {
                 let mut live = self.resting[transition.to.map_or(control, |to| to as usize)].clone();
                 self.rests[transition.body as usize].apply(&mut live);
-                if let Some(&guard) = &transition.guard {
+                if let Some(guard) = transition.guard {
                     live.union_with(&self.rests[guard as usize].reads);
                 }
                 // A body that parks may be abandoned, and a `preempt` transition may itself park.

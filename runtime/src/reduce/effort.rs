@@ -1,7 +1,7 @@
 //! Makes a plan again in another process. The claims, the wanted reductions and the effort determine it.
 
 use super::{Plan, Reductions};
-use crate::system::System;
+use crate::model::System;
 
 impl Plan {
     /// How closely the modules were studied; 0 without the partial-order reduction.

@@ -4,11 +4,12 @@
 //! the only one until some timer reaches a bound.
 
 use crate::bytecode::Program;
+use crate::model::{LONGEST_LEAP, LocalId, Machine, System, TICK};
+use crate::space::Successors;
 use crate::store::Layout;
-use crate::system::{LONGEST_LEAP, LocalId, Machine, Successors, System, TICK};
 use hashbrown::HashMap;
 
-pub(super) fn can_occur(program: &Program) -> bool {
+pub fn can_occur(program: &Program) -> bool {
     let mut delays = program.modules.iter().flat_map(|module| &module.transitions).flat_map(|one| &one.delays);
     delays.any(|delay| delay.ceiling() > 1)
 }
@@ -45,7 +46,7 @@ impl Clock<'_> {
     }
 }
 
-pub(super) struct Leaper<'s> {
+pub struct Leaper<'s> {
     /// The instances that have timers, each with its position in `clocks`.
     timed: Vec<(usize, usize)>,
     clocks: Vec<Clock<'s>>,

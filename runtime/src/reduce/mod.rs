@@ -3,28 +3,29 @@
 //! A [`Plan`] holds those that are sound for a set of claims. A system [reduced](System::reduced) by it has
 //! the smaller graph, so the searches need not know; [`realise`] turns their runs back into real ones.
 
-mod blindness;
 mod dead;
 mod effort;
 mod leap;
 mod order;
 mod realise;
+mod stuttering;
 mod symmetry;
-mod thrift;
+mod throttle;
 
 pub use dead::{Liveness, Sweeper};
 pub use realise::realise;
 pub use symmetry::{ABSENT, Renamer, Symmetry, Unwinder};
-pub use thrift::Thrift;
+pub use throttle::PruningThrottle;
 
+use crate::model::System;
+use crate::space::Successors;
 use crate::store::Layout;
-use crate::system::{Successors, System};
 use leap::Leaper;
 use order::{Independence, Pruner};
 
 /// How many times the bytecode of a module is run, at first, to learn which of its steps commute.
 const FIRST_EFFORT: usize = 250;
-/// The same without thrift, by which tests make small programs use the reduction to the full.
+/// The same without throttle, by which tests make small programs use the reduction to the full.
 const FULL_EFFORT: usize = 50_000;
 
 /// Which reductions are wanted, or used.
@@ -35,11 +36,11 @@ pub struct Reductions {
     pub leap: bool,
     pub symmetry: bool,
     /// Whether a reduction may stand back where it costs more than it gains.
-    pub is_thrifty: bool,
+    pub is_throttled: bool,
 }
 
 impl Reductions {
-    pub const AUTO: Self = Reductions { dead: true, por: true, leap: true, symmetry: true, is_thrifty: true };
+    pub const AUTO: Self = Reductions { dead: true, por: true, leap: true, symmetry: true, is_throttled: true };
 
     pub fn names(self) -> Vec<&'static str> {
         let all = [(self.dead, "dead"), (self.por, "por"), (self.leap, "leap"), (self.symmetry, "symmetry")];
@@ -50,8 +51,8 @@ impl Reductions {
     pub fn sound_for(self, system: &System, claim: usize) -> Self {
         let kind = &system.program.claims[claim].kind;
         Reductions {
-            por: self.por && blindness::is_blind_to_inserted_steps(system.program, kind),
-            leap: self.leap && blindness::can_follow_leaps(kind),
+            por: self.por && stuttering::ignores_inserted_steps(system.program, kind),
+            leap: self.leap && stuttering::can_follow_leaps(kind),
             symmetry: self.symmetry && Symmetry::suits(system, claim),
             ..self
         }
@@ -73,7 +74,7 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(system: &System, claims: &[usize], wanted: Reductions) -> Self {
-        let effort = if wanted.is_thrifty { FIRST_EFFORT } else { FULL_EFFORT };
+        let effort = if wanted.is_throttled { FIRST_EFFORT } else { FULL_EFFORT };
         let allowed =
             claims.iter().fold(Reductions { symmetry: false, ..wanted }, |all, &one| all.sound_for(system, one));
         Self::with_effort(system, claims, Reductions { symmetry: wanted.symmetry, ..allowed }, effort)
@@ -135,7 +136,7 @@ pub struct Filter<'s> {
     pruner: Option<Pruner<'s>>,
     leaper: Option<Leaper<'s>>,
     renamer: Option<Renamer<'s>>,
-    /// Unset while a [`Bank`](crate::watch::Bank) renames the states, together with its observers'.
+    /// Unset while a [`Bank`](Bank) renames the states, together with its observers'.
     pub renames: bool,
     /// A search for safety may expand any state in full.
     pub prunes: bool,

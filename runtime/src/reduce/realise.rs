@@ -1,8 +1,10 @@
 //! Turns a run of a reduced system into a run of the real one.
 
-use super::Unwinder;
+use super::symmetry::Unwinder;
 use crate::budget::Stop;
-use crate::system::{LocalId, Machine, Path, START, Stepper, System, TICK, ticks_in};
+use crate::model::TICK;
+use crate::model::{LocalId, Machine, Path, START, System, ticks_in};
+use crate::space::Stepper;
 use hashbrown::HashMap;
 
 struct Follower<'s> {

@@ -1,6 +1,8 @@
 //! Gives each list of words a small number, in order of arrival.
 
-use super::{WordMap, hash_words, prefetch, same_words};
+use super::pages::prefetch;
+use super::word_map::WordMap;
+use super::{hash_words, same_words};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 

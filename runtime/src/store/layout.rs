@@ -3,13 +3,13 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Field {
+pub struct KeyField {
     pub word: u32,
     pub shift: u32,
     pub mask: u32,
 }
 
-impl Field {
+impl KeyField {
     #[inline(always)]
     pub fn get(self, key: &[u64]) -> u32 {
         (key[self.word as usize] >> self.shift) as u32 & self.mask
@@ -28,7 +28,7 @@ impl Field {
 
 #[derive(Clone, Debug)]
 pub struct Layout {
-    pub fields: Vec<Field>,
+    pub fields: Vec<KeyField>,
     pub words: usize,
     pub bits: u32,
     /// Differs between layouts, so that what was computed for one is not used with another.
@@ -43,7 +43,7 @@ impl Layout {
         let mut free = vec![(0, if bits <= 64 { 64 } else { 63 })];
         let place = |&width: &u32| {
             if width == 0 {
-                return Field::default();
+                return KeyField::default();
             }
             let recent = free.len().saturating_sub(4);
             let word = (recent..free.len()).find(|&word| free[word].0 + width <= free[word].1).unwrap_or_else(|| {
@@ -51,7 +51,7 @@ impl Layout {
                 free.len() - 1
             });
             free[word].0 += width;
-            Field { word: word as u32, shift: free[word].0 - width, mask: u32::MAX >> (32 - width) }
+            KeyField { word: word as u32, shift: free[word].0 - width, mask: u32::MAX >> (32 - width) }
         };
         let fields = widths.iter().map(place).collect();
         Layout { fields, words: free.len(), bits, stamp: STAMPS.fetch_add(1, Ordering::Relaxed) }
@@ -64,7 +64,7 @@ impl Layout {
 
     /// The last field, which belongs to the claims that watch.
     #[inline(always)]
-    pub fn monitor(&self) -> Field {
+    pub fn monitor(&self) -> KeyField {
         self.fields[self.fields.len() - 1]
     }
 
@@ -85,7 +85,7 @@ impl Layout {
     /// Appends the keys, which follow `old`, in this layout.
     pub fn repack(&self, old: &Layout, keys: &[u64], out: &mut Vec<u64>) {
         // Neighbours that stay neighbours move together.
-        let mut runs: Vec<(Field, Field, u32)> = Vec::new();
+        let mut runs: Vec<(KeyField, KeyField, u32)> = Vec::new();
         for (&from, &to) in old.fields.iter().zip(&self.fields).filter(|(from, _)| from.mask != 0) {
             match runs.last_mut() {
                 Some((a, b, width))

@@ -3,7 +3,7 @@
 //! It starts as a small table and grows, so that a small model does not pay for a large budget. Both forms place a
 //! fingerprint by its top bits, so the old one is given back to the system as fast as the new one is touched.
 
-use super::{Pages, prefetch};
+use super::pages::{Pages, prefetch};
 use crate::budget::Stop;
 
 /// What becomes of the table when it can grow no more.

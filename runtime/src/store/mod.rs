@@ -12,12 +12,11 @@ mod visited;
 mod word_map;
 
 pub use interner::Interner;
-pub use layout::{Field, Layout};
+pub use layout::{KeyField, Layout};
 pub use lossy::{Lossy, LossySet};
 pub use numbered::Numbered;
 pub use pages::{Pages, prefetch};
 pub use shards::{Parcel, Sender, Shards, pack};
-pub use visited::Visited;
 pub use word_map::WordMap;
 
 /// How many probes ahead a batch asks for memory: enough to hide a miss of the cache.

@@ -1,6 +1,8 @@
 //! An exact set that numbers its keys in order of arrival, for searches that keep something for each state.
 
-use super::{Layout, Pages, hash_words, prefetch, same_words};
+use super::layout::Layout;
+use super::pages::{Pages, prefetch};
+use super::{hash_words, same_words};
 use crate::budget::{Budget, Stop};
 
 /// The numbers from here on are left for the searches' own marks.

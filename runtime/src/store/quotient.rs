@@ -3,7 +3,8 @@
 //! Keys go through a bijection, whose top bits pick a bucket of one cache line. A slot keeps the remaining
 //! bits and how many buckets were tried before this one, from which the key can be worked back.
 
-use super::{LOOKAHEAD, Pages, prefetch};
+use super::LOOKAHEAD;
+use super::pages::{Pages, prefetch};
 use crate::budget::Stop;
 use bytemuck::Pod;
 

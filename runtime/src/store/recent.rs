@@ -3,7 +3,8 @@
 //! Most duplicates in a breadth-first search come from two steps taken in either order, and so arrive close
 //! together. Catching them here saves a miss in the large table for each.
 
-use super::{each_bit, hash_words, prefetch, same_words};
+use super::pages::prefetch;
+use super::{each_bit, hash_words, same_words};
 
 const WORDS: usize = 1 << 15;
 

@@ -1,7 +1,9 @@
 //! A visited set in several parts, so that each thread can insert into its own.
 
+use super::hash_words;
+use super::layout::Layout;
 use super::recent::Recent;
-use super::{Layout, Visited, hash_words};
+use super::visited::Visited;
 use crate::budget::{Budget, Stop};
 use parking_lot::Mutex;
 use rayon::prelude::*;

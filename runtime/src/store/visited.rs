@@ -1,8 +1,10 @@
 //! The exact set of visited states, in the most compact table that the keys' width allows.
 
+use super::layout::Layout;
+use super::pages::{Pages, prefetch};
 use super::quotient::Quotient;
 use super::recent::Recent;
-use super::{LOOKAHEAD, Layout, Pages, each_bit, hash_words, prefetch, same_words};
+use super::{LOOKAHEAD, each_bit, hash_words, same_words};
 use crate::budget::{Budget, Stop};
 use crate::bytecode::set_bits;
 
@@ -228,7 +230,7 @@ mod tests {
             for _ in 0..40 {
                 // Few different numbers at both ends of each field, so that keys repeat and use their last bit.
                 let spread = (200_000f64).powf(1.0 / widths.len() as f64) as u32 / 2;
-                let mut number = |field: &super::super::Field| {
+                let mut number = |field: &super::super::KeyField| {
                     (random.u32(..=spread) ^ if random.bool() { u32::MAX } else { 0 }) & field.mask
                 };
                 let keys: Vec<Vec<u64>> =

@@ -1,6 +1,6 @@
 //! A map from one word to another, on huge pages, whose slots can be fetched ahead of time.
 
-use super::{Pages, prefetch};
+use super::pages::{Pages, prefetch};
 
 /// A key, which is never 0, and its value.
 type Slot = [u64; 2];

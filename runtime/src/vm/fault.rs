@@ -4,7 +4,7 @@ use crate::bytecode::{Code, Misfit, Pc, Slot, Span, TypeId, Types};
 
 /// Cheap to make; [`Fault`] is made from it once, when it is met.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Cause {
+pub enum Cause {
     Overflow,
     DivisionByZero,
     Misfit(Misfit),
@@ -31,7 +31,7 @@ impl Fault {
         Fault { message: message.into(), span, locals: Vec::new() }
     }
 
-    pub(super) fn explain(cause: Cause, code: &Code, types: &Types, pc: Pc) -> Self {
+    pub fn explain(cause: Cause, code: &Code, types: &Types, pc: Pc) -> Self {
         let message = match cause {
             Cause::Overflow => "the result does not fit in 64 bits".into(),
             Cause::DivisionByZero => "division by zero".into(),

@@ -1,6 +1,7 @@
 //! The meaning of each instruction.
 
-use super::{CHOICE_CELLS, Cause, Event, Exit, Step, Vm};
+use super::fault::Cause;
+use super::{CHOICE_CELLS, Event, Exit, StepEvents, Vm};
 use crate::bytecode::{Code, Instr, Misfit, Pc, Reg, Shape, Types, set_bits};
 
 /// A `while` is watched for a repeated state only after this many rounds, so short loops pay nothing.
@@ -27,13 +28,13 @@ fn locate(member: i64, shape: &Shape) -> Option<(usize, i64)> {
 
 impl Vm {
     /// Runs from `start` until the code ends, faults or needs the caller.
-    pub fn run(&mut self, code: &Code, types: &Types, start: Pc, step: Step) -> Exit {
+    pub fn run(&mut self, code: &Code, types: &Types, start: Pc, step: StepEvents) -> Exit {
         let mut next = start;
         self.interpret(code, types, &mut next, step).unwrap_or_else(|cause| self.fail(cause, code, types, next - 1))
     }
 
     #[inline(always)]
-    fn interpret(&mut self, code: &Code, types: &Types, next: &mut Pc, step: Step) -> Result<Exit, Cause> {
+    fn interpret(&mut self, code: &Code, types: &Types, next: &mut Pc, step: StepEvents) -> Result<Exit, Cause> {
         macro_rules! r {
             ($register:expr) => {
                 self.registers[$register as usize]

@@ -23,7 +23,7 @@ pub struct Event {
 
 /// What a claim's code may ask of the step that led here.
 #[derive(Clone, Copy, Default)]
-pub struct Step<'e> {
+pub struct StepEvents<'e> {
     pub events: &'e [Event],
     pub current: Option<&'e Event>,
 }
@@ -133,7 +133,7 @@ impl Vm {
     }
 
     /// Runs an expression, and says where its value is.
-    pub fn evaluate(&mut self, code: &Code, types: &Types, start: Pc, step: Step) -> Result<Reg, Box<Fault>> {
+    pub fn evaluate(&mut self, code: &Code, types: &Types, start: Pc, step: StepEvents) -> Result<Reg, Box<Fault>> {
         // A guard may be evaluated between the alternatives of a body, whose allowance must not grow by that.
         let outer = std::mem::replace(&mut self.fuel, FUEL);
         let exit = self.run(code, types, start, step);
@@ -145,7 +145,7 @@ impl Vm {
         }
     }
 
-    pub fn test(&mut self, code: &Code, types: &Types, start: Pc, step: Step) -> Result<bool, Box<Fault>> {
+    pub fn test(&mut self, code: &Code, types: &Types, start: Pc, step: StepEvents) -> Result<bool, Box<Fault>> {
         self.evaluate(code, types, start, step).map(|register| self.registers[register as usize] != 0)
     }
 

@@ -2,7 +2,7 @@
 
 use super::mended::{BEAT, check_claim, check_with_a_bystander};
 use super::systems::OPAQUE;
-use rendez_runtime::search::Verdict::{Fails, Holds};
+use rendez_runtime::verify::Verdict::{Fails, Holds};
 
 const ONCE: &str = "module Once; state a, b (final); trans from a to b; end;";
 

@@ -3,9 +3,10 @@
 use super::{BUILT_IN, compare, plain};
 use crate::subject::{Verifier, compile, configurations};
 use rendez_runtime::budget::{Budget, Stop};
+use rendez_runtime::engine::Options;
 use rendez_runtime::reduce::Reductions;
-use rendez_runtime::search::Options;
-use rendez_runtime::search::Verdict::{self, Fails, Holds, Unknown};
+use rendez_runtime::verify::Verdict;
+use rendez_runtime::verify::Verdict::{Fails, Holds, Unknown};
 
 fn check(modules: &str, wiring: &str, property: &str, expected: Verdict) {
     check_claim(modules, wiring, &format!("property p: {property};"), expected);

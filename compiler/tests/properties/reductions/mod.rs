@@ -13,9 +13,10 @@ use crate::{Case, seeds};
 use fastrand::Rng;
 use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::{Claim, ClaimKind, Program};
+use rendez_runtime::engine::Options;
+use rendez_runtime::model::System;
 use rendez_runtime::reduce::Reductions;
-use rendez_runtime::search::{Counts, Decision, Options, Report, Verdict, explore, verify};
-use rendez_runtime::system::System;
+use rendez_runtime::verify::{Counts, Decision, Report, Verdict, explore, verify};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use systems::Sketch;
@@ -167,7 +168,7 @@ fn reductions_make_graphs_smaller_and_keep_every_deadlock() {
             let left = count(&program, one);
             assert!(left.states <= all.states, "{one:?} makes the graph larger");
             assert!(left.deadlocks == all.deadlocks || one.dead && left.deadlocks > 0, "{one:?}: {left:?}, {all:?}");
-            if left.states < all.states && !one.is_thrifty {
+            if left.states < all.states && !one.is_throttled {
                 tally.add(format!("smaller by {}", one.names()[0]));
             }
         }

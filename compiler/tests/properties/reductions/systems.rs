@@ -154,7 +154,7 @@ impl Writer<'_> {
         text.extend((0..ports.inputs).map(|at| format!("  ip i{at}: in V;\n")));
         text.extend((0..ports.outputs).map(|at| format!("  ip o{at}: out V;\n")));
         if ports.multicasts {
-            text.push("  ip m: array [V] of out V;\n");
+            text.push_str("  ip m: array [V] of out V;\n");
         }
         text += "  var a: V; b: V := 1; r: R := R(1, 0); t: array [V] of V; e: E;\n";
         let first = self.output("place");
@@ -170,7 +170,7 @@ impl Writer<'_> {
         }
         text += &format!("  state {};\n", states.join(", "));
         if is_opaque {
-            text.push(OPAQUE);
+            text.push_str(OPAQUE);
         }
         let is_cyclic = self.random.chance(self.taste.cycles);
         for from in 0..count - u32::from(!is_cyclic) {
@@ -187,7 +187,7 @@ impl Writer<'_> {
             let store = format!("(x) begin {} := x end", self.random.pick(&self.places));
             let rest = self.random.pick(&["", " provided otherwise", " provided otherwise", "(1)", &store]);
             if self.random.chance(70) {
-                text.push(format!("  trans when i{input}{rest};\n"));
+                text.push_str(&format!("  trans when i{input}{rest};\n"));
             }
         }
         let sent = (0..ports.outputs).flat_map(|at| [format!("n{node}.o{at}"), format!("n{node}.o{at}(1)")]);

@@ -1,7 +1,7 @@
 //! The groups of steps, who takes part in each, and which of them a claim or a priority may depend on.
 
 use crate::bytecode::{Automaton, Instr, Program, Topic, WEAKEST, sent_from};
-use crate::system::Label;
+use crate::model::Label;
 use hashbrown::HashSet;
 
 pub const INTERNAL: u8 = 0;
@@ -133,7 +133,7 @@ impl Groups {
         Groups { all, own, behind, of_endpoint }
     }
 
-    /// Without an outline, every step of an instance that a claim looks at counts as seen.
+    /// Without an local_graph, every step of an instance that a claim looks at counts as seen.
     pub fn bar_seen_instances(&mut self, program: &Program, is_opaque: impl Fn(usize) -> bool) {
         let is_seen =
             |module: usize| !self.own[module].seen_cells.is_empty() || self.own[module].is_seen.contains(&true);
@@ -145,7 +145,7 @@ impl Groups {
 
     /// The group of a step that is no tick.
     pub fn of_step(&self, program: &Program, label: &Label) -> u32 {
-        let starter = label.parts[0].instance;
+        let starter = label.participants[0].instance;
         let first_endpoint = program.instances[starter as usize].first_endpoint;
         label.output.ports.first().map_or(starter, |port| self.of_endpoint[(first_endpoint + port) as usize])
     }

@@ -3,19 +3,20 @@
 use super::groups::{INTERNAL, Member};
 use super::{Independence, Mask, SEEN};
 use crate::bytecode::Trigger;
+use crate::model::{LabelId, LocalId, Machine, Moves, System, TICK};
+use crate::space::{BATCH, Successors};
 use crate::store::{Layout, each_bit};
-use crate::system::{BATCH, LabelId, LocalId, Machine, Moves, Successors, System, TICK};
 
 /// What a local state means for the groups of its instance.
 #[derive(Clone, Copy)]
-struct Stance<'s> {
+struct LocalDependencies<'s> {
     active: Mask,
     looping: Mask,
     /// By group. Empty in an opaque module, where each needs all that are active.
     needs: &'s [Mask],
 }
 
-impl Stance<'_> {
+impl LocalDependencies<'_> {
     fn needs(&self, own: u8) -> Mask {
         self.needs.get(usize::from(own)).copied().unwrap_or(self.active)
     }
@@ -37,18 +38,18 @@ struct Presence {
     kept: u64,
 }
 
-struct Stances<'s> {
+struct Dependencies<'s> {
     system: &'s System<'s>,
     independence: &'s Independence,
     /// By module and local state: a position in `known`, plus 1.
     numbers: Vec<Vec<u32>>,
-    known: indexmap::IndexMap<(u32, Mask, Option<u32>), Stance<'s>, foldhash::fast::RandomState>,
+    known: indexmap::IndexMap<(u32, Mask, Option<u32>), LocalDependencies<'s>, foldhash::fast::RandomState>,
     machines: Vec<Option<Machine<'s>>>,
 }
 
-impl<'s> Stances<'s> {
+impl<'s> Dependencies<'s> {
     #[inline]
-    fn of(&mut self, member: &Member, layout: &Layout, key: &[u64]) -> Stance<'s> {
+    fn of(&mut self, member: &Member, layout: &Layout, key: &[u64]) -> LocalDependencies<'s> {
         let local = layout.fields[member.instance as usize].get(key);
         match self.numbers[member.module as usize].get(local as usize) {
             Some(&number) if number > 0 => self.known[number as usize - 1],
@@ -57,20 +58,20 @@ impl<'s> Stances<'s> {
     }
 
     #[cold]
-    fn learn(&mut self, member: &Member, local: LocalId) -> Stance<'s> {
-        let (stance, state) = match &self.independence.studies[member.module as usize] {
-            Some((outline, needs)) => {
-                let state = outline.states.find(self.system.locals_of(member.instance).lock().get(local));
-                let at = state.expect("an outline has every state that its module can reach") as usize;
-                (Stance { active: needs.active[at], looping: needs.looping[at], needs: needs.at(at) }, state)
+    fn learn(&mut self, member: &Member, local: LocalId) -> LocalDependencies<'s> {
+        let (found, state) = match &self.independence.studies[member.module as usize] {
+            Some((local_graph, needs)) => {
+                let state = local_graph.states.find(self.system.locals_of(member.instance).lock().get(local));
+                let at = state.expect("an local_graph has every state that its module can reach") as usize;
+                (LocalDependencies { active: needs.active[at], looping: needs.looping[at], needs: needs.at(at) }, state)
             }
-            None => (Stance { active: self.active(member, local), looping: Mask::MAX, needs: &[] }, None),
+            None => (LocalDependencies { active: self.active(member, local), looping: Mask::MAX, needs: &[] }, None),
         };
-        let number = self.known.insert_full((member.module, stance.active, state), stance).0;
+        let number = self.known.insert_full((member.module, found.active, state), found).0;
         let numbers = &mut self.numbers[member.module as usize];
         numbers.resize(numbers.len().max(local as usize + 1), 0);
         numbers[local as usize] = number as u32 + 1;
-        stance
+        found
     }
 
     /// The groups in which an opaque instance offers something, or listens.
@@ -95,7 +96,7 @@ impl<'s> Stances<'s> {
 }
 
 pub struct Pruner<'s> {
-    stances: Stances<'s>,
+    dependencies: Dependencies<'s>,
     /// By label.
     kinds: Vec<Option<Kind>>,
     /// By group, and one more for the tick.
@@ -117,7 +118,7 @@ impl<'s> Pruner<'s> {
         let groups = independence.groups.all.len();
         let (numbers, machines) = modules.iter().map(|_| (Vec::new(), None)).unzip();
         Pruner {
-            stances: Stances { system, independence, numbers, known: Default::default(), machines },
+            dependencies: Dependencies { system, independence, numbers, known: Default::default(), machines },
             kinds: Vec::new(),
             presence: vec![Presence::default(); groups + 1],
             present: Vec::new(),
@@ -136,12 +137,12 @@ impl<'s> Pruner<'s> {
 
     #[cold]
     fn classify(&mut self, id: LabelId) -> Kind {
-        let system = self.stances.system;
-        let groups = &self.stances.independence.groups;
+        let system = self.dependencies.system;
+        let groups = &self.dependencies.independence.groups;
         let label = system.label(id);
         let mut kind = Kind { group: groups.all.len() as u32, is_urgent: false };
         if id != TICK {
-            let starter = label.parts[0];
+            let starter = label.participants[0];
             let delay = system.transition(starter).delays.get(starter.variant.variant as usize);
             let is_urgent = label.resumed || delay.is_none_or(|delay| delay.most == Some(delay.least));
             kind = Kind { group: groups.of_step(system.program, &label), is_urgent };
@@ -153,7 +154,7 @@ impl<'s> Pruner<'s> {
 
     /// Drops steps from `first` on. They come from `keys`, as their sources say.
     pub fn prune(&mut self, layout: &Layout, keys: &[u64], out: &mut Successors, first: usize) {
-        let groups = &self.stances.independence.groups.all;
+        let groups = &self.dependencies.independence.groups.all;
         let mut counts = [0u32; BATCH];
         for step in first..out.len {
             let kind = self.kind(out.labels[step]);
@@ -196,7 +197,7 @@ impl<'s> Pruner<'s> {
 
     /// Leaves in `best` the enabled groups of a stubborn set with fewer than all `enabled`, if there is one.
     fn choose(&mut self, layout: &Layout, key: &[u64], source: usize, enabled: u32) -> bool {
-        let takes_one_step = self.stances.independence.takes_one_step;
+        let takes_one_step = self.dependencies.independence.takes_one_step;
         let mut limit = if takes_one_step { 2 } else { enabled as usize };
         let mut is_found = false;
         for position in 0..self.present.len() {
@@ -217,8 +218,8 @@ impl<'s> Pruner<'s> {
 
     /// Grows a set from `seed` until it is stubborn. `None` if it may not be used, or reaches `limit`.
     fn close(&mut self, seed: u32, (layout, key): (&Layout, &[u64]), source: usize, limit: usize) -> Option<()> {
-        let independence = self.stances.independence;
-        let groups = &self.stances.independence.groups;
+        let independence = self.dependencies.independence;
+        let groups = &self.dependencies.independence.groups;
         self.attempt += 1;
         self.taken_by[seed as usize] = self.attempt;
         self.chosen.clear();
@@ -228,10 +229,10 @@ impl<'s> Pruner<'s> {
         let is_enabled = |group: u32| self.presence[group as usize].enabled >> source & 1 == 1;
         while let Some(number) = self.waiting.pop() {
             let group = &groups.all[number as usize];
-            let mut stance = |one: &Member| self.stances.of(one, layout, key);
+            let mut local = |one: &Member| self.dependencies.of(one, layout, key);
             let mut members = &group.members[..];
             if is_enabled(number) {
-                let advances = |one: &Member| stance(one).looping >> one.own & 1 == 0;
+                let advances = |one: &Member| local(one).looping >> one.own & 1 == 0;
                 let is_progress = independence.is_acyclic[number as usize] || group.always_there().iter().any(advances);
                 if !is_progress || group.is_barred {
                     return None;
@@ -239,10 +240,10 @@ impl<'s> Pruner<'s> {
             } else {
                 // One member that has nothing to offer keeps the group disabled by itself.
                 let blocker = |(position, one): (usize, &Member)| {
-                    let stance = stance(one);
+                    let local = local(one);
                     let mut cost = 0;
-                    (stance.active >> one.own & 1 == 0).then(|| {
-                        each_bit(stance.needs(one.own) & !SEEN, |own| {
+                    (local.active >> one.own & 1 == 0).then(|| {
+                        each_bit(local.needs(one.own) & !SEEN, |own| {
                             let new = groups.behind[one.instance as usize][own].iter();
                             let new = new.filter(|&&group| self.taken_by[group as usize] != self.attempt);
                             cost += new.map(|&group| if is_enabled(group) { 64 } else { 1 }).sum::<u32>();
@@ -256,7 +257,7 @@ impl<'s> Pruner<'s> {
                 }
             }
             for member in members {
-                let needs = stance(member).needs(member.own);
+                let needs = local(member).needs(member.own);
                 if needs & SEEN != 0 && is_enabled(number) {
                     return None;
                 }

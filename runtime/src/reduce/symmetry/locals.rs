@@ -4,8 +4,8 @@ use super::Symmetry;
 use super::facts::{Facts, mix};
 use super::renaming::Id;
 use crate::bytecode::{CONTROL, ClaimKind, Code, Pc};
-use crate::reduce::Sweeper;
-use crate::system::{LocalId, Machine, Situation, System, Variant};
+use crate::model::{LocalId, Machine, Situation, System, Variant};
+use crate::reduce::dead::Sweeper;
 
 /// An instance, or after them one of the [`Symmetry::observers`].
 pub type Holder = u32;

@@ -8,7 +8,6 @@ mod facts;
 mod locals;
 mod renamer;
 mod renaming;
-mod sites;
 mod sorter;
 mod soundness;
 mod unwind;
@@ -17,14 +16,13 @@ pub use renamer::{ABSENT, Renamer};
 pub use unwind::Unwinder;
 
 use crate::bytecode::{Address, ClaimKind, PortArray, Program};
-use crate::search::Coverage;
+use crate::model::{Label, LabelId, Participant, Sites, System, Variant};
+use crate::space::Coverage;
 use crate::store::Layout;
-use crate::system::{Label, LabelId, Part, System, Variant};
 use facts::Facts;
 use hashbrown::HashMap;
 use indexmap::IndexSet;
 use renaming::{Id, Identities, Images, Renaming};
-use sites::Sites;
 
 /// The renamings that some claims cannot see.
 pub struct Symmetry {
@@ -126,20 +124,20 @@ impl Symmetry {
     fn label(&self, system: &System, id: LabelId, images: &[Id]) -> LabelId {
         let program = system.program;
         let label = system.label(id);
-        let Some(&starter) = label.parts.first() else { return id };
-        let part = |part: Part| {
+        let Some(&starter) = label.participants.first() else { return id };
+        let part = |part: Participant| {
             let variant =
                 self.renaming(program, images).ordinal(system.transition(part).any, part.variant.variant.into()) as u32;
-            Part {
+            Participant {
                 instance: self.instance(program, part.instance, images),
                 variant: Variant { variant, ..part.variant },
             }
         };
         let ports = label.output.ports.iter().map(|&port| self.port(program, (starter.instance, port), images));
-        let mut receivers: Vec<_> = ports.zip(label.parts[1..].iter().copied().map(part)).collect();
+        let mut receivers: Vec<_> = ports.zip(label.participants[1..].iter().copied().map(part)).collect();
         receivers.sort_by_key(|receiver| receiver.0);
-        let mut renamed = Label { parts: vec![part(starter)], ..Label::clone(&label) };
-        renamed.parts.extend(receivers.iter().map(|receiver| receiver.1));
+        let mut renamed = Label { participants: vec![part(starter)], ..Label::clone(&label) };
+        renamed.participants.extend(receivers.iter().map(|receiver| receiver.1));
         renamed.output.ports = receivers.iter().map(|receiver| receiver.0).collect();
         if let Some(ty) =
             label.output.ports.first().and_then(|&port| program.module_of(starter.instance).ports[port as usize].sends)
@@ -155,7 +153,7 @@ impl Symmetry {
         let types = system.types();
         let label = system.label(id);
         let mut facts = Facts::new(types, &self.identities);
-        for &part in &label.parts {
+        for &part in &label.participants {
             let any = system.transition(part).any;
             facts.mention(any, &types.nth(any, part.variant.variant.into()));
             for (ty, cells) in &program.symmetries.addresses[part.instance as usize].indices {
@@ -163,7 +161,7 @@ impl Symmetry {
             }
         }
         for &port in &label.output.ports {
-            let sender = label.parts[0].instance;
+            let sender = label.participants[0].instance;
             if let Some(array) = array_of(program, sender, port) {
                 facts.mention(array.index, &types.nth(array.index, (port - array.first).into()));
             }

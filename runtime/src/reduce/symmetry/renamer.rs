@@ -5,8 +5,9 @@ use super::facts::{Facts, mix};
 use super::locals::{Holder, Locals};
 use super::renaming::Id;
 use super::sorter::Sorter;
+use crate::model::{LONGEST_LEAP, LabelId, LocalId, System};
+use crate::space::Successors;
 use crate::store::Layout;
-use crate::system::{LONGEST_LEAP, LabelId, LocalId, Successors, System};
 use hashbrown::HashMap;
 use std::ops::Range;
 
@@ -93,7 +94,7 @@ fn packed(ids: impl ExactSizeIterator<Item = Id>, images: &[Id]) -> Option<u128>
 pub struct Renamer<'s> {
     system: &'s System<'s>,
     symmetry: &'s Symmetry,
-    pub(super) locals: Locals<'s>,
+    pub locals: Locals<'s>,
     memory: Memory,
     /// In bytes.
     room: usize,
@@ -122,7 +123,7 @@ impl<'s> Renamer<'s> {
     }
 
     /// The renaming that was found last.
-    pub(super) fn images(&self) -> &[Id] {
+    pub fn images(&self) -> &[Id] {
         &self.sorter.images
     }
 
@@ -209,7 +210,7 @@ impl<'s> Renamer<'s> {
 
     /// The label of the step into the state that was just canonised. It must go with that state if claims see both.
     #[inline]
-    pub(super) fn label(&mut self, label: LabelId) -> LabelId {
+    pub fn label(&mut self, label: LabelId) -> LabelId {
         if !self.symmetry.sees_events || label <= LONGEST_LEAP {
             return label;
         }

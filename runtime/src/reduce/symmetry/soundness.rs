@@ -1,11 +1,11 @@
 //! When the reduction is sound, and why not where it is not.
 
+use super::Symmetry;
 use super::renaming::Id;
-use super::{Symmetry, sites};
 use crate::bytecode::{Automaton, Claim, ClaimKind, Program, Topic, Trigger, sent_from};
-use crate::system::System;
-use crate::vm::Step;
-use crate::watch::needs_cycles;
+use crate::claims::needs_cycles;
+use crate::model::{System, correspond};
+use crate::vm::StepEvents;
 use hashbrown::HashSet;
 
 impl Symmetry {
@@ -62,7 +62,7 @@ impl Symmetry {
         let mut modules = HashSet::new();
         let mut firsts = (0..).zip(&program.instances).filter(|(_, instance)| modules.insert(instance.module));
         // An instance that fails to start keeps its defaults, which need not be symmetric.
-        match firsts.find(|(at, _)| system.machine(*at).starts(Step::default()).iter().any(Result::is_err)) {
+        match firsts.find(|(at, _)| system.machine(*at).starts(StepEvents::default()).iter().any(Result::is_err)) {
             Some((_, instance)) => Err(format!("`{}` has an error in its `initialize`", instance.name)),
             None => Ok(symmetry),
         }
@@ -76,9 +76,7 @@ impl Symmetry {
             let image = self.find_instance(program, at, images).ok_or_else(unlike)?;
             let modules = [at, image].map(|one| program.instances[one as usize].module as usize);
             let [here, there] = modules.map(|module| (&program.modules[module], &self.sites[module]));
-            if compared.insert(modules)
-                && !(here.0.ports.len() == there.0.ports.len() && sites::correspond(here, there))
-            {
+            if compared.insert(modules) && !(here.0.ports.len() == there.0.ports.len() && correspond(here, there)) {
                 return Err(unlike());
             }
             for port in 0..here.0.ports.len() as u32 {

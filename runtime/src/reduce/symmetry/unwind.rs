@@ -1,9 +1,12 @@
 //! Undoes the renamings along a path of the reduced system, so that each identity is the same one throughout.
 
+use super::Symmetry;
+use super::renamer::Renamer;
 use super::renaming::{Images, compose, inverse};
-use super::{Renamer, Symmetry};
 use crate::budget::Stop;
-use crate::system::{LabelId, LocalId, Path, Stepper, System, TICK, ticks_in};
+use crate::model::TICK;
+use crate::model::{LabelId, LocalId, Path, System, ticks_in};
+use crate::space::Stepper;
 
 /// The step into a position of a path, as it was before its target was renamed.
 struct Turn {

@@ -1,0 +1,107 @@
+//! The atoms of a claim, evaluated at a position.
+
+use super::projection::Projection;
+use super::{BEFORE, Monitor, MonitorEdge, Position};
+use crate::bytecode::Atoms;
+use crate::model::{FaultId, System};
+use crate::vm::{StepEvents, Vm};
+
+pub type Truth = Result<bool, FaultId>;
+
+/// Numbers the *letters*: the lists of the truths of all atoms.
+pub struct Letters<'s> {
+    system: &'s System<'s>,
+    atoms: &'s Atoms,
+    pub projection: Projection<'s>,
+    vm: Vm,
+    letters: indexmap::IndexSet<Vec<Truth>, foldhash::fast::RandomState>,
+    truths: Vec<Truth>,
+    evaluations: usize,
+}
+
+impl<'s> Letters<'s> {
+    pub fn new(system: &'s System<'s>, atoms: &'s Atoms) -> Self {
+        let projection = Projection::new(system, [&atoms.code]);
+        let vm = Vm::new(&atoms.code);
+        Letters { system, atoms, projection, vm, letters: Default::default(), truths: Vec::new(), evaluations: 0 }
+    }
+
+    #[inline(always)]
+    pub fn at(&mut self, position: Position) -> u32 {
+        self.projection.recall(0, position).unwrap_or_else(|| self.evaluate())
+    }
+
+    #[cold]
+    fn evaluate(&mut self) -> u32 {
+        let step = StepEvents { events: self.projection.load(&mut self.vm), current: None };
+        self.truths.clear();
+        self.evaluations += 1;
+        for atom in &self.atoms.entries {
+            let truth = self.vm.test(&self.atoms.code, self.system.types(), atom.start, step);
+            self.truths.push(truth.map_err(|fault| self.system.number_fault(*fault)));
+        }
+        let letter =
+            self.letters.get_index_of(&self.truths).unwrap_or_else(|| self.letters.insert_full(self.truths.clone()).0);
+        self.projection.remember(letter as u32)
+    }
+
+    #[inline]
+    pub fn truths(&self, letter: u32) -> &[Truth] {
+        &self.letters[letter as usize]
+    }
+
+    pub fn count(&self) -> u32 {
+        self.letters.len() as u32
+    }
+
+    pub fn notes(&self) -> &[bool] {
+        &self.vm.notes
+    }
+
+    pub fn forget(&mut self) {
+        self.projection.forget();
+        self.letters.clear();
+    }
+}
+
+/// An invariant, or a claim about the first states.
+pub struct Assertion<'s> {
+    letters: Letters<'s>,
+    everywhere: bool,
+    moves: [MonitorEdge; 1],
+}
+
+impl<'s> Assertion<'s> {
+    pub fn new(system: &'s System<'s>, atoms: &'s Atoms, everywhere: bool) -> Self {
+        Assertion { letters: Letters::new(system, atoms), everywhere, moves: [MonitorEdge { state: 0, marks: 0 }] }
+    }
+
+    /// How often its result was not remembered.
+    pub fn evaluations(&self) -> usize {
+        self.letters.evaluations
+    }
+
+    #[inline(always)]
+    pub fn fault_at(&mut self, position: Position) -> Option<FaultId> {
+        let letter = self.letters.at(position);
+        self.letters.truths(letter)[0].err()
+    }
+}
+
+impl Monitor for Assertion<'_> {
+    fn step(&mut self, state: u32, position: Position) -> &[MonitorEdge] {
+        if state != BEFORE && !self.everywhere {
+            return &[];
+        }
+        self.moves = [self.fault_at(position).map_or(MonitorEdge { state: 0, marks: 0 }, MonitorEdge::broken)];
+        &self.moves
+    }
+
+    fn notes(&self) -> &[bool] {
+        self.letters.notes()
+    }
+
+    fn forget(&mut self) {
+        self.letters.forget();
+    }
+}

@@ -1,0 +1,145 @@
+//! Claims as monitors: automata that read a run one position at a time.
+
+mod by_label;
+mod cache;
+mod diagram;
+mod event_filter;
+mod invariant;
+mod letters;
+mod ltl;
+mod negation;
+mod observer;
+mod projection;
+mod unfolding;
+
+pub use event_filter::EventFilter;
+pub use invariant::Invariant;
+pub use letters::{Assertion, Letters, Truth};
+pub use observer::Observer;
+pub use projection::Projection;
+
+use crate::bytecode::{Atoms, ClaimKind, Formula, Mark, Temporal};
+use crate::model::{FaultId, LabelId, System};
+use crate::store::Layout;
+use ltl::Tableau;
+use observer::CycleObserver;
+
+/// A position of a run: a state, and the step that led to it.
+#[derive(Clone, Copy)]
+pub struct Position<'k> {
+    pub label: LabelId,
+    pub key: &'k [u64],
+    pub layout: &'k Layout,
+}
+
+/// A monitor's state before the first position.
+pub const BEFORE: u32 = u32::MAX - 1;
+/// Where a monitor goes when the run so far breaks the claim, whatever follows.
+pub const BROKEN: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct MonitorEdge {
+    pub state: u32,
+    /// The number of a set of acceptance marks; for [`BROKEN`], the fault that says why.
+    pub marks: u32,
+}
+
+impl MonitorEdge {
+    fn broken(fault: FaultId) -> Self {
+        MonitorEdge { state: BROKEN, marks: fault }
+    }
+}
+
+/// For a claim that can start to go wrong at any position, whatever came before.
+pub struct Anywhere {
+    /// The state in which it goes wrong from the next position on.
+    pub first: u32,
+    /// The same, split into the states that are worth trying one by one.
+    pub states: Vec<u32>,
+    /// Whether those can lie on a cycle themselves.
+    pub recur: bool,
+}
+
+/// Accepts the runs that break a claim: those that reach [`BROKEN`], or earn every mark infinitely often.
+pub trait Monitor: Send {
+    fn step(&mut self, state: u32, position: Position) -> &[MonitorEdge];
+
+    /// How many acceptance marks there are. With one that is never earned, no cycle is accepted.
+    fn mark_count(&self) -> usize {
+        1
+    }
+
+    /// Adds a set of marks to a bit set.
+    fn earn(&self, marks: u32, into: &mut [u64]) {
+        into[0] |= u64::from(marks);
+    }
+
+    fn anywhere(&mut self) -> Option<Anywhere> {
+        None
+    }
+
+    /// Which of the claim's notes were reached.
+    fn notes(&self) -> &[bool];
+
+    /// To be called when the system has dropped its numberings.
+    fn forget(&mut self);
+}
+
+/// Whether only a search for cycles can prove the claim.
+pub fn needs_cycles(kind: &ClaimKind) -> bool {
+    match kind {
+        ClaimKind::Linear(_) => true,
+        ClaimKind::Observer(observer) => {
+            observer.states.iter().any(|state| matches!(state.mark, Some(Mark::Pending | Mark::Accepting)))
+        }
+        _ => false,
+    }
+}
+
+/// A monitor for the runs that refute a claim or, if `proves`, that witness a CTL formula.
+/// For CTL it checks as much of the formula as one run can show.
+pub fn monitor<'s>(system: &'s System<'s>, claim: usize, proves: bool) -> Option<Box<dyn Monitor + 's>> {
+    let span = system.program.claims[claim].span;
+    Some(match &system.program.claims[claim].kind {
+        ClaimKind::Assertion { atoms, everywhere } => Box::new(Assertion::new(system, atoms, *everywhere)),
+        kind @ ClaimKind::Observer(automaton) if needs_cycles(kind) => {
+            Box::new(CycleObserver::new(Observer::new(system, claim, automaton)))
+        }
+        ClaimKind::Observer(automaton) => Box::new(Observer::new(system, claim, automaton)),
+        ClaimKind::Linear(temporal) => {
+            let tableau = Tableau::new(system, temporal, negation::linear(temporal), span);
+            if temporal.atoms.code.inputs.is_empty() {
+                Box::new(by_label::ByLabel::new(tableau))
+            } else {
+                Box::new(tableau)
+            }
+        }
+        ClaimKind::Branching(temporal) => {
+            Box::new(Tableau::new(system, temporal, negation::along_one_run(temporal, proves), span))
+        }
+        _ => return None,
+    })
+}
+
+/// A monitor for the runs that refute a variant of an LTL claim: other formulas over the same atoms.
+pub fn refuter<'s>(system: &'s System<'s>, temporal: &'s Temporal, formulas: &[Formula]) -> Tableau<'s> {
+    let variant = Temporal { atoms: Atoms::default(), formulas: formulas.to_vec() };
+    Tableau::new(system, temporal, negation::linear(&variant), Default::default())
+}
+
+/// Lists of moves, each kept once.
+#[derive(Default)]
+struct EdgeLists(indexmap::IndexSet<Box<[MonitorEdge]>, foldhash::fast::RandomState>);
+
+impl EdgeLists {
+    fn number(&mut self, mut moves: Vec<MonitorEdge>) -> u32 {
+        moves.sort_unstable();
+        moves.dedup();
+        self.0.insert_full(moves.into()).0 as u32
+    }
+
+    #[inline]
+    fn get(&self, number: u32) -> &[MonitorEdge] {
+        &self.0[number as usize]
+    }
+}

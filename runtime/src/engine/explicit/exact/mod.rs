@@ -1,0 +1,8 @@
+//! engine/explicit/exact
+
+mod ctl;
+mod measure;
+mod region;
+
+pub use ctl::{Reverse, check_ctl};
+pub use measure::{Readings, Stopwatch, measure};
