@@ -1,7 +1,6 @@
 //! What the compiler says of wrong programs.
 
 mod mutations;
-#[path = "../support/one_file.rs"]
 mod one_file;
 
 use one_file::OneFile;

@@ -2,16 +2,14 @@
 //! refused with a message; none causes a panic. For a long run, or to repeat one seed:
 //! `RENDEZ_SEEDS=1000..9000 cargo test -p rendez-compiler --test fuzz`
 
-#[path = "../support/mod.rs"]
-#[expect(dead_code, reason = "`compile` is for programs that are known to be correct")]
-mod support;
+mod case;
 
+use case::{Case, seeds};
 use fastrand::Rng;
 use rendez_compiler::api::Compiler;
 use rendez_runtime::api::Limits;
 use std::collections::HashMap;
 use std::time::Duration;
-use support::{Case, seeds};
 
 const HOST: &str = include_str!("host.scn");
 const HOLE: &str = "//?";

@@ -1,7 +1,7 @@
 //! Seeded random expressions and statements, on which compiled code is held against a plain evaluator.
 //!
 //! For a long run, or to repeat one seed:
-//! `RENDEZ_SEEDS=1000..5000 cargo test -p rendez-compiler --test data`
+//! `RENDEZ_SEEDS=1000..5000 cargo test -p rendez-differential --test data`
 
 mod evaluate;
 mod expressions;

@@ -1,7 +1,7 @@
 //! Seeded random programs and claims, on which the verifier is held against a plain reference.
 //!
 //! For a long run, or to repeat one seed:
-//! `RENDEZ_SEEDS=1000..5000 cargo test -p rendez-compiler --test properties`
+//! `RENDEZ_SEEDS=1000..5000 cargo test -p rendez-differential --test properties`
 
 mod claims;
 mod large;

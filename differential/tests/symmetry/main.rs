@@ -1,7 +1,7 @@
 //! Symmetry, held against the unreduced search and against a brute-force count of orbits.
 //!
 //! For a long run, or to repeat one seed:
-//! `RENDEZ_SEEDS=1000..5000 cargo test -p rendez-compiler --test symmetry`
+//! `RENDEZ_SEEDS=1000..5000 cargo test -p rendez-differential --test symmetry`
 
 mod programs;
 #[path = "../support/mod.rs"]
