@@ -2,6 +2,7 @@
 
 use super::{Type, TypeId, Types};
 
+/// The least and the greatest value of a cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct CellRange {
     pub low: i64,
@@ -17,57 +18,66 @@ impl CellRange {
         64 - self.high.abs_diff(self.low).leading_zeros()
     }
 
+    /// The smallest range that includes both.
     fn hull(self, other: Self) -> Self {
         CellRange { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+}
+
+/// Widens the first of `ranges` so that they can hold `part` too.
+fn widen(ranges: &mut [CellRange], part: &[CellRange]) {
+    for (range, &other) in ranges.iter_mut().zip(part) {
+        *range = range.hull(other);
+    }
+}
+
+/// Sets the first of `ranges` to those of `part`.
+fn assign(ranges: &mut [CellRange], part: &[CellRange]) {
+    for (range, &other) in ranges.iter_mut().zip(part) {
+        *range = other;
     }
 }
 
 impl Types {
     /// What each cell of a value of this type can hold.
     pub fn cell_ranges(&self, ty: TypeId) -> Vec<CellRange> {
-        let mut ranges = vec![CellRange::default(); self.cells(ty)];
-        // A cell that is not always in use keeps zero in its range.
-        let mut cover = |offset: usize, part: &[CellRange], always_used: bool| {
-            for (cell, range) in ranges[offset..].iter_mut().zip(part) {
-                *cell = if always_used { *range } else { cell.hull(*range) };
-            }
-        };
+        // A cell that is not always in use is widened from here, and so keeps zero in its range.
+        let mut ranges = vec![CellRange::up_to(0); self.cells(ty)];
         match &self[ty] {
             Type::Unknown => {}
-            Type::Boolean => cover(0, &[CellRange::up_to(1)], true),
-            &Type::Range { low, high, .. } => cover(0, &[CellRange { low, high: high.max(low) }], true),
-            &Type::Symmetric(_, high) => cover(0, &[CellRange { low: 1, high }], true),
+            Type::Boolean => ranges[0] = CellRange::up_to(1),
+            &Type::Range { low, high, .. } => ranges[0] = CellRange { low, high: high.max(low) },
+            &Type::Symmetric(_, count) => ranges[0] = CellRange { low: 1, high: count },
             Type::Record(_, fields) => {
-                for f in fields.iter() {
-                    cover(f.offset, &self.cell_ranges(f.ty), true);
+                for field in fields {
+                    assign(&mut ranges[field.offset..], &self.cell_ranges(field.ty));
                 }
             }
-            Type::Enum(_, all) => {
-                cover(0, &[CellRange::up_to(all.len().saturating_sub(1) as i64)], true);
-                for f in all.iter().flat_map(|one| &one.fields) {
-                    cover(f.offset, &self.cell_ranges(f.ty), false);
+            Type::Enum(_, constructors) => {
+                ranges[0] = CellRange::up_to(constructors.len().saturating_sub(1) as i64);
+                for field in constructors.iter().flat_map(|constructor| &constructor.fields) {
+                    widen(&mut ranges[field.offset..], &self.cell_ranges(field.ty));
                 }
             }
             Type::Array { index, element } => {
-                let part = self.cell_ranges(*element);
+                let element_ranges = self.cell_ranges(*element);
                 for at in 0..self.count(*index) as usize {
-                    cover(at * self.stride(*element), &part, true);
+                    assign(&mut ranges[at * self.stride(*element)..], &element_ranges);
                 }
             }
             Type::Sequence { capacity, element } => {
-                cover(0, &[CellRange::up_to(*capacity as i64)], true);
-                let part = self.cell_ranges(*element);
+                ranges[0] = CellRange::up_to(*capacity as i64);
+                let element_ranges = self.cell_ranges(*element);
                 for at in 0..*capacity {
-                    cover(1 + at * self.stride(*element), &part, false);
+                    widen(&mut ranges[1 + at * self.stride(*element)..], &element_ranges);
                 }
             }
             Type::Set(element) => {
-                for cell in 0..self.cells(ty) {
-                    let range = match self.set_bits(*element) - cell as u64 * 64 {
+                for (cell, range) in ranges.iter_mut().enumerate() {
+                    *range = match self.set_bits(*element) - cell as u64 * 64 {
                         64.. => CellRange { low: i64::MIN, high: i64::MAX },
                         bits => CellRange::up_to(((1u64 << bits) - 1) as i64),
                     };
-                    cover(cell, &[range], true);
                 }
             }
         }
@@ -78,14 +88,16 @@ impl Types {
 /// Appends bit fields to a list of words.
 pub struct Packer<'w> {
     words: &'w mut Vec<u64>,
+    /// The word that is being filled, from its lowest bit up.
     pending: u64,
-    filled: u32,
+    pending_bits: u32,
 }
 
 impl<'w> Packer<'w> {
+    /// Empties `words` first.
     pub fn new(words: &'w mut Vec<u64>) -> Self {
         words.clear();
-        Packer { words, pending: 0, filled: 0 }
+        Packer { words, pending: 0, pending_bits: 0 }
     }
 
     #[inline]
@@ -98,17 +110,18 @@ impl<'w> Packer<'w> {
     pub fn put_bits(&mut self, range: CellRange, bits: u32, value: i64) {
         debug_assert!((range.low..=range.high).contains(&value), "{value} is outside {range:?}");
         let distance = value.wrapping_sub(range.low) as u64;
-        self.pending |= distance << self.filled;
-        self.filled += bits;
-        if self.filled >= 64 {
+        self.pending |= distance << self.pending_bits;
+        self.pending_bits += bits;
+        if self.pending_bits >= 64 {
             self.words.push(self.pending);
-            self.filled -= 64;
-            self.pending = distance.unbounded_shr(bits - self.filled);
+            self.pending_bits -= 64;
+            // The bits that did not fit start the next word.
+            self.pending = distance.unbounded_shr(bits - self.pending_bits);
         }
     }
 
     pub fn finish(self) {
-        if self.filled > 0 {
+        if self.pending_bits > 0 {
             self.words.push(self.pending);
         }
     }
@@ -117,13 +130,14 @@ impl<'w> Packer<'w> {
 /// Reads back what a [`Packer`] wrote.
 pub struct Unpacker<'w> {
     words: std::slice::Iter<'w, u64>,
+    /// What has not been taken yet of the last word read, in its lowest bits.
     pending: u64,
-    filled: u32,
+    pending_bits: u32,
 }
 
 impl<'w> Unpacker<'w> {
     pub fn new(words: &'w [u64]) -> Self {
-        Unpacker { words: words.iter(), pending: 0, filled: 0 }
+        Unpacker { words: words.iter(), pending: 0, pending_bits: 0 }
     }
 
     #[inline]
@@ -135,14 +149,14 @@ impl<'w> Unpacker<'w> {
     #[inline(always)]
     pub fn take_bits(&mut self, range: CellRange, bits: u32) -> i64 {
         let mut distance = self.pending;
-        if self.filled < bits {
+        if self.pending_bits < bits {
             let word = self.words.next().copied().unwrap_or(0);
-            distance |= word << self.filled;
-            self.pending = word.unbounded_shr(bits - self.filled);
-            self.filled = self.filled + 64 - bits;
+            distance |= word << self.pending_bits;
+            self.pending = word.unbounded_shr(bits - self.pending_bits);
+            self.pending_bits = self.pending_bits + 64 - bits;
         } else {
             self.pending >>= bits;
-            self.filled -= bits;
+            self.pending_bits -= bits;
         }
         distance &= !u64::MAX.unbounded_shl(bits);
         range.low.wrapping_add(distance as i64)

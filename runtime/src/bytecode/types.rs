@@ -58,15 +58,38 @@ pub enum Type {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Size {
+struct TypeSize {
     cells: usize,
+    /// `u64::MAX` stands for that many or more.
     values: u64,
+    /// How deeply it nests; 1 for a scalar.
     depth: u32,
 }
 
+impl TypeSize {
+    fn scalar(values: u64) -> Self {
+        TypeSize { cells: 1, values, depth: 1 }
+    }
+}
+
+/// What it takes for one type to include another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Inclusion {
+    /// It has every value, though one may have to be converted.
+    ByValue,
+    /// It has every value, and in the same cells.
+    InPlace,
+}
+
+/// `base` to the power of `exponent`, or `u64::MAX` if that is less.
+fn saturating_power(base: u64, exponent: u64) -> u64 {
+    base.saturating_pow(exponent.min(64) as u32)
+}
+
+/// All types of a program, each kept once.
 #[derive(Clone, Debug)]
 pub struct Types {
-    table: IndexMap<Type, Size, foldhash::fast::RandomState>,
+    table: IndexMap<Type, TypeSize, foldhash::fast::RandomState>,
     /// By type: a symmetric type that it is, holds or is indexed by.
     identities: Vec<Option<TypeId>>,
 }
@@ -95,11 +118,13 @@ impl Types {
     pub const INTEGER: TypeId = TypeId(2);
 
     pub fn intern(&mut self, ty: Type) -> TypeId {
-        let index = self.table.get_index_of(&ty).unwrap_or_else(|| {
-            let size = self.measure(&ty);
-            self.identities.push(self.find_identities(&ty));
-            self.table.insert_full(ty, size).0
-        });
+        if let Some(known) = self.table.get_index_of(&ty) {
+            return TypeId(known as u32);
+        }
+        let size = self.size_of_new(&ty);
+        let identities = self.find_identities(&ty);
+        self.identities.push(identities);
+        let (index, _) = self.table.insert_full(ty, size);
         TypeId(index as u32)
     }
 
@@ -109,12 +134,12 @@ impl Types {
 
     /// Lays `fields` out one after the other, from cell `offset`.
     pub fn lay_out(&self, mut offset: usize, fields: impl IntoIterator<Item = (String, TypeId)>) -> Vec<Field> {
-        let place = |(name, ty)| {
-            let field = Field { name, ty, offset };
+        let mut placed = Vec::new();
+        for (name, ty) in fields {
+            placed.push(Field { name, ty, offset });
             offset = offset.saturating_add(self.cells(ty));
-            field
-        };
-        fields.into_iter().map(place).collect()
+        }
+        placed
     }
 
     pub fn cells(&self, ty: TypeId) -> usize {
@@ -130,6 +155,7 @@ impl Types {
         self.table[ty.0 as usize].depth
     }
 
+    /// A symmetric type that this one is, holds or is indexed by.
     pub fn identities_in(&self, ty: TypeId) -> Option<TypeId> {
         self.identities[ty.0 as usize]
     }
@@ -138,6 +164,7 @@ impl Types {
         self.identities_in(ty).is_some()
     }
 
+    /// All symmetric types.
     pub fn symmetric(&self) -> impl Iterator<Item = TypeId> {
         (0..self.table.len() as u32).map(TypeId).filter(|&ty| matches!(self[ty], Type::Symmetric(..)))
     }
@@ -148,7 +175,7 @@ impl Types {
         match ty {
             Type::Unknown | Type::Boolean | Type::Range { .. } => None,
             Type::Symmetric(..) => Some(TypeId(self.table.len() as u32)),
-            Type::Enum(_, all) => all.iter().find_map(|one| in_fields(&one.fields)),
+            Type::Enum(_, constructors) => constructors.iter().find_map(|constructor| in_fields(&constructor.fields)),
             Type::Record(_, fields) => in_fields(fields),
             Type::Array { index, element } => self.identities_in(*index).or(self.identities_in(*element)),
             Type::Set(element) | Type::Sequence { element, .. } => self.identities_in(*element),
@@ -169,8 +196,8 @@ impl Types {
             Type::Boolean => Some((0, 1)),
             Type::Range { low, high, .. } => Some((*low, *high)),
             Type::Symmetric(_, count) => Some((1, *count)),
-            Type::Enum(_, all) if self.cells(ty) == 1 && self.count(ty) == all.len() as u64 => {
-                Some((0, all.len() as i64 - 1))
+            Type::Enum(_, constructors) if self.cells(ty) == 1 && self.count(ty) == constructors.len() as u64 => {
+                Some((0, constructors.len() as i64 - 1))
             }
             _ => None,
         }
@@ -187,47 +214,69 @@ impl Types {
         self.count(element).saturating_add(unused as u64)
     }
 
-    fn measure(&self, ty: &Type) -> Size {
-        let size = |ty: &TypeId| self.table[ty.0 as usize];
-        let power = |base: u64, exponent: u64| base.saturating_pow(exponent.min(64) as u32);
-        let product = |fields: &[Field]| {
-            fields.iter().map(|field| size(&field.ty)).fold(Size { cells: 0, values: 1, depth: 1 }, |all, one| Size {
-                cells: all.cells.saturating_add(one.cells),
-                values: all.values.saturating_mul(one.values),
-                depth: all.depth.max(one.depth + 1),
-            })
-        };
-        let scalar = |values| Size { cells: 1, values, depth: 1 };
-        match ty {
-            Type::Unknown => scalar(1),
-            Type::Boolean => scalar(2),
-            Type::Range { low, high, .. } => scalar(if low > high { 0 } else { high.abs_diff(*low).saturating_add(1) }),
-            Type::Symmetric(_, count) => scalar(*count as u64),
-            Type::Record(_, fields) => product(fields),
-            Type::Enum(_, all) => all.iter().map(|one| product(&one.fields)).fold(scalar(0), |all, one| Size {
-                cells: all.cells.max(one.cells.saturating_add(1)),
-                values: all.values.saturating_add(one.values),
-                depth: all.depth.max(one.depth),
-            }),
-            Type::Array { index, element } => Size {
-                cells: size(element).cells.max(1).saturating_mul(size(index).values as usize),
-                values: power(size(element).values, size(index).values),
-                depth: size(index).depth.max(size(element).depth) + 1,
+    /// The bit of a set of `element` that stands for the least member. Those below it are never set.
+    pub fn first_set_bit(&self, element: TypeId) -> u64 {
+        self.set_bits(element) - self.count(element)
+    }
+
+    /// For the type that is about to be added.
+    fn size_of_new(&self, ty: &Type) -> TypeSize {
+        match *ty {
+            Type::Unknown => TypeSize::scalar(1),
+            Type::Boolean => TypeSize::scalar(2),
+            Type::Range { low, high, .. } if low > high => TypeSize::scalar(0),
+            Type::Range { low, high, .. } => TypeSize::scalar(high.abs_diff(low).saturating_add(1)),
+            Type::Symmetric(_, count) => TypeSize::scalar(count as u64),
+            Type::Record(_, ref fields) => self.size_of_fields(fields),
+            Type::Enum(_, ref constructors) => self.size_of_enum(constructors),
+            Type::Array { index, element } => TypeSize {
+                cells: self.stride(element).saturating_mul(self.count(index) as usize),
+                values: saturating_power(self.count(element), self.count(index)),
+                depth: self.depth(index).max(self.depth(element)) + 1,
             },
-            Type::Set(element) => Size {
-                cells: self.set_bits(*element).div_ceil(64).max(1) as usize,
-                values: power(2, size(element).values),
-                depth: size(element).depth + 1,
+            Type::Set(element) => TypeSize {
+                cells: self.set_bits(element).div_ceil(64).max(1) as usize,
+                values: saturating_power(2, self.count(element)),
+                depth: self.depth(element) + 1,
             },
-            Type::Sequence { capacity, element } => Size {
-                cells: size(element).cells.max(1).saturating_mul(*capacity).saturating_add(1),
-                values: match size(element).values {
-                    1 => *capacity as u64 + 1,
-                    each => (0..=(*capacity).min(64) as u64).map(|n| power(each, n)).fold(0, u64::saturating_add),
-                },
-                depth: size(element).depth + 1,
+            Type::Sequence { capacity, element } => TypeSize {
+                cells: self.stride(element).saturating_mul(capacity).saturating_add(1),
+                values: self.count_sequences(capacity, element),
+                depth: self.depth(element) + 1,
             },
         }
+    }
+
+    fn size_of_fields(&self, fields: &[Field]) -> TypeSize {
+        let mut size = TypeSize { cells: 0, values: 1, depth: 1 };
+        for field in fields {
+            size.cells = size.cells.saturating_add(self.cells(field.ty));
+            size.values = size.values.saturating_mul(self.count(field.ty));
+            size.depth = size.depth.max(self.depth(field.ty) + 1);
+        }
+        size
+    }
+
+    fn size_of_enum(&self, constructors: &[Constructor]) -> TypeSize {
+        let mut size = TypeSize::scalar(0);
+        for constructor in constructors {
+            let fields = self.size_of_fields(&constructor.fields);
+            size.cells = size.cells.max(fields.cells.saturating_add(1));
+            size.values = size.values.saturating_add(fields.values);
+            size.depth = size.depth.max(fields.depth);
+        }
+        size
+    }
+
+    /// How many sequences of at most `capacity` elements there are.
+    fn count_sequences(&self, capacity: usize, element: TypeId) -> u64 {
+        let choices = self.count(element);
+        if choices == 1 {
+            return capacity as u64 + 1;
+        }
+        // Longer ones cannot change the sum: it is saturated by then, or there are none.
+        let lengths = 0..=capacity.min(64) as u64;
+        lengths.map(|length| saturating_power(choices, length)).fold(0, u64::saturating_add)
     }
 
     /// The distance between the elements of an array or a sequence. Even an empty element takes a cell.
@@ -253,33 +302,49 @@ impl Types {
 
     /// Whether every value of `from` is, cell for cell, the same value of `to`.
     pub fn is_subtype(&self, from: TypeId, to: TypeId) -> bool {
-        from == to || self.cells(from) == self.cells(to) && self.includes(to, from, true)
+        from == to || (self.cells(from) == self.cells(to) && self.includes_as(Inclusion::InPlace, to, from))
     }
 
     /// Whether `outer` has every value of `inner`; with `in_place`, also in the same cells.
     pub fn includes(&self, outer: TypeId, inner: TypeId, in_place: bool) -> bool {
-        let part =
-            |outer, inner| if in_place { self.is_subtype(inner, outer) } else { self.includes(outer, inner, false) };
-        let fields = |outer: &[Field], inner: &[Field]| outer.iter().zip(inner).all(|(a, b)| part(a.ty, b.ty));
+        self.includes_as(if in_place { Inclusion::InPlace } else { Inclusion::ByValue }, outer, inner)
+    }
+
+    fn includes_as(&self, inclusion: Inclusion, outer: TypeId, inner: TypeId) -> bool {
+        let includes_values = |outer, inner| self.includes_as(Inclusion::ByValue, outer, inner);
+        let includes_part = |outer, inner| match inclusion {
+            Inclusion::ByValue => includes_values(outer, inner),
+            Inclusion::InPlace => self.is_subtype(inner, outer),
+        };
+        let includes_fields = |outer: &[Field], inner: &[Field]| {
+            outer.iter().zip(inner).all(|(outer, inner)| includes_part(outer.ty, inner.ty))
+        };
+
         match (&self[outer], &self[inner]) {
             _ if outer == inner => true,
-            (Type::Range { low, high, .. }, Type::Range { low: from, high: to, .. }) => {
-                from > to || low <= from && to <= high
+            (Type::Range { low, high, .. }, Type::Range { low: inner_low, high: inner_high, .. }) => {
+                let is_inner_empty = inner_low > inner_high;
+                is_inner_empty || (low <= inner_low && inner_high <= high)
             }
-            (Type::Enum(a, outer), Type::Enum(b, inner)) => {
-                a == b && outer.iter().zip(inner).all(|(a, b)| fields(&a.fields, &b.fields))
+            (Type::Enum(declaration, outer), Type::Enum(inner_declaration, inner)) => {
+                declaration == inner_declaration
+                    && outer.iter().zip(inner).all(|(outer, inner)| includes_fields(&outer.fields, &inner.fields))
             }
-            (Type::Record(a, outer), Type::Record(b, inner)) => a == b && fields(outer, inner),
-            (Type::Array { index: a, element: outer }, Type::Array { index: b, element: inner }) => {
-                self.includes(*a, *b, false) && self.includes(*b, *a, false) && part(*outer, *inner)
+            (Type::Record(declaration, outer), Type::Record(inner_declaration, inner)) => {
+                declaration == inner_declaration && includes_fields(outer, inner)
             }
-            (Type::Set(outer), Type::Set(inner)) => {
-                let same_bits = || self.bounds(*outer).is_some() && self.set_base(*outer) == self.set_base(*inner);
-                self.includes(*outer, *inner, false) && (!in_place || same_bits())
+            (&Type::Array { index, element: outer }, &Type::Array { index: inner_index, element: inner }) => {
+                let has_same_indices = includes_values(index, inner_index) && includes_values(inner_index, index);
+                has_same_indices && includes_part(outer, inner)
             }
-            (Type::Sequence { capacity: a, element: outer }, Type::Sequence { capacity: b, element: inner }) => {
-                a >= b && part(*outer, *inner)
+            (&Type::Set(outer), &Type::Set(inner)) => {
+                let has_same_bits = || self.bounds(outer).is_some() && self.set_base(outer) == self.set_base(inner);
+                includes_values(outer, inner) && (inclusion == Inclusion::ByValue || has_same_bits())
             }
+            (
+                &Type::Sequence { capacity, element: outer },
+                &Type::Sequence { capacity: inner_capacity, element: inner },
+            ) => capacity >= inner_capacity && includes_part(outer, inner),
             _ => false,
         }
     }

@@ -1,4 +1,7 @@
 //! Operations on values that follow their type: defaults, numbering, conversion and display.
+//!
+//! The *head* of a value is the first cell of an enum or a sequence, which says what parts follow: the constructor's
+//! number, or the length. For any other value it is 0.
 
 use super::{Field, Type, TypeId, Types};
 use std::fmt;
@@ -25,28 +28,39 @@ pub enum Misfit {
 /// The positions of the bits that are set.
 pub fn set_bits(cells: &[i64]) -> impl Iterator<Item = u64> + '_ {
     cells.iter().enumerate().flat_map(|(index, &cell)| {
-        let clear_lowest = |rest: &i64| Some(rest & rest.wrapping_sub(1)).filter(|&rest| rest != 0);
-        std::iter::successors(Some(cell).filter(|&cell| cell != 0), clear_lowest)
-            .map(move |rest| index as u64 * 64 + u64::from(rest.trailing_zeros()))
+        let unless_empty = |bits: i64| (bits != 0).then_some(bits);
+        let without_lowest = move |bits: &i64| unless_empty(bits & bits.wrapping_sub(1));
+        let position_of_lowest = move |bits: i64| index as u64 * 64 + u64::from(bits.trailing_zeros());
+        std::iter::successors(unless_empty(cell), without_lowest).map(position_of_lowest)
     })
 }
 
+fn insert_bit(cells: &mut [i64], bit: u64) {
+    cells[bit as usize / 64] |= 1 << (bit % 64);
+}
+
 impl Types {
-    /// The parts of a value of a record, an array or, given its first cell, an enum or a sequence.
+    /// The fields or the elements of a value with this head, each as its type and its offset in cells.
     pub fn parts(&self, ty: TypeId, head: i64) -> impl DoubleEndedIterator<Item = (TypeId, usize)> + '_ {
-        let (fields, element, start, count): (&[Field], _, _, _) = match &self[ty] {
-            Type::Record(_, fields) => (fields, ty, 0, 0),
-            Type::Enum(_, all) => (all.get(head as usize).map_or(&[][..], |one| &one.fields), ty, 0, 0),
-            Type::Array { index, element } => (&[], *element, 0, self.count(*index) as usize),
-            Type::Sequence { element, .. } => (&[], *element, 1, head as usize),
-            _ => (&[], ty, 0, 0),
+        let fields: &[Field] = match &self[ty] {
+            Type::Record(_, fields) => fields,
+            Type::Enum(_, constructors) => {
+                constructors.get(head as usize).map_or(&[], |constructor| &constructor.fields)
+            }
+            _ => &[],
+        };
+        let (element, first_offset, count) = match self[ty] {
+            Type::Array { index, element } => (element, 0, self.count(index) as usize),
+            Type::Sequence { element, .. } => (element, 1, head as usize),
+            _ => (ty, 0, 0),
         };
         let stride = self.stride(element);
-        let elements = (0..count).map(move |at| (element, start + at * stride));
+        let elements = (0..count).map(move |at| (element, first_offset + at * stride));
         fields.iter().map(|field| (field.ty, field.offset)).chain(elements)
     }
 
-    fn combinations(&self, ty: TypeId, head: i64) -> u64 {
+    /// How many values of the type have this head.
+    fn count_with_head(&self, ty: TypeId, head: i64) -> u64 {
         self.parts(ty, head).map(|(part, _)| self.count(part)).fold(1, u64::saturating_mul)
     }
 
@@ -81,15 +95,21 @@ impl Types {
             return cells[0].abs_diff(low);
         }
         if let Type::Set(element) = self[ty] {
-            let unused = self.set_bits(element) - self.count(element);
-            return set_bits(&cells[..self.cells(ty)]).map(|bit| 1 << (bit - unused)).sum();
+            let first_bit = self.first_set_bit(element);
+            return set_bits(&cells[..self.cells(ty)]).map(|bit| 1 << (bit - first_bit)).sum();
         }
+
+        // Values are ordered by their head, and then as numbers whose digits are their parts.
         let head = self.head(ty, cells);
-        let digit =
-            |number, (part, offset): (TypeId, usize)| number * self.count(part) + self.ordinal(part, &cells[offset..]);
-        (0..head).map(|earlier| self.combinations(ty, earlier)).sum::<u64>() + self.parts(ty, head).fold(0, digit)
+        let with_lower_head: u64 = (0..head).map(|lower| self.count_with_head(ty, lower)).sum();
+        let mut within_head = 0;
+        for (part, offset) in self.parts(ty, head) {
+            within_head = within_head * self.count(part) + self.ordinal(part, &cells[offset..]);
+        }
+        with_lower_head + within_head
     }
 
+    /// The value at this position among those of its type.
     pub fn nth(&self, ty: TypeId, ordinal: u64) -> Vec<i64> {
         let mut cells = vec![0; self.cells(ty)];
         self.write_nth(ty, ordinal, &mut cells);
@@ -104,14 +124,15 @@ impl Types {
         }
         out[..self.cells(ty)].fill(0);
         if let Type::Set(element) = self[ty] {
-            let unused = self.set_bits(element) - self.count(element);
-            for bit in set_bits(&[ordinal as i64]) {
-                out[(bit + unused) as usize / 64] |= 1 << ((bit + unused) % 64);
+            let first_bit = self.first_set_bit(element);
+            for member in set_bits(&[ordinal as i64]) {
+                insert_bit(out, first_bit + member);
             }
             return;
         }
-        while self.has_head(ty) && ordinal >= self.combinations(ty, out[0]) {
-            ordinal -= self.combinations(ty, out[0]);
+
+        while self.has_head(ty) && ordinal >= self.count_with_head(ty, out[0]) {
+            ordinal -= self.count_with_head(ty, out[0]);
             out[0] += 1;
         }
         for (part, offset) in self.parts(ty, self.head(ty, out)).rev() {
@@ -122,8 +143,8 @@ impl Types {
 
     /// The members of a set of `element`, in ascending order.
     pub fn members(&self, element: TypeId, set: &[i64]) -> Vec<Vec<i64>> {
-        let unused = self.set_bits(element) - self.count(element);
-        set_bits(set).map(|bit| self.nth(element, bit - unused)).collect()
+        let first_bit = self.first_set_bit(element);
+        set_bits(set).map(|bit| self.nth(element, bit - first_bit)).collect()
     }
 
     /// Writes a value of `from` as a value of the matching type `to`.
@@ -138,16 +159,7 @@ impl Types {
             }
             (&Type::Set(old), &Type::Set(new)) => {
                 out[..size].fill(0);
-                let mut before = vec![0; self.cells(old)];
-                let mut after = vec![0; self.cells(new)];
-                let old_unused = self.set_bits(old) - self.count(old);
-                let new_unused = self.set_bits(new) - self.count(new);
-                for bit in set_bits(&cells[..self.cells(from)]) {
-                    self.write_nth(old, bit - old_unused, &mut before);
-                    self.convert(old, &before, new, &mut after)?;
-                    let bit = self.ordinal(new, &after) + new_unused;
-                    out[bit as usize / 64] |= 1 << (bit % 64);
-                }
+                self.convert_members(old, &cells[..self.cells(from)], new, out)?;
             }
             _ => {
                 let head = self.head(from, cells);
@@ -163,6 +175,20 @@ impl Types {
         Ok(())
     }
 
+    /// Adds the members of a set of `from` to `out`, which is a set of `to`.
+    fn convert_members(&self, from: TypeId, set: &[i64], to: TypeId, out: &mut [i64]) -> Result<(), Misfit> {
+        let mut member = vec![0; self.cells(from)];
+        let mut converted = vec![0; self.cells(to)];
+        let old_first_bit = self.first_set_bit(from);
+        let new_first_bit = self.first_set_bit(to);
+        for bit in set_bits(set) {
+            self.write_nth(from, bit - old_first_bit, &mut member);
+            self.convert(from, &member, to, &mut converted)?;
+            insert_bit(out, new_first_bit + self.ordinal(to, &converted));
+        }
+        Ok(())
+    }
+
     pub fn value(&self, ty: TypeId, cells: &[i64]) -> Value {
         let named = |fields: &[Field]| {
             fields.iter().map(|field| (field.name.clone(), self.value(field.ty, &cells[field.offset..]))).collect()
@@ -171,8 +197,8 @@ impl Types {
         match &self[ty] {
             Type::Boolean => Value::Boolean(cells[0] != 0),
             Type::Unknown | Type::Range { .. } | Type::Symmetric(..) => Value::Number(cells[0]),
-            Type::Enum(_, all) => {
-                let constructor = &all[cells[0] as usize];
+            Type::Enum(_, constructors) => {
+                let constructor = &constructors[cells[0] as usize];
                 Value::Constructor(constructor.name.clone(), named(&constructor.fields))
             }
             Type::Record(declaration, fields) => Value::Record(declaration.name.clone(), named(fields)),
@@ -204,9 +230,9 @@ impl fmt::Display for Value {
             Value::Number(value) => write!(f, "{value}"),
             Value::Constructor(name, fields) if fields.is_empty() => write!(f, "{name}"),
             Value::Constructor(name, fields) | Value::Record(name, fields) => {
-                write!(f, "{name}({})", list(fields.iter().map(|field| &field.1)))
+                write!(f, "{name}({})", list(fields.iter().map(|(_, value)| value)))
             }
-            Value::Array(entries) => write!(f, "[{}]", list(entries.iter().map(|entry| &entry.1))),
+            Value::Array(entries) => write!(f, "[{}]", list(entries.iter().map(|(_, element)| element))),
             Value::Sequence(elements) => write!(f, "[{}]", list(elements.iter())),
             Value::Set(members) => write!(f, "{{{}}}", list(members.iter())),
         }
