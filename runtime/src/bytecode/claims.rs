@@ -16,7 +16,7 @@ pub enum Expected {
     Fails,
     /// A measure that the scenario does not pin.
     Anything,
-    /// No greatest reading is `*`.
+    /// The least and the greatest reading of a measure. `None` is written `*`: there is no bound.
     Readings(u64, Option<u64>),
 }
 
@@ -53,6 +53,7 @@ pub struct Atom {
     pub context: String,
 }
 
+/// An LTL or CTL formula, as a list of its subformulas.
 #[derive(Debug)]
 pub struct Temporal {
     pub atoms: Atoms,
@@ -82,9 +83,41 @@ pub enum Formula {
     Within(Paths, u32, FormulaId),
 }
 
+impl Paths {
+    /// Whether a single run can show that a CTL operator has the value `truth`: a witness shows that an existential
+    /// one holds, and a counterexample that a universal one does not.
+    pub fn one_run_shows(self, truth: bool) -> bool {
+        (self == Paths::Some) == truth
+    }
+}
+
+impl Formula {
+    /// The path quantifier of a temporal operator; `None` for an atom or a Boolean connective.
+    pub fn paths(&self) -> Option<Paths> {
+        match *self {
+            Formula::Atom(_) | Formula::Not(_) | Formula::And(_) | Formula::Or(_) => None,
+            Formula::Next(paths, _)
+            | Formula::Always(paths, _)
+            | Formula::Eventually(paths, _)
+            | Formula::Until(paths, ..)
+            | Formula::Within(paths, ..) => Some(paths),
+        }
+    }
+}
+
 impl Temporal {
     pub fn root(&self) -> FormulaId {
         self.formulas.len() as FormulaId - 1
+    }
+
+    /// Whether a subformula has a temporal operator anywhere in it.
+    pub fn is_temporal(&self, id: FormulaId) -> bool {
+        match &self.formulas[id as usize] {
+            Formula::Atom(_) => false,
+            Formula::Not(operand) => self.is_temporal(*operand),
+            Formula::And(parts) | Formula::Or(parts) => parts.iter().any(|&part| self.is_temporal(part)),
+            _ => true,
+        }
     }
 }
 

@@ -1,48 +1,55 @@
-//! A short cut in front of a monitor that reads no instance: its moves depend on its state and the label alone.
+//! A memo in front of a monitor that reads no instance: its edges depend on its state and the label alone.
 
 use super::{Anywhere, Monitor, MonitorEdge, Position};
 
-/// Remembered for the first few states, which is where nearly all steps are made.
-const STATES: usize = 4;
+/// Edges are remembered for the first few states, which is where nearly all steps are made.
+const MEMO_STATES: usize = 4;
 
+/// Where the edges for one state and label lie in [`ByLabel::edges`].
 #[derive(Clone, Copy, Default)]
-struct Known {
-    /// Where its moves end, plus 1; 0 while unknown.
-    end: u32,
+struct EdgeRange {
+    /// 0 while they are unknown.
+    end_plus_one: u32,
     start: u32,
 }
 
 pub struct ByLabel<M> {
     monitor: M,
-    known: Vec<[Known; STATES]>,
-    moves: Vec<MonitorEdge>,
+    /// By label and state.
+    ranges: Vec<[EdgeRange; MEMO_STATES]>,
+    edges: Vec<MonitorEdge>,
 }
 
 impl<M: Monitor> ByLabel<M> {
     pub fn new(monitor: M) -> Self {
-        ByLabel { monitor, known: Vec::new(), moves: Vec::new() }
+        ByLabel { monitor, ranges: Vec::new(), edges: Vec::new() }
     }
 
     #[cold]
-    fn learn(&mut self, state: u32, position: Position) -> Known {
-        let start = self.moves.len() as u32;
-        self.moves.extend_from_slice(self.monitor.step(state, position));
-        let known = Known { start, end: self.moves.len() as u32 + 1 };
-        self.known.resize(self.known.len().max(position.label as usize + 1), Default::default());
-        self.known[position.label as usize][state as usize] = known;
-        known
+    fn learn(&mut self, state: u32, position: Position) -> EdgeRange {
+        let start = self.edges.len() as u32;
+        let edges = self.monitor.step(state, position);
+        self.edges.extend_from_slice(edges);
+        let range = EdgeRange { start, end_plus_one: self.edges.len() as u32 + 1 };
+        let label = position.label as usize;
+        if label >= self.ranges.len() {
+            self.ranges.resize(label + 1, Default::default());
+        }
+        self.ranges[label][state as usize] = range;
+        range
     }
 }
 
 impl<M: Monitor> Monitor for ByLabel<M> {
     fn step(&mut self, state: u32, position: Position) -> &[MonitorEdge] {
-        if state as usize >= STATES {
+        if state as usize >= MEMO_STATES {
             return self.monitor.step(state, position);
         }
-        let known =
-            self.known.get(position.label as usize).map(|known| known[state as usize]).filter(|known| known.end > 0);
-        let Known { start, end } = known.unwrap_or_else(|| self.learn(state, position));
-        &self.moves[start as usize..end as usize - 1]
+        let range = match self.ranges.get(position.label as usize) {
+            Some(by_state) if by_state[state as usize].end_plus_one > 0 => by_state[state as usize],
+            _ => self.learn(state, position),
+        };
+        &self.edges[range.start as usize..range.end_plus_one as usize - 1]
     }
 
     fn mark_count(&self) -> usize {
@@ -63,7 +70,7 @@ impl<M: Monitor> Monitor for ByLabel<M> {
 
     fn forget(&mut self) {
         self.monitor.forget();
-        self.known.clear();
-        self.moves.clear();
+        self.ranges.clear();
+        self.edges.clear();
     }
 }

@@ -6,6 +6,7 @@ use crate::bytecode::Atoms;
 use crate::model::{FaultId, System};
 use crate::vm::{StepEvents, Vm};
 
+/// An atom's value, or the fault that evaluating it meets.
 pub type Truth = Result<bool, FaultId>;
 
 /// Numbers the *letters*: the lists of the truths of all atoms.
@@ -15,6 +16,7 @@ pub struct Letters<'s> {
     pub projection: Projection<'s>,
     vm: Vm,
     letters: indexmap::IndexSet<Vec<Truth>, foldhash::fast::RandomState>,
+    /// Room for the letter that is being evaluated.
     truths: Vec<Truth>,
     evaluations: usize,
 }
@@ -26,22 +28,34 @@ impl<'s> Letters<'s> {
         Letters { system, atoms, projection, vm, letters: Default::default(), truths: Vec::new(), evaluations: 0 }
     }
 
+    /// The number of the letter at a position.
     #[inline(always)]
     pub fn at(&mut self, position: Position) -> u32 {
-        self.projection.recall(0, position).unwrap_or_else(|| self.evaluate())
+        match self.projection.recall(0, position) {
+            Some(letter) => letter,
+            None => self.evaluate(),
+        }
     }
 
+    /// Runs every atom at the position that the projection has just failed to recall.
     #[cold]
     fn evaluate(&mut self) -> u32 {
-        let step = StepEvents { events: self.projection.load(&mut self.vm), current: None };
+        let events = self.projection.load(&mut self.vm);
+        let step = StepEvents { events, current: None };
         self.truths.clear();
         self.evaluations += 1;
         for atom in &self.atoms.entries {
             let truth = self.vm.test(&self.atoms.code, self.system.types(), atom.start, step);
-            self.truths.push(truth.map_err(|fault| self.system.number_fault(*fault)));
+            let truth = truth.map_err(|fault| self.system.number_fault(*fault));
+            self.truths.push(truth);
         }
-        let letter =
-            self.letters.get_index_of(&self.truths).unwrap_or_else(|| self.letters.insert_full(self.truths.clone()).0);
+        let letter = match self.letters.get_index_of(&self.truths) {
+            Some(known) => known,
+            None => {
+                self.letters.insert(self.truths.clone());
+                self.letters.len() - 1
+            }
+        };
         self.projection.remember(letter as u32)
     }
 
@@ -64,16 +78,19 @@ impl<'s> Letters<'s> {
     }
 }
 
-/// An invariant, or a claim about the first states.
+/// The edge of an assertion that holds: its monitor has one state, and no acceptance marks.
+const UNBROKEN: MonitorEdge = MonitorEdge { state: 0, marks: 0 };
+
+/// An invariant, or a claim about the first states. Its one atom faults where the claim is broken.
 pub struct Assertion<'s> {
     letters: Letters<'s>,
     everywhere: bool,
-    moves: [MonitorEdge; 1],
+    edges: [MonitorEdge; 1],
 }
 
 impl<'s> Assertion<'s> {
     pub fn new(system: &'s System<'s>, atoms: &'s Atoms, everywhere: bool) -> Self {
-        Assertion { letters: Letters::new(system, atoms), everywhere, moves: [MonitorEdge { state: 0, marks: 0 }] }
+        Assertion { letters: Letters::new(system, atoms), everywhere, edges: [UNBROKEN] }
     }
 
     /// How often its result was not remembered.
@@ -93,8 +110,9 @@ impl Monitor for Assertion<'_> {
         if state != BEFORE && !self.everywhere {
             return &[];
         }
-        self.moves = [self.fault_at(position).map_or(MonitorEdge { state: 0, marks: 0 }, MonitorEdge::broken)];
-        &self.moves
+        let fault = self.fault_at(position);
+        self.edges = [fault.map_or(UNBROKEN, MonitorEdge::broken)];
+        &self.edges
     }
 
     fn notes(&self) -> &[bool] {

@@ -2,12 +2,13 @@
 //!
 //! A state is a set of obligations on the next position. It is unfolded against one concrete letter at a
 //! time, so no guards are needed, and `within(n, p)` is one obligation with a counter. Each eventuality
-//! has a mark, earned by every step that does not put it off.
+//! has an acceptance mark, earned by every step that does not put it off: this is a generalised Büchi automaton
+//! with the marks on its edges.
 
 use super::cache::Cache;
 use super::letters::Letters;
-use super::negation::{Goal, Node, NodeId};
-use super::unfolding::{Counter, FRESH, Term, Unfolding, is_settled};
+use super::negation::{Nnf, NnfId, NormalForm};
+use super::unfolding::{Obligation, Term, Unfolding, is_satisfied};
 use super::{Anywhere, BEFORE, BROKEN, EdgeLists, Monitor, MonitorEdge, Position};
 use crate::bytecode::{Span, Temporal};
 use crate::model::{System, ticks_in};
@@ -19,122 +20,175 @@ use std::collections::BTreeSet;
 pub struct Tableau<'s> {
     system: &'s System<'s>,
     letters: Letters<'s>,
-    goal: Goal,
+    /// What an accepted run satisfies.
+    formula: NormalForm,
     span: Span,
-    eventualities: IndexSet<NodeId>,
-    states: IndexSet<Vec<(NodeId, Counter)>>,
-    marks: IndexSet<Vec<u64>>,
+    /// An eventuality's position here is the number of its acceptance mark.
+    eventualities: IndexSet<NnfId>,
+    states: IndexSet<Vec<Obligation>>,
+    mark_sets: IndexSet<Vec<u64>>,
     lists: EdgeLists,
-    cache: Cache,
-    /// By state, letter and number of ticks.
-    leaps: HashMap<(u32, u32, u32), u32>,
+    /// The number of a list of edges, by state, letter and whether the step is a tick.
+    step_lists: Cache,
+    /// The same for a leap, which is several ticks with one letter: by state, letter and number of ticks.
+    leap_lists: HashMap<(u32, u32, u32), u32>,
     /// The state that stands for going wrong at the next position, which may be any tick of a leap.
-    starter: Option<u32>,
+    restarting_state: Option<u32>,
 }
 
 impl<'s> Tableau<'s> {
-    pub fn new(system: &'s System<'s>, temporal: &'s Temporal, goal: Goal, span: Span) -> Self {
-        let is_eventuality =
-            |&id: &NodeId| matches!(goal.nodes[id as usize], Node::Eventually(_) | Node::Until(..) | Node::Within(..));
+    pub fn new(system: &'s System<'s>, temporal: &'s Temporal, formula: NormalForm, span: Span) -> Self {
+        let is_eventuality = |&id: &NnfId| {
+            matches!(formula.subformulas[id as usize], Nnf::Eventually(_) | Nnf::Until(..) | Nnf::Within(..))
+        };
         Tableau {
             system,
             letters: Letters::new(system, &temporal.atoms),
-            eventualities: (0..goal.nodes.len() as NodeId).filter(is_eventuality).collect(),
-            goal,
+            eventualities: (0..formula.subformulas.len() as NnfId).filter(is_eventuality).collect(),
+            formula,
             span,
             states: IndexSet::new(),
-            marks: IndexSet::new(),
+            mark_sets: IndexSet::new(),
             lists: EdgeLists::default(),
-            cache: Cache::new(1),
-            leaps: HashMap::new(),
-            starter: None,
+            step_lists: Cache::new(1),
+            leap_lists: HashMap::new(),
+            restarting_state: None,
         }
     }
 
-    #[inline(always)]
-    fn list(&mut self, state: u32, letter: u32, is_tick: bool) -> u32 {
-        let key = [u64::from(state) << 32 | u64::from(letter) << 1 | u64::from(is_tick)];
-        self.cache.get(&key).unwrap_or_else(|| {
-            let list = self.moves(state, letter, is_tick);
-            self.cache.put(&key, list);
-            list
-        })
+    fn subformula(&self, id: NnfId) -> &Nnf {
+        &self.formula.subformulas[id as usize]
     }
 
-    /// The moves over several ticks that look alike, each with all the marks that it earns on the way.
-    fn leap(&mut self, state: u32, letter: u32, ticks: u32) -> u32 {
-        if let Some(&list) = self.leaps.get(&(state, letter, ticks)) {
+    fn no_marks(&self) -> Vec<u64> {
+        vec![0; self.mark_count().div_ceil(64)]
+    }
+
+    fn number_marks(&mut self, marks: Vec<u64>) -> u32 {
+        let (number, _) = self.mark_sets.insert_full(marks);
+        number as u32
+    }
+
+    fn number_state(&mut self, obligations: Vec<Obligation>) -> u32 {
+        let (number, _) = self.states.insert_full(obligations);
+        number as u32
+    }
+
+    /// The number of the list of edges for one step.
+    #[inline(always)]
+    fn step_list(&mut self, state: u32, letter: u32, is_tick: bool) -> u32 {
+        let key = [u64::from(state) << 32 | u64::from(letter) << 1 | u64::from(is_tick)];
+        if let Some(list) = self.step_lists.get(&key) {
             return list;
         }
-        let start = (state, vec![0; self.mark_count().div_ceil(64)]);
+        let list = self.unfold_state(state, letter, is_tick);
+        self.step_lists.put(&key, list);
+        list
+    }
+
+    /// The number of the list of edges for a leap. Each edge has all the marks that it earns on the way.
+    fn leap_list(&mut self, state: u32, letter: u32, ticks: u32) -> u32 {
+        if let Some(&list) = self.leap_lists.get(&(state, letter, ticks)) {
+            return list;
+        }
+        // The states after the ticks so far, each with the marks earned on a way to it.
         let mut reached = BTreeSet::new();
-        let mut moves = Vec::new();
+        let mut edges = Vec::new();
         for tick in 0..ticks {
-            if tick == 0 || self.starter == Some(state) {
-                reached.insert(start.clone());
+            if tick == 0 || self.restarting_state == Some(state) {
+                reached.insert((state, self.no_marks()));
             }
-            for (state, marks) in std::mem::take(&mut reached) {
-                let list = self.list(state, letter, true);
-                for &one in self.lists.get(list) {
-                    let mut marks = marks.clone();
-                    if one.state == BROKEN {
-                        moves.push(one);
+            let before_tick = std::mem::take(&mut reached);
+            for (source, earned) in before_tick {
+                let list = self.step_list(source, letter, true);
+                for &edge in self.lists.get(list) {
+                    if edge.state == BROKEN {
+                        edges.push(edge);
                     } else {
-                        self.earn(one.marks, &mut marks);
-                        reached.insert((one.state, marks));
+                        let mut marks = earned.clone();
+                        self.earn(edge.marks, &mut marks);
+                        reached.insert((edge.state, marks));
                     }
                 }
             }
         }
-        moves.extend(
-            reached
-                .into_iter()
-                .map(|(state, marks)| MonitorEdge { state, marks: self.marks.insert_full(marks).0 as u32 }),
-        );
-        let list = self.lists.number(moves);
-        *self.leaps.entry((state, letter, ticks)).or_insert(list)
+        for (target, marks) in reached {
+            let marks = self.number_marks(marks);
+            edges.push(MonitorEdge { state: target, marks });
+        }
+        let list = self.lists.number(edges);
+        self.leap_lists.insert((state, letter, ticks), list);
+        list
     }
 
+    /// Works out a state's edges for one step, and returns the number of their list.
     #[cold]
-    fn moves(&mut self, state: u32, letter: u32, is_tick: bool) -> u32 {
-        let obligations =
-            if state == BEFORE { vec![(self.goal.root, FRESH)] } else { self.states[state as usize].clone() };
-        let mut unfolding = Unfolding::new(&self.goal.nodes, self.letters.truths(letter), is_tick);
-        let moves = match unfolding.all(obligations) {
-            Err(fault) => vec![MonitorEdge::broken(fault)],
-            Ok(terms) if is_settled(&terms) => {
-                vec![MonitorEdge::broken(
-                    self.system.number_fault(Fault::new("whatever follows, the formula is false", self.span)),
-                )]
-            }
-            Ok(terms) => terms.into_iter().map(|term| self.move_for(term)).collect(),
+    fn unfold_state(&mut self, state: u32, letter: u32, is_tick: bool) -> u32 {
+        let obligations = match state {
+            BEFORE => vec![Obligation::fresh(self.formula.root)],
+            _ => self.states[state as usize].clone(),
         };
-        self.lists.number(moves)
+        let mut unfolding = Unfolding::new(&self.formula.subformulas, self.letters.truths(letter), is_tick);
+        let edges = match unfolding.all(obligations) {
+            Err(fault) => vec![MonitorEdge::broken(fault)],
+            Ok(terms) if is_satisfied(&terms) => {
+                // The automaton is that of the claim's negation, so the run so far is a bad prefix.
+                let fault = Fault::new("whatever follows, the formula is false", self.span);
+                vec![MonitorEdge::broken(self.system.number_fault(fault))]
+            }
+            Ok(terms) => terms.into_iter().map(|term| self.edge_for(term)).collect(),
+        };
+        self.lists.number(edges)
     }
 
-    fn move_for(&mut self, Term { mut obligations, postponed }: Term) -> MonitorEdge {
+    fn edge_for(&mut self, Term { mut obligations, postponed }: Term) -> MonitorEdge {
         // `always(f)` brings `f` back by itself; leaving it out keeps states from multiplying.
-        let always = |&(id, _): &(NodeId, Counter)| {
-            if let Node::Always(operand) = self.goal.nodes[id as usize] { Some(operand) } else { None }
-        };
-        let recurring: Vec<NodeId> = obligations.iter().filter_map(always).collect();
-        obligations.retain(|(id, counter)| *counter != FRESH || !recurring.contains(id));
-        let mut marks = vec![0; self.mark_count().div_ceil(64)];
-        for (bit, _) in self.eventualities.iter().enumerate().filter(|(_, id)| postponed.binary_search(id).is_err()) {
-            marks[bit / 64] |= 1 << (bit % 64);
+        let mut recurring = Vec::new();
+        for obligation in &obligations {
+            if let Nnf::Always(operand) = *self.subformula(obligation.formula) {
+                recurring.push(operand);
+            }
         }
-        MonitorEdge {
-            state: self.states.insert_full(obligations).0 as u32,
-            marks: self.marks.insert_full(marks).0 as u32,
+        obligations.retain(|obligation| !(obligation.is_fresh() && recurring.contains(&obligation.formula)));
+
+        let mut marks = self.no_marks();
+        for (mark, eventuality) in self.eventualities.iter().enumerate() {
+            let is_postponed = postponed.binary_search(eventuality).is_ok();
+            if !is_postponed {
+                marks[mark / 64] |= 1 << (mark % 64);
+            }
         }
+        let state = self.number_state(obligations);
+        let marks = self.number_marks(marks);
+        MonitorEdge { state, marks }
+    }
+
+    /// The goals `g`, if the formula is `eventually(g)` or a disjunction of such.
+    fn eventual_goals(&self) -> Option<Vec<NnfId>> {
+        let mut waiting = vec![self.formula.root];
+        let mut goals = Vec::new();
+        while let Some(id) = waiting.pop() {
+            match self.subformula(id) {
+                Nnf::Or(parts) => waiting.extend(parts.iter().rev()),
+                Nnf::Eventually(goal) => goals.push(*goal),
+                _ => return None,
+            }
+        }
+        Some(goals)
+    }
+
+    fn counts_positions(&self) -> bool {
+        let counts = |nnf: &Nnf| matches!(nnf, Nnf::Next(_) | Nnf::Within(..) | Nnf::Throughout(..));
+        self.formula.subformulas.iter().any(counts)
     }
 }
 
 impl Monitor for Tableau<'_> {
     fn step(&mut self, state: u32, position: Position) -> &[MonitorEdge] {
-        let list = match (self.letters.at(position), ticks_in(position.label)) {
-            (letter, ticks @ 2..) => self.leap(state, letter, ticks),
-            (letter, ticks) => self.list(state, letter, ticks == 1),
+        let letter = self.letters.at(position);
+        let list = match ticks_in(position.label) {
+            ticks @ 2.. => self.leap_list(state, letter, ticks),
+            ticks => self.step_list(state, letter, ticks == 1),
         };
         self.lists.get(list)
     }
@@ -144,31 +198,26 @@ impl Monitor for Tableau<'_> {
     }
 
     fn earn(&self, marks: u32, into: &mut [u64]) {
-        for (word, earned) in into.iter_mut().zip(&self.marks[marks as usize]) {
+        for (word, earned) in into.iter_mut().zip(&self.mark_sets[marks as usize]) {
             *word |= earned;
         }
     }
 
     fn anywhere(&mut self) -> Option<Anywhere> {
-        let mut waiting = vec![self.goal.root];
-        let mut goals = Vec::new();
-        while let Some(id) = waiting.pop() {
-            match &self.goal.nodes[id as usize] {
-                Node::Or(parts) => waiting.extend(parts.iter().rev()),
-                Node::Eventually(goal) => goals.push(*goal),
-                _ => return None,
-            }
-        }
+        let goals = self.eventual_goals()?;
         // A formula that counts positions must be tried afresh from each tick of a leap. The state that does
         // so may lie on no cycle, or a run could drop its obligations in every round.
-        let counts = |node: &Node| matches!(node, Node::Next(_) | Node::Within(..) | Node::Throughout(..));
-        let restarts = self.system.plan.used().leap && self.goal.nodes.iter().any(counts);
-        let recur = !restarts && goals.iter().all(|&goal| matches!(self.goal.nodes[goal as usize], Node::Always(_)));
-        let any = self.goal.nodes.insert_full(Node::Or(goals.clone())).0 as NodeId;
-        let mut state = |goal| self.states.insert_full(vec![(goal, FRESH)]).0 as u32;
-        let states: Vec<u32> = if recur { goals } else { vec![any] }.into_iter().map(&mut state).collect();
-        let first = state(any);
-        self.starter = restarts.then_some(first);
+        let restarts = self.system.plan.used().leap && self.counts_positions();
+        let recur = !restarts && goals.iter().all(|&goal| matches!(self.subformula(goal), Nnf::Always(_)));
+        let (any_goal, _) = self.formula.subformulas.insert_full(Nnf::Or(goals.clone()));
+        let any_goal = any_goal as NnfId;
+        let tried_apart = if recur { goals } else { vec![any_goal] };
+        let mut states = Vec::new();
+        for goal in tried_apart {
+            states.push(self.number_state(vec![Obligation::fresh(goal)]));
+        }
+        let first = self.number_state(vec![Obligation::fresh(any_goal)]);
+        self.restarting_state = restarts.then_some(first);
         Some(Anywhere { first, states, recur })
     }
 
@@ -179,7 +228,7 @@ impl Monitor for Tableau<'_> {
     fn forget(&mut self) {
         self.letters.forget();
         self.lists = EdgeLists::default();
-        self.cache = Cache::new(1);
-        self.leaps = HashMap::new();
+        self.step_lists = Cache::new(1);
+        self.leap_lists = HashMap::new();
     }
 }

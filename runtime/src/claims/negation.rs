@@ -1,104 +1,142 @@
-//! The formula that a run must satisfy to refute a claim, with negations pushed down to the atoms.
+//! The formula that a run must satisfy to refute a claim, in negation normal form.
 
-use crate::bytecode::{Formula, FormulaId, Paths, Temporal};
+use crate::bytecode::{Formula, FormulaId, Temporal};
 use hashbrown::HashMap;
 use indexmap::IndexSet;
 
-pub type NodeId = u32;
+pub type NnfId = u32;
 
+/// A formula in negation normal form: only atoms are negated.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Node {
-    Literal(u32, bool),
-    And(Vec<NodeId>),
-    Or(Vec<NodeId>),
-    Next(NodeId),
-    Always(NodeId),
-    Eventually(NodeId),
-    Until(NodeId, NodeId),
+pub enum Nnf {
+    Literal {
+        atom: u32,
+        truth: bool,
+    },
+    And(Vec<NnfId>),
+    Or(Vec<NnfId>),
+    Next(NnfId),
+    Always(NnfId),
+    Eventually(NnfId),
+    Until(NnfId, NnfId),
     /// The second holds up to and including the first position where the first does, if there is one.
-    Release(NodeId, NodeId),
-    Within(u32, NodeId),
-    /// Holds at every position that is at most so many ticks away.
-    Throughout(u32, NodeId),
+    Release(NnfId, NnfId),
+    Within(u32, NnfId),
+    /// Holds at every position that is at most so many ticks away: the dual of `Within`.
+    Throughout(u32, NnfId),
 }
 
-#[derive(Default)]
-pub struct Goal {
-    pub nodes: IndexSet<Node>,
-    pub root: NodeId,
+pub struct NormalForm {
+    /// Each is kept once, so equal subformulas have one number.
+    pub subformulas: IndexSet<Nnf>,
+    pub root: NnfId,
 }
 
-struct Builder<'t> {
-    formulas: &'t [Formula],
-    is_branching: bool,
-    nodes: IndexSet<Node>,
-    built: HashMap<(FormulaId, bool, bool), NodeId>,
-}
-
-pub fn linear(temporal: &Temporal) -> Goal {
-    build(temporal, false, false)
+/// The negation of an LTL formula.
+pub fn linear(temporal: &Temporal) -> NormalForm {
+    normalize(temporal, false, Logic::Ltl)
 }
 
 /// What one run can show of a CTL formula having the value `truth`. The rest is taken on trust.
-pub fn along_one_run(temporal: &Temporal, truth: bool) -> Goal {
-    build(temporal, truth, true)
+pub fn along_one_run(temporal: &Temporal, truth: bool) -> NormalForm {
+    normalize(temporal, truth, Logic::Ctl)
 }
 
-fn build(temporal: &Temporal, truth: bool, is_branching: bool) -> Goal {
-    let mut builder =
-        Builder { formulas: &temporal.formulas, is_branching, nodes: IndexSet::new(), built: HashMap::new() };
-    let root = builder.node(temporal.root(), truth, true);
-    Goal { nodes: builder.nodes, root }
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Logic {
+    Ltl,
+    Ctl,
 }
 
-impl Builder<'_> {
-    fn is_temporal(&self, id: FormulaId) -> bool {
-        match &self.formulas[id as usize] {
-            Formula::Atom(_) => false,
-            Formula::Not(operand) => self.is_temporal(*operand),
-            Formula::And(parts) | Formula::Or(parts) => parts.iter().any(|&part| self.is_temporal(part)),
-            _ => true,
+/// Whether the run can still follow a CTL operator from the position at hand. It means nothing in LTL.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum RestOfRun {
+    Free,
+    /// It follows an enclosing operator, or there are several that it would have to follow at once.
+    Committed,
+}
+
+struct Normalizer<'t> {
+    temporal: &'t Temporal,
+    logic: Logic,
+    subformulas: IndexSet<Nnf>,
+    /// By the arguments of [`Self::translate`].
+    translated: HashMap<(FormulaId, bool, RestOfRun), NnfId>,
+}
+
+fn normalize(temporal: &Temporal, truth: bool, logic: Logic) -> NormalForm {
+    let mut normalizer = Normalizer { temporal, logic, subformulas: IndexSet::new(), translated: HashMap::new() };
+    let root = normalizer.translate(temporal.root(), truth, RestOfRun::Free);
+    NormalForm { subformulas: normalizer.subformulas, root }
+}
+
+impl Normalizer<'_> {
+    /// The normal form of "formula `id` has the value `truth`".
+    fn translate(&mut self, id: FormulaId, truth: bool, rest: RestOfRun) -> NnfId {
+        if let Some(&known) = self.translated.get(&(id, truth, rest)) {
+            return known;
+        }
+        // An operand at the position where its operator is fulfilled has the rest of the run to itself.
+        // One that is asked for at every position on the way has not.
+        let at_end = RestOfRun::Free;
+        let on_the_way = self.committed();
+        let formula = &self.temporal.formulas[id as usize];
+        let nnf = match *formula {
+            _ if self.is_taken_on_trust(formula, truth, rest) => Nnf::And(Vec::new()),
+            Formula::Atom(atom) => Nnf::Literal { atom, truth },
+            Formula::Not(operand) => return self.translate(operand, !truth, rest),
+            Formula::And(ref parts) if truth => self.conjunction(parts, truth, rest),
+            Formula::And(ref parts) => self.disjunction(parts, truth, rest),
+            Formula::Or(ref parts) if truth => self.disjunction(parts, truth, rest),
+            Formula::Or(ref parts) => self.conjunction(parts, truth, rest),
+            Formula::Next(_, operand) => Nnf::Next(self.translate(operand, truth, at_end)),
+            Formula::Always(_, operand) if truth => Nnf::Always(self.translate(operand, true, on_the_way)),
+            Formula::Always(_, operand) => Nnf::Eventually(self.translate(operand, false, at_end)),
+            Formula::Eventually(_, operand) if truth => Nnf::Eventually(self.translate(operand, true, at_end)),
+            Formula::Eventually(_, operand) => Nnf::Always(self.translate(operand, false, on_the_way)),
+            Formula::Until(_, meanwhile, goal) if truth => {
+                Nnf::Until(self.translate(meanwhile, true, on_the_way), self.translate(goal, true, at_end))
+            }
+            Formula::Until(_, meanwhile, goal) => {
+                Nnf::Release(self.translate(meanwhile, false, on_the_way), self.translate(goal, false, on_the_way))
+            }
+            Formula::Within(_, ticks, goal) if truth => Nnf::Within(ticks, self.translate(goal, true, at_end)),
+            Formula::Within(_, ticks, goal) => Nnf::Throughout(ticks, self.translate(goal, false, on_the_way)),
+        };
+        let (number, _) = self.subformulas.insert_full(nnf);
+        self.translated.insert((id, truth, rest), number as NnfId);
+        number as NnfId
+    }
+
+    /// All LTL operators speak of the same run, so none of them takes it from another.
+    fn committed(&self) -> RestOfRun {
+        match self.logic {
+            Logic::Ltl => RestOfRun::Free,
+            Logic::Ctl => RestOfRun::Committed,
         }
     }
 
-    /// In CTL, `may_go_on` says whether the run is still free to follow an operator from here.
-    fn node(&mut self, id: FormulaId, truth: bool, may_go_on: bool) -> NodeId {
-        if let Some(&known) = self.built.get(&(id, truth, may_go_on)) {
-            return known;
-        }
-        let all_along = !self.is_branching;
-        let node = match self.formulas[id as usize] {
-            Formula::Atom(atom) => Node::Literal(atom, truth),
-            Formula::Not(operand) => return self.node(operand, !truth, may_go_on),
-            Formula::And(ref parts) | Formula::Or(ref parts) => {
-                let needs_all = matches!(self.formulas[id as usize], Formula::And(_)) == truth;
-                // One run cannot be asked to show two branches. This must ask for no more than the CTL search shows.
-                let forks = needs_all && parts.iter().filter(|&&part| self.is_temporal(part)).count() > 1;
-                let may_go_on = if forks { all_along } else { may_go_on };
-                let parts = parts.iter().map(|&part| self.node(part, truth, may_go_on)).collect();
-                if needs_all { Node::And(parts) } else { Node::Or(parts) }
-            }
-            Formula::Next(paths, _)
-            | Formula::Always(paths, _)
-            | Formula::Eventually(paths, _)
-            | Formula::Until(paths, ..)
-            | Formula::Within(paths, ..)
-                if self.is_branching && !(may_go_on && (paths == Paths::Some) == truth) =>
-            {
-                Node::And(Vec::new())
-            }
-            Formula::Next(_, operand) => Node::Next(self.node(operand, truth, true)),
-            Formula::Always(_, operand) if truth => Node::Always(self.node(operand, true, all_along)),
-            Formula::Always(_, operand) => Node::Eventually(self.node(operand, false, true)),
-            Formula::Eventually(_, operand) if truth => Node::Eventually(self.node(operand, true, true)),
-            Formula::Eventually(_, operand) => Node::Always(self.node(operand, false, all_along)),
-            Formula::Until(_, a, b) if truth => Node::Until(self.node(a, true, all_along), self.node(b, true, true)),
-            Formula::Until(_, a, b) => Node::Release(self.node(a, false, all_along), self.node(b, false, all_along)),
-            Formula::Within(_, ticks, operand) if truth => Node::Within(ticks, self.node(operand, true, true)),
-            Formula::Within(_, ticks, operand) => Node::Throughout(ticks, self.node(operand, false, all_along)),
-        };
-        let node = self.nodes.insert_full(node).0 as NodeId;
-        self.built.insert((id, truth, may_go_on), node);
-        node
+    /// Whether this is a CTL operator whose value the run cannot show, and which therefore counts as true.
+    fn is_taken_on_trust(&self, formula: &Formula, truth: bool, rest: RestOfRun) -> bool {
+        let Some(paths) = formula.paths() else { return false };
+        let can_be_shown = rest == RestOfRun::Free && paths.one_run_shows(truth);
+        self.logic == Logic::Ctl && !can_be_shown
+    }
+
+    /// All of the parts have the value `truth`.
+    fn conjunction(&mut self, parts: &[FormulaId], truth: bool, rest: RestOfRun) -> Nnf {
+        // One run cannot be asked to show two branches. This must ask for no more than the CTL search shows.
+        let temporal_parts = parts.iter().filter(|&&part| self.temporal.is_temporal(part)).count();
+        let rest = if temporal_parts > 1 { self.committed() } else { rest };
+        Nnf::And(self.translate_each(parts, truth, rest))
+    }
+
+    /// One of the parts has the value `truth`.
+    fn disjunction(&mut self, parts: &[FormulaId], truth: bool, rest: RestOfRun) -> Nnf {
+        Nnf::Or(self.translate_each(parts, truth, rest))
+    }
+
+    fn translate_each(&mut self, parts: &[FormulaId], truth: bool, rest: RestOfRun) -> Vec<NnfId> {
+        parts.iter().map(|&part| self.translate(part, truth, rest)).collect()
     }
 }

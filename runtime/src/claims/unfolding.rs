@@ -1,87 +1,84 @@
 //! What a set of LTL obligations leaves for the next position, given the letter at this one.
+//!
+//! These are the expansion laws of a tableau, such as `a U b = b or (a and next(a U b))`. The atoms are known, so
+//! the result is a disjunction of terms that speak of the next position alone.
 
 use super::letters::Truth;
-use super::negation::{Node, NodeId};
+use super::negation::{Nnf, NnfId};
 use crate::model::FaultId;
 use hashbrown::HashMap;
 use indexmap::IndexSet;
 
-/// The ticks left, for an obligation whose bound is already running.
-pub type Counter = u32;
-pub const FRESH: Counter = u32::MAX;
+/// In place of a number of ticks: the formula has no bound, or its bound has not started to run.
+const FRESH: u32 = u32::MAX;
 
-/// One way to satisfy a formula: what is left for the next position, and the eventualities put off. Both sorted.
+/// A formula that must hold at a position.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Obligation {
+    pub formula: NnfId,
+    /// What is left of the bound of a `Within` or a `Throughout`, or [`FRESH`].
+    ticks_left: u32,
+}
+
+impl Obligation {
+    /// The formula as it stands, with all of its bound if it has one.
+    pub fn fresh(formula: NnfId) -> Self {
+        Obligation { formula, ticks_left: FRESH }
+    }
+
+    pub fn is_fresh(self) -> bool {
+        self.ticks_left == FRESH
+    }
+}
+
+/// One way to satisfy a formula. The default asks for nothing, and so is `true`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Term {
-    pub obligations: Vec<(NodeId, Counter)>,
-    pub postponed: Vec<NodeId>,
+    /// What is left for the next position: sorted, and at most one for each formula.
+    pub obligations: Vec<Obligation>,
+    /// The eventualities that are put off, sorted.
+    pub postponed: Vec<NnfId>,
 }
 
-pub struct Unfolding<'u> {
-    nodes: &'u IndexSet<Node>,
-    truths: &'u [Truth],
-    is_tick: bool,
-    known: HashMap<NodeId, Vec<Term>>,
-}
+/// Terms of which none subsumes another. Without any, it is `false`.
+type Disjunction = Vec<Term>;
 
-pub fn is_settled(terms: &[Term]) -> bool {
+/// Whether one of the terms leaves nothing to do. Such a term subsumes all others, so it is the first.
+pub fn is_satisfied(terms: &[Term]) -> bool {
     terms.first().is_some_and(|term| term.obligations.is_empty())
 }
 
+/// Leaves an obligation for the next position.
+fn at_next(obligation: Obligation) -> Disjunction {
+    vec![Term { obligations: vec![obligation], postponed: Vec::new() }]
+}
+
+/// Leaves an eventuality for the next position, which costs this step its acceptance mark.
+fn postpone(eventuality: Obligation) -> Disjunction {
+    vec![Term { obligations: vec![eventuality], postponed: vec![eventuality.formula] }]
+}
+
+/// Unfolds formulas at one position. It evaluates from the left and only what it needs, since an atom may fault.
+pub struct Unfolding<'u> {
+    subformulas: &'u IndexSet<Nnf>,
+    /// By atom.
+    truths: &'u [Truth],
+    is_tick: bool,
+    /// The results for fresh obligations.
+    unfolded: HashMap<NnfId, Disjunction>,
+}
+
 impl<'u> Unfolding<'u> {
-    pub fn new(nodes: &'u IndexSet<Node>, truths: &'u [Truth], is_tick: bool) -> Self {
-        Unfolding { nodes, truths, is_tick, known: HashMap::new() }
+    pub fn new(subformulas: &'u IndexSet<Nnf>, truths: &'u [Truth], is_tick: bool) -> Self {
+        Unfolding { subformulas, truths, is_tick, unfolded: HashMap::new() }
     }
 
-    /// Whether counter `a` asks at least as much as `b` of the same node.
-    fn is_as_strict(&self, node: NodeId, a: Counter, b: Counter) -> bool {
-        if matches!(self.nodes[node as usize], Node::Throughout(..)) { a >= b } else { a <= b }
-    }
-
-    /// Whether every run that `harder` allows is allowed by `easier` too.
-    fn covers(&self, easier: &Term, harder: &Term) -> bool {
-        let is_implied = |&(node, counter): &(NodeId, Counter)| {
-            let found = harder.obligations.binary_search_by_key(&node, |one| one.0);
-            found.is_ok_and(|at| self.is_as_strict(node, harder.obligations[at].1, counter))
-        };
-        easier.obligations.iter().all(is_implied)
-            && easier.postponed.iter().all(|node| harder.postponed.binary_search(node).is_ok())
-    }
-
-    fn add(&self, terms: &mut Vec<Term>, term: Term) {
-        if !terms.iter().any(|other| self.covers(other, &term)) {
-            terms.retain(|other| !self.covers(&term, other));
-            terms.push(term);
-        }
-    }
-
-    fn product(&self, left: &[Term], right: &[Term]) -> Vec<Term> {
-        let mut terms = Vec::new();
-        for (a, b) in left.iter().flat_map(|a| right.iter().map(move |b| (a, b))) {
-            let mut both = Term {
-                obligations: [&a.obligations[..], &b.obligations].concat(),
-                postponed: [&a.postponed[..], &b.postponed].concat(),
-            };
-            both.obligations.sort_unstable();
-            both.postponed.sort_unstable();
-            both.postponed.dedup();
-            both.obligations.dedup_by(|later, kept| {
-                if later.0 == kept.0 && self.is_as_strict(kept.0, later.1, kept.1) {
-                    kept.1 = later.1;
-                }
-                later.0 == kept.0
-            });
-            self.add(&mut terms, both);
-        }
-        terms
-    }
-
-    /// Evaluates from the left, and only what it needs.
-    pub fn all(&mut self, parts: impl IntoIterator<Item = (NodeId, Counter)>) -> Result<Vec<Term>, FaultId> {
+    /// The ways to meet all of the obligations.
+    pub fn all(&mut self, obligations: impl IntoIterator<Item = Obligation>) -> Result<Disjunction, FaultId> {
         let mut terms = vec![Term::default()];
-        for (node, counter) in parts {
-            let part = self.unfold(node, counter)?;
-            terms = self.product(&terms, &part);
+        for obligation in obligations {
+            let unfolded = self.unfold(obligation)?;
+            terms = self.and(&terms, &unfolded);
             if terms.is_empty() {
                 break;
             }
@@ -89,13 +86,91 @@ impl<'u> Unfolding<'u> {
         Ok(terms)
     }
 
-    /// `terms`, or else what `rest` gives.
+    /// The ways to satisfy one of the formulas.
+    fn any(&mut self, formulas: &[NnfId]) -> Result<Disjunction, FaultId> {
+        let mut terms = Vec::new();
+        for &formula in formulas {
+            terms = self.or_else(terms, |this| this.unfold_fresh(formula))?;
+        }
+        Ok(terms)
+    }
+
+    fn unfold(&mut self, obligation: Obligation) -> Result<Disjunction, FaultId> {
+        if obligation.is_fresh() { self.unfold_fresh(obligation.formula) } else { self.expand(obligation) }
+    }
+
+    fn unfold_fresh(&mut self, formula: NnfId) -> Result<Disjunction, FaultId> {
+        if let Some(known) = self.unfolded.get(&formula) {
+            return Ok(known.clone());
+        }
+        let terms = self.expand(Obligation::fresh(formula))?;
+        self.unfolded.insert(formula, terms.clone());
+        Ok(terms)
+    }
+
+    /// Applies the expansion law of the obligation's outermost operator.
+    fn expand(&mut self, obligation: Obligation) -> Result<Disjunction, FaultId> {
+        let again = Obligation::fresh(obligation.formula);
+        match self.subformulas[obligation.formula as usize] {
+            Nnf::Literal { atom, truth } => {
+                let holds = self.truths[atom as usize]? == truth;
+                Ok(if holds { vec![Term::default()] } else { Vec::new() })
+            }
+            Nnf::And(ref parts) => self.all(parts.iter().copied().map(Obligation::fresh)),
+            Nnf::Or(ref parts) => self.any(parts),
+            Nnf::Next(operand) => Ok(at_next(Obligation::fresh(operand))),
+            Nnf::Always(kept) => {
+                let kept_now = self.unfold_fresh(kept)?;
+                Ok(self.and(&kept_now, &at_next(again)))
+            }
+            Nnf::Eventually(goal) => {
+                let goal_now = self.unfold_fresh(goal)?;
+                self.or_else(goal_now, |_| Ok(postpone(again)))
+            }
+            Nnf::Until(meanwhile, goal) => {
+                let goal_now = self.unfold_fresh(goal)?;
+                self.or_else(goal_now, |this| {
+                    let meanwhile_now = this.unfold_fresh(meanwhile)?;
+                    Ok(this.and(&meanwhile_now, &postpone(again)))
+                })
+            }
+            Nnf::Release(releaser, kept) => {
+                let kept_now = self.unfold_fresh(kept)?;
+                if kept_now.is_empty() {
+                    return Ok(kept_now);
+                }
+                let released_now = self.unfold_fresh(releaser)?;
+                let released_or_again = self.or_else(released_now, |_| Ok(at_next(again)))?;
+                Ok(self.and(&kept_now, &released_or_again))
+            }
+            Nnf::Within(bound, goal) => {
+                let Some(remaining) = self.count_down(obligation, bound) else { return Ok(Vec::new()) };
+                let goal_now = self.unfold_fresh(goal)?;
+                self.or_else(goal_now, |_| Ok(postpone(remaining)))
+            }
+            Nnf::Throughout(bound, kept) => {
+                let Some(remaining) = self.count_down(obligation, bound) else { return Ok(vec![Term::default()]) };
+                let kept_now = self.unfold_fresh(kept)?;
+                Ok(self.and(&kept_now, &at_next(remaining)))
+            }
+        }
+    }
+
+    /// What is left of a bounded obligation at this position; `None` if this tick is past the bound.
+    /// The step into the position where a bound starts to run does not count against it.
+    fn count_down(&self, obligation: Obligation, bound: u32) -> Option<Obligation> {
+        let ticks_left =
+            if obligation.is_fresh() { bound } else { obligation.ticks_left.checked_sub(self.is_tick.into())? };
+        Some(Obligation { ticks_left, ..obligation })
+    }
+
+    /// The disjunction of `terms` and what `rest` gives, which is not asked if `terms` leave nothing to do.
     fn or_else(
         &mut self,
-        mut terms: Vec<Term>,
-        rest: impl FnOnce(&mut Self) -> Result<Vec<Term>, FaultId>,
-    ) -> Result<Vec<Term>, FaultId> {
-        if !is_settled(&terms) {
+        mut terms: Disjunction,
+        rest: impl FnOnce(&mut Self) -> Result<Disjunction, FaultId>,
+    ) -> Result<Disjunction, FaultId> {
+        if !is_satisfied(&terms) {
             for term in rest(self)? {
                 self.add(&mut terms, term);
             }
@@ -103,62 +178,57 @@ impl<'u> Unfolding<'u> {
         Ok(terms)
     }
 
-    fn unfold(&mut self, id: NodeId, counter: Counter) -> Result<Vec<Term>, FaultId> {
-        if let Some(known) = self.known.get(&id).filter(|_| counter == FRESH) {
-            return Ok(known.clone());
+    fn and(&self, left: &[Term], right: &[Term]) -> Disjunction {
+        let mut terms = Vec::new();
+        for a in left {
+            for b in right {
+                self.add(&mut terms, self.both(a, b));
+            }
         }
-        let later = |node, counter| vec![Term { obligations: vec![(node, counter)], postponed: Vec::new() }];
-        let put_off = |counter| vec![Term { obligations: vec![(id, counter)], postponed: vec![id] }];
-        let ticks_left = |bound| if counter == FRESH { Some(bound) } else { counter.checked_sub(self.is_tick.into()) };
-        let terms = match self.nodes[id as usize] {
-            Node::Literal(atom, wanted) => {
-                (self.truths[atom as usize]? == wanted).then(Term::default).into_iter().collect()
+        terms
+    }
+
+    /// The term that asks for all that `a` and `b` do.
+    fn both(&self, a: &Term, b: &Term) -> Term {
+        let mut obligations = [&a.obligations[..], &b.obligations].concat();
+        obligations.sort_unstable();
+        // Of two bounds on one formula, the stricter stays.
+        obligations.dedup_by(|later, kept| {
+            let is_same_formula = later.formula == kept.formula;
+            if is_same_formula && self.is_as_strict(*later, *kept) {
+                *kept = *later;
             }
-            Node::And(ref parts) => self.all(parts.iter().map(|&part| (part, FRESH)))?,
-            Node::Or(ref parts) => parts
-                .iter()
-                .try_fold(Vec::new(), |terms, &part| self.or_else(terms, |this| this.unfold(part, FRESH)))?,
-            Node::Next(operand) => later(operand, FRESH),
-            Node::Always(operand) => {
-                let now = self.unfold(operand, FRESH)?;
-                self.product(&now, &later(id, FRESH))
-            }
-            Node::Eventually(goal) => {
-                let now = self.unfold(goal, FRESH)?;
-                self.or_else(now, |_| Ok(put_off(FRESH)))?
-            }
-            Node::Until(meanwhile, goal) => {
-                let now = self.unfold(goal, FRESH)?;
-                self.or_else(now, |this| {
-                    this.unfold(meanwhile, FRESH).map(|terms| this.product(&terms, &put_off(FRESH)))
-                })?
-            }
-            Node::Release(releaser, kept) => match self.unfold(kept, FRESH)? {
-                now if now.is_empty() => now,
-                now => {
-                    let released = self.unfold(releaser, FRESH)?;
-                    let rest = self.or_else(released, |_| Ok(later(id, FRESH)))?;
-                    self.product(&now, &rest)
-                }
-            },
-            Node::Within(bound, goal) => match ticks_left(bound) {
-                Some(left) => {
-                    let now = self.unfold(goal, FRESH)?;
-                    self.or_else(now, |_| Ok(put_off(left)))?
-                }
-                None => Vec::new(),
-            },
-            Node::Throughout(bound, kept) => match ticks_left(bound) {
-                Some(left) => {
-                    let now = self.unfold(kept, FRESH)?;
-                    self.product(&now, &later(id, left))
-                }
-                None => vec![Term::default()],
-            },
+            is_same_formula
+        });
+        let mut postponed = [&a.postponed[..], &b.postponed].concat();
+        postponed.sort_unstable();
+        postponed.dedup();
+        Term { obligations, postponed }
+    }
+
+    /// Adds a term unless another subsumes it, and drops those that it subsumes.
+    fn add(&self, terms: &mut Disjunction, term: Term) {
+        if !terms.iter().any(|other| self.subsumes(other, &term)) {
+            terms.retain(|other| !self.subsumes(&term, other));
+            terms.push(term);
+        }
+    }
+
+    /// Whether every run that `harder` allows is allowed by `easier` too.
+    fn subsumes(&self, easier: &Term, harder: &Term) -> bool {
+        let is_implied = |obligation: &Obligation| {
+            let found = harder.obligations.binary_search_by_key(&obligation.formula, |other| other.formula);
+            found.is_ok_and(|at| self.is_as_strict(harder.obligations[at], *obligation))
         };
-        if counter == FRESH {
-            self.known.insert(id, terms.clone());
+        easier.obligations.iter().all(is_implied)
+            && easier.postponed.iter().all(|eventuality| harder.postponed.binary_search(eventuality).is_ok())
+    }
+
+    /// Whether `a` asks at least as much as `b`, which is about the same formula.
+    fn is_as_strict(&self, a: Obligation, b: Obligation) -> bool {
+        match self.subformulas[a.formula as usize] {
+            Nnf::Throughout(..) => a.ticks_left >= b.ticks_left,
+            _ => a.ticks_left <= b.ticks_left,
         }
-        Ok(terms)
     }
 }

@@ -6,24 +6,31 @@ use crate::graph::{StoredGraph, cycles};
 use crate::model::{Path, System};
 use std::collections::BTreeSet;
 
-/// The atoms of that conjunct, going down through `and`, `forall` and `always`.
+/// The atoms of the conjunct that `path` breaks, going down through `and`, `forall` and `always`.
+/// `None` if the claim is not LTL, or no conjunct is found.
 pub fn culprit_atoms<'s>(system: &'s System<'s>, path: &Path, claim: usize) -> Option<BTreeSet<u32>> {
     let ClaimKind::Linear(temporal) = &system.program.claims[claim].kind else { return None };
     let graph = StoredGraph::of_path(system, path).ok()?;
-    let mut formulas = temporal.formulas.clone();
+    // The claim, with each conjunction on the way down replaced by the one conjunct that is followed.
+    let mut narrowed = temporal.formulas.clone();
     let mut id = temporal.root();
     loop {
-        id = match &temporal.formulas[id as usize] {
-            Formula::Always(_, operand) => *operand,
-            Formula::And(parts) => *parts.iter().find(|&&part| {
-                formulas[id as usize] = Formula::And(vec![part]);
-                matches!(
-                    cycles::on_graph(system, &graph, &mut refuter(system, temporal, &formulas), false),
-                    Ok(Some(_))
-                )
-            })?,
-            _ => return Some(atoms_under(&formulas, id)),
-        };
+        match &temporal.formulas[id as usize] {
+            Formula::Always(_, operand) => id = *operand,
+            Formula::And(conjuncts) => {
+                let mut broken = None;
+                for &conjunct in conjuncts {
+                    narrowed[id as usize] = Formula::And(vec![conjunct]);
+                    let mut monitor = refuter(system, temporal, &narrowed);
+                    if let Ok(Some(_)) = cycles::on_graph(system, &graph, &mut monitor, false) {
+                        broken = Some(conjunct);
+                        break;
+                    }
+                }
+                id = broken?;
+            }
+            _ => return Some(atoms_under(&narrowed, id)),
+        }
     }
 }
 
@@ -37,13 +44,13 @@ fn atoms_under(formulas: &[Formula], root: FormulaId) -> BTreeSet<u32> {
                 atoms.insert(*atom);
             }
             Formula::And(parts) | Formula::Or(parts) => waiting.extend(parts),
-            Formula::Until(_, a, b) => waiting.extend([a, b]),
-            Formula::Not(a)
-            | Formula::Next(_, a)
-            | Formula::Always(_, a)
-            | Formula::Eventually(_, a)
-            | Formula::Within(_, _, a) => {
-                waiting.insert(*a);
+            Formula::Until(_, meanwhile, goal) => waiting.extend([meanwhile, goal]),
+            Formula::Not(operand)
+            | Formula::Next(_, operand)
+            | Formula::Always(_, operand)
+            | Formula::Eventually(_, operand)
+            | Formula::Within(_, _, operand) => {
+                waiting.insert(*operand);
             }
         }
     }
