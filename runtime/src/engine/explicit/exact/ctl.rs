@@ -1,51 +1,63 @@
-//! CTL on the stored graph.
+//! CTL on the stored graph, by labelling it with the value of each subformula in turn.
 //!
 //! A formula may speak of events, so its value belongs to an edge: a position. What an operator says of
 //! the future depends only on the edge's target. In a graph without errors every state starts a fair run,
 //! so fairness matters only where a whole infinite run is asked for.
 
-use super::region::{Region, select, spell};
+use super::region::{MostTicks, Region, letters_by_edge, select};
 use crate::budget::Stop;
 use crate::bytecode::{Formula, FormulaId, Paths, Temporal};
 use crate::claims::Letters;
 use crate::engine::Evidence;
 use crate::graph::StoredGraph;
-use crate::model::{Path, System, TICK};
+use crate::model::{System, TICK};
 use fixedbitset::FixedBitSet;
 use std::collections::VecDeque;
 
-type Edges = FixedBitSet;
-type Nodes = FixedBitSet;
+pub type EdgeSet = FixedBitSet;
+type NodeSet = FixedBitSet;
 
-/// The edges into each node, with their sources.
+/// The number of ticks to a goal that cannot be reached.
+const UNREACHABLE: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Default)]
+struct IncomingEdge {
+    source: u32,
+    edge: u32,
+}
+
+/// The reversed graph: the edges into each node.
 pub struct Reverse {
+    /// By node: where its edges end in `edges`. They start where those of the node before it end.
     ends: Vec<u32>,
-    edges: Vec<(u32, u32)>,
+    edges: Vec<IncomingEdge>,
 }
 
 impl Reverse {
     pub fn of(graph: &StoredGraph, system: &System) -> Result<Self, Stop> {
         let mut ends = system.budget.filled(0, graph.nodes() + 1)?;
-        let mut edges = system.budget.filled((0, 0), graph.targets.len())?;
-        for &target in graph.targets[graph.first_edges().end..].iter() {
+        let mut edges = system.budget.filled(IncomingEdge::default(), graph.targets.len())?;
+        for &target in &graph.targets[graph.first_edges().end..] {
             ends[target as usize + 1] += 1;
         }
         for node in 1..ends.len() {
             ends[node] += ends[node - 1];
         }
         // Filling moves each node's entry from the start of its edges to their end.
-        for (source, edge) in (0..graph.nodes() as u32).flat_map(|node| graph.edges(node).map(move |edge| (node, edge)))
-        {
-            let end = &mut ends[graph.targets[edge] as usize];
-            edges[*end as usize] = (source, edge as u32);
-            *end += 1;
+        for source in 0..graph.nodes() as u32 {
+            for edge in graph.edges(source) {
+                let end = &mut ends[graph.targets[edge] as usize];
+                edges[*end as usize] = IncomingEdge { source, edge: edge as u32 };
+                *end += 1;
+            }
         }
         Ok(Reverse { ends, edges })
     }
 
-    fn to(&self, node: u32) -> &[(u32, u32)] {
-        &self.edges[node.checked_sub(1).map_or(0, |before| self.ends[before as usize]) as usize
-            ..self.ends[node as usize] as usize]
+    fn edges_into(&self, node: u32) -> &[IncomingEdge] {
+        let start = if node == 0 { 0 } else { self.ends[node as usize - 1] };
+        let end = self.ends[node as usize];
+        &self.edges[start as usize..end as usize]
     }
 }
 
@@ -55,50 +67,62 @@ fn not(set: &FixedBitSet) -> FixedBitSet {
     complement
 }
 
-struct Labelling<'g, 's> {
-    system: &'s System<'s>,
-    graph: &'g StoredGraph,
+pub struct Labelling<'g, 's> {
+    pub system: &'s System<'s>,
+    pub graph: &'g StoredGraph,
     reverse: &'g Reverse,
-    formulas: &'g [Formula],
-    values: Vec<Edges>,
+    pub temporal: &'g Temporal,
+    /// By subformula: the positions at which it holds.
+    values: Vec<EdgeSet>,
 }
 
-/// Whether the formula holds, and a run that shows it, if one can and one is `wanted` for that value.
+/// How far a temporal operator looks ahead.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Horizon {
+    NextPosition,
+    Unbounded,
+}
+
+/// Whether the formula holds, and a run that shows it if one run can: a counterexample always, and a witness if
+/// one is wanted. An atom that faults where its value is needed makes the formula fail.
 pub fn check_ctl<'s>(
     system: &'s System<'s>,
     (graph, reverse): (&StoredGraph, &Reverse),
     (temporal, letters): (&Temporal, &mut Letters),
     wants_witness: bool,
 ) -> Result<(bool, Option<Evidence>), Stop> {
-    let spelling = spell(graph, letters, system.budget)?;
-    let truth = |atom: u32, edge: usize| letters.truths(spelling[edge])[atom as usize];
-    let mut labelling = Labelling { system, graph, reverse, formulas: &temporal.formulas, values: Vec::new() };
+    let letter_at = letters_by_edge(graph, letters, system.budget)?;
+    let truth = |atom: u32, edge: usize| letters.truths(letter_at[edge])[atom as usize];
+    let mut labelling = Labelling { system, graph, reverse, temporal, values: Vec::new() };
     for formula in &temporal.formulas {
         system.budget.check()?;
         let value = match *formula {
-            Formula::Atom(atom) => select(spelling.len(), |edge| truth(atom, edge) == Ok(true)),
+            Formula::Atom(atom) => select(letter_at.len(), |edge| truth(atom, edge) == Ok(true)),
             _ => labelling.evaluate(formula)?,
         };
         labelling.values.push(value);
     }
-    if (0..letters.count()).any(|letter| letters.truths(letter).iter().any(Result::is_err)) {
-        for (formula, needed) in temporal.formulas.iter().zip(labelling.needed()) {
+
+    let some_atom_faults = (0..letters.count()).any(|letter| letters.truths(letter).iter().any(Result::is_err));
+    if some_atom_faults {
+        for (formula, needed) in temporal.formulas.iter().zip(labelling.needed_positions()) {
             let Formula::Atom(atom) = *formula else { continue };
-            if let Some(edges) =
-                graph.shortest(graph.first_edges(), |_| true, |edge| needed[edge] && truth(atom, edge).is_err())
-            {
+            let faults = |edge: usize| needed[edge] && truth(atom, edge).is_err();
+            if let Some(edges) = graph.shortest(graph.first_edges(), |_| true, faults) {
                 let mut evidence = Evidence { fault: truth(atom, edges[edges.len() - 1]).err(), ..Evidence::default() };
                 graph.follow(edges, &mut evidence.path);
                 return Ok((false, Some(evidence)));
             }
         }
     }
+
     let root = temporal.root();
-    let holds = graph.first_edges().all(|edge| labelling.values[root as usize][edge]);
-    let shown = |&edge: &usize| labelling.values[root as usize][edge] == holds && labelling.can_show(root, holds, edge);
-    let Some(first) = graph.first_edges().find(shown).filter(|_| !holds || wants_witness) else {
+    let holds = graph.first_edges().all(|edge| labelling.value(root)[edge]);
+    let starts_run = |&edge: &usize| labelling.value(root)[edge] == holds && labelling.can_show(root, holds, edge);
+    let Some(first) = graph.first_edges().find(starts_run) else { return Ok((holds, None)) };
+    if holds && !wants_witness {
         return Ok((holds, None));
-    };
+    }
     let mut evidence = Evidence::default();
     graph.follow([first], &mut evidence.path);
     labelling.show(root, holds, first, &mut evidence.path)?;
@@ -106,269 +130,218 @@ pub fn check_ctl<'s>(
 }
 
 impl Labelling<'_, '_> {
-    /// Where a formula has the given value.
-    fn with_value(&self, formula: FormulaId, truth: bool) -> Edges {
-        if truth { self.values[formula as usize].clone() } else { not(&self.values[formula as usize]) }
+    /// The positions at which a subformula holds.
+    pub fn value(&self, formula: FormulaId) -> &EdgeSet {
+        &self.values[formula as usize]
     }
 
-    fn entering(&self, nodes: &Nodes) -> Edges {
+    /// The positions at which a subformula has the value `truth`.
+    pub fn with_value(&self, formula: FormulaId, truth: bool) -> EdgeSet {
+        if truth { self.value(formula).clone() } else { not(self.value(formula)) }
+    }
+
+    fn nowhere(&self) -> EdgeSet {
+        EdgeSet::with_capacity(self.graph.targets.len())
+    }
+
+    fn everywhere(&self) -> EdgeSet {
+        not(&self.nowhere())
+    }
+
+    fn edges_entering(&self, nodes: &NodeSet) -> EdgeSet {
         select(self.graph.targets.len(), |edge| nodes[self.graph.targets[edge] as usize])
     }
 
-    fn leaving_by(&self, edges: &Edges) -> Nodes {
+    fn sources_of(&self, edges: &EdgeSet) -> NodeSet {
         select(self.graph.nodes(), |node| self.graph.edges(node as u32).any(|edge| edges[edge]))
     }
 
-    /// Adds the nodes from which edges in `keep` lead to one of `nodes`.
-    fn spread_back(&self, mut nodes: Nodes, keep: &Edges) -> Nodes {
+    /// Adds the nodes from which edges in `allowed` lead to one of `nodes`.
+    fn backward_closure(&self, mut nodes: NodeSet, allowed: &EdgeSet) -> NodeSet {
         let mut waiting: Vec<u32> = nodes.ones().map(|node| node as u32).collect();
         while let Some(node) = waiting.pop() {
-            let sources = self
-                .reverse
-                .to(node)
-                .iter()
-                .filter(|&&(source, edge)| keep[edge as usize] && !nodes.put(source as usize));
-            waiting.extend(sources.map(|incoming| incoming.0));
+            for &IncomingEdge { source, edge } in self.reverse.edges_into(node) {
+                if !allowed[edge as usize] {
+                    continue;
+                }
+                let was_reached = nodes.put(source as usize);
+                if !was_reached {
+                    waiting.push(source);
+                }
+            }
         }
         nodes
     }
 
-    fn exists_until(&self, meanwhile: &Edges, goal: &Edges) -> Edges {
-        goal | &(meanwhile & &self.entering(&self.spread_back(self.leaving_by(goal), meanwhile)))
+    /// `EX operand`.
+    fn exists_next(&self, operand: &EdgeSet) -> EdgeSet {
+        self.edges_entering(&self.sources_of(operand))
     }
 
-    fn exists_always(&self, kept: &Edges) -> Result<Edges, Stop> {
-        let mut on_fair_cycle = Nodes::with_capacity(self.graph.nodes());
-        Region::fair(self.system, self.graph, kept).components(0..self.graph.nodes() as u32, |nodes, _, is_fair| {
-            for &node in nodes.iter().filter(|_| is_fair) {
-                on_fair_cycle.insert(node as usize);
+    /// `E[meanwhile U goal]`.
+    fn exists_until(&self, meanwhile: &EdgeSet, goal: &EdgeSet) -> EdgeSet {
+        let reaches_goal = self.backward_closure(self.sources_of(goal), meanwhile);
+        goal | &(meanwhile & &self.edges_entering(&reaches_goal))
+    }
+
+    /// `EG kept`: a run stays in `kept` up to a fair SCC, and then inside that.
+    fn exists_always(&self, kept: &EdgeSet) -> Result<EdgeSet, Stop> {
+        let mut on_fair_cycle = NodeSet::with_capacity(self.graph.nodes());
+        Region::fair(self.system, self.graph, kept).for_each_scc(0..self.graph.nodes() as u32, |scc| {
+            if scc.is_accepting {
+                for &node in scc.nodes {
+                    on_fair_cycle.insert(node as usize);
+                }
             }
         })?;
-        Ok(kept & &self.entering(&self.spread_back(on_fair_cycle, kept)))
+        let reaches_fair_cycle = self.backward_closure(on_fair_cycle, kept);
+        Ok(kept & &self.edges_entering(&reaches_fair_cycle))
     }
 
-    /// For each node, the fewest ticks up to and including an edge of `goal`.
-    fn ticks_to(&self, goal: &Edges) -> Result<Vec<u32>, Stop> {
+    /// `A[meanwhile U goal]`: on no run does `meanwhile` end before the goal, and on none does the goal never come.
+    fn all_until(&self, meanwhile: &EdgeSet, goal: &EdgeSet) -> Result<EdgeSet, Stop> {
+        let not_yet = not(goal);
+        let ends_early = self.exists_until(&not_yet, &(&not_yet & &not(meanwhile)));
+        let never = self.exists_always(&not_yet)?;
+        Ok(not(&(&ends_early | &never)))
+    }
+
+    /// Some run reaches the goal in at most `bound` ticks.
+    fn exists_within(&self, bound: u32, goal: &EdgeSet) -> Result<EdgeSet, Stop> {
+        let ticks = self.fewest_ticks_to(goal)?;
+        let near = select(self.graph.nodes(), |node| ticks[node] <= bound);
+        Ok(goal | &self.edges_entering(&near))
+    }
+
+    /// Every run reaches the goal in at most `bound` ticks. A run may miss it for ever without any tick.
+    fn all_within(&self, bound: u32, goal: &EdgeSet) -> Result<EdgeSet, Stop> {
+        let not_yet = not(goal);
+        let ticks = self.most_ticks_inside(&not_yet)?;
+        let far = select(self.graph.nodes(), |node| ticks[node] > i64::from(bound));
+        let too_late = &not_yet & &self.edges_entering(&far);
+        let never = self.exists_always(&not_yet)?;
+        Ok(not(&(&too_late | &never)))
+    }
+
+    /// For each node, the fewest ticks up to and including an edge of `goal`. This is a 0-1 breadth-first search.
+    pub fn fewest_ticks_to(&self, goal: &EdgeSet) -> Result<Vec<u32>, Stop> {
         let graph = self.graph;
-        let mut ticks = self.system.budget.filled(u32::MAX, self.graph.nodes())?;
+        let mut ticks = self.system.budget.filled(UNREACHABLE, graph.nodes())?;
         let mut queue = VecDeque::new();
-        let offer = |queue: &mut VecDeque<_>, node, edge: usize, later: u32| match graph.labels[edge] {
-            TICK => queue.push_back((node, later + 1)),
-            _ => queue.push_front((node, later)),
+        let enqueue = |queue: &mut VecDeque<_>, source, edge: usize, ticks_after: u32| match graph.labels[edge] {
+            TICK => queue.push_back((source, ticks_after + 1)),
+            _ => queue.push_front((source, ticks_after)),
         };
         for node in 0..graph.nodes() as u32 {
             for edge in graph.edges(node).filter(|&edge| goal[edge]) {
-                offer(&mut queue, node, edge, 0);
+                enqueue(&mut queue, node, edge, 0);
             }
         }
         while let Some((node, distance)) = queue.pop_front() {
-            if ticks[node as usize] == u32::MAX {
+            if ticks[node as usize] == UNREACHABLE {
                 ticks[node as usize] = distance;
-                for &(source, edge) in self.reverse.to(node).iter() {
-                    offer(&mut queue, source, edge as usize, distance);
+                for &IncomingEdge { source, edge } in self.reverse.edges_into(node) {
+                    enqueue(&mut queue, source, edge as usize, distance);
                 }
             }
         }
         Ok(ticks)
     }
 
-    fn longest_inside(&self, kept: &Edges) -> Result<Vec<i64>, Stop> {
-        Ok(Region::timed(self.system, self.graph, kept).longest(0..self.graph.nodes() as u32, |_| true)?.0)
+    /// For each node, the most ticks on a run that stays in `kept` up to its last edge.
+    pub fn most_ticks_inside(&self, kept: &EdgeSet) -> Result<Vec<MostTicks>, Stop> {
+        let mut region = Region::timed(self.system, self.graph, kept);
+        let longest = region.longest_runs(0..self.graph.nodes() as u32, |_| true)?;
+        Ok(longest.ticks)
     }
 
-    /// A universal operator is the negation of the existential one on the negated operands.
-    fn evaluate(&self, formula: &Formula) -> Result<Edges, Stop> {
-        let graph = self.graph;
-        let value = |id: &FormulaId| &self.values[*id as usize];
-        let everywhere = || not(&Edges::with_capacity(graph.targets.len()));
+    /// The positions at which a formula holds, given those of its operands. A universal operator is the negation of
+    /// its existential dual.
+    fn evaluate(&self, formula: &Formula) -> Result<EdgeSet, Stop> {
+        let value = |id: &FormulaId| self.value(*id);
         Ok(match formula {
             Formula::Atom(_) => unreachable!("atoms come from the letters"),
             Formula::Not(operand) => not(value(operand)),
-            Formula::And(parts) => parts.iter().fold(everywhere(), |all, part| &all & value(part)),
-            Formula::Or(parts) => parts.iter().fold(not(&everywhere()), |any, part| &any | value(part)),
-            Formula::Next(Paths::Some, operand) => self.entering(&self.leaving_by(value(operand))),
-            Formula::Next(Paths::All, operand) => not(&self.entering(&self.leaving_by(&not(value(operand))))),
-            Formula::Eventually(Paths::Some, goal) => self.exists_until(&everywhere(), value(goal)),
-            Formula::Always(Paths::All, kept) => not(&self.exists_until(&everywhere(), &not(value(kept)))),
+            Formula::And(parts) => parts.iter().fold(self.everywhere(), |all, part| &all & value(part)),
+            Formula::Or(parts) => parts.iter().fold(self.nowhere(), |any, part| &any | value(part)),
+            Formula::Next(Paths::Some, operand) => self.exists_next(value(operand)),
+            Formula::Next(Paths::All, operand) => not(&self.exists_next(&not(value(operand)))),
+            Formula::Eventually(Paths::Some, goal) => self.exists_until(&self.everywhere(), value(goal)),
+            Formula::Always(Paths::All, kept) => not(&self.exists_until(&self.everywhere(), &not(value(kept)))),
             Formula::Always(Paths::Some, kept) => self.exists_always(value(kept))?,
             Formula::Eventually(Paths::All, goal) => not(&self.exists_always(&not(value(goal)))?),
             Formula::Until(Paths::Some, meanwhile, goal) => self.exists_until(value(meanwhile), value(goal)),
-            Formula::Until(Paths::All, meanwhile, goal) => {
-                let not_yet = not(value(goal));
-                not(&(&self.exists_until(&not_yet, &(&not_yet & &not(value(meanwhile))))
-                    | &self.exists_always(&not_yet)?))
-            }
-            Formula::Within(Paths::Some, bound, goal) => {
-                let ticks = self.ticks_to(value(goal))?;
-                value(goal) | &self.entering(&select(graph.nodes(), |node| ticks[node] <= *bound))
-            }
-            Formula::Within(Paths::All, bound, goal) => {
-                let not_yet = not(value(goal));
-                let longest = self.longest_inside(&not_yet)?;
-                let too_late =
-                    &not_yet & &self.entering(&select(graph.nodes(), |node| longest[node] > i64::from(*bound)));
-                not(&(&too_late | &self.exists_always(&not_yet)?))
-            }
+            Formula::Until(Paths::All, meanwhile, goal) => self.all_until(value(meanwhile), value(goal))?,
+            Formula::Within(Paths::Some, bound, goal) => self.exists_within(*bound, value(goal))?,
+            Formula::Within(Paths::All, bound, goal) => self.all_within(*bound, value(goal))?,
         })
     }
 
-    /// For each formula, the positions at which the claim needs its value. Only there does a fault count.
-    fn needed(&self) -> Vec<Edges> {
-        let graph = self.graph;
-        let mut needed = vec![Edges::with_capacity(graph.targets.len()); self.formulas.len()];
-        needed[self.formulas.len() - 1].insert_range(graph.first_edges());
-        let onward = |from: &Edges, keep: &dyn Fn(usize) -> bool, is_transitive: bool| {
-            let mut found = Edges::with_capacity(from.len());
-            let mut seen = Nodes::with_capacity(graph.nodes());
-            let mut waiting: Vec<usize> = from.ones().collect();
-            while let Some(edge) = waiting.pop() {
-                if keep(edge) && !seen.put(graph.targets[edge] as usize) {
-                    found.insert_range(graph.edges(graph.targets[edge]));
-                    waiting.extend(graph.edges(graph.targets[edge]).filter(|_| is_transitive));
-                }
-            }
-            if is_transitive { &found | from } else { found }
-        };
-        for (id, formula) in self.formulas.iter().enumerate().rev() {
+    /// For each subformula, the positions at which the claim needs its value. Only there does a fault count.
+    fn needed_positions(&self) -> Vec<EdgeSet> {
+        let formulas = &self.temporal.formulas;
+        let mut needed = vec![self.nowhere(); formulas.len()];
+        needed[self.temporal.root() as usize].insert_range(self.graph.first_edges());
+        for (id, formula) in formulas.iter().enumerate().rev() {
             let mut here = needed[id].clone();
-            let value = |id: FormulaId| &self.values[id as usize];
-            let mut need = |operand: FormulaId, edges: &Edges| needed[operand as usize].union_with(edges);
+            let mut need = |operand: FormulaId, edges: &EdgeSet| needed[operand as usize].union_with(edges);
             match *formula {
                 Formula::Atom(_) => {}
                 Formula::Not(operand) => need(operand, &here),
                 Formula::And(ref parts) | Formula::Or(ref parts) => {
-                    for &part in parts.iter() {
+                    // A part is needed only where those to its left have not settled the value.
+                    let neutral = matches!(formula, Formula::And(_));
+                    for &part in parts {
                         need(part, &here);
-                        here.intersect_with(&self.with_value(part, matches!(formula, Formula::And(_))));
+                        here.intersect_with(&self.with_value(part, neutral));
                     }
                 }
-                Formula::Next(_, operand) => need(operand, &onward(&here, &|_| true, false)),
-                Formula::Always(_, kept) => need(kept, &onward(&here, &|edge| value(kept)[edge], true)),
+                Formula::Next(_, operand) => {
+                    need(operand, &self.positions_ahead(&here, &|_| true, Horizon::NextPosition));
+                }
+                Formula::Always(_, kept) => {
+                    let is_open = |edge: usize| self.value(kept)[edge];
+                    need(kept, &self.positions_ahead(&here, &is_open, Horizon::Unbounded));
+                }
                 Formula::Eventually(_, goal) | Formula::Within(_, _, goal) => {
-                    need(goal, &onward(&here, &|edge| !value(goal)[edge], true))
+                    let is_open = |edge: usize| !self.value(goal)[edge];
+                    need(goal, &self.positions_ahead(&here, &is_open, Horizon::Unbounded));
                 }
                 Formula::Until(_, meanwhile, goal) => {
-                    let reached = onward(&here, &|edge| value(meanwhile)[edge] && !value(goal)[edge], true);
+                    let is_open = |edge: usize| self.value(meanwhile)[edge] && !self.value(goal)[edge];
+                    let reached = self.positions_ahead(&here, &is_open, Horizon::Unbounded);
                     need(goal, &reached);
-                    need(meanwhile, &(&reached & &not(value(goal))));
+                    need(meanwhile, &(&reached & &not(self.value(goal))));
                 }
             }
         }
         needed
     }
 
-    fn is_temporal(&self, id: FormulaId) -> bool {
-        match &self.formulas[id as usize] {
-            Formula::Atom(_) => false,
-            Formula::Not(operand) => self.is_temporal(*operand),
-            Formula::And(parts) | Formula::Or(parts) => parts.iter().any(|&part| self.is_temporal(part)),
-            _ => true,
-        }
-    }
-
-    /// Whether one run from `edge` can show that the formula has the value `truth`, which it has.
-    fn can_show(&self, id: FormulaId, truth: bool, edge: usize) -> bool {
-        match self.formulas[id as usize] {
-            Formula::Atom(_) => true,
-            Formula::Not(operand) => self.can_show(operand, !truth, edge),
-            Formula::And(_) | Formula::Or(_) => self.part_to_show(id, truth, edge).is_some(),
-            Formula::Next(paths, _)
-            | Formula::Always(paths, _)
-            | Formula::Eventually(paths, _)
-            | Formula::Until(paths, ..)
-            | Formula::Within(paths, ..) => (paths == Paths::Some) == truth,
-        }
-    }
-
-    /// The part of an `and` or an `or` that a run should follow; `Some(None)` if the position itself will do.
-    fn part_to_show(&self, id: FormulaId, truth: bool, edge: usize) -> Option<Option<FormulaId>> {
-        let formula @ (Formula::And(parts) | Formula::Or(parts)) = &self.formulas[id as usize] else { return None };
-        let shows = |&part: &FormulaId| self.values[part as usize][edge] == truth && self.can_show(part, truth, edge);
-        if matches!(formula, Formula::And(_)) != truth {
-            return parts.iter().copied().find(shows).map(Some);
-        }
-        match parts.iter().copied().filter(|&part| self.is_temporal(part)).collect::<Vec<_>>()[..] {
-            [] => Some(None),
-            [only] => shows(&only).then_some(Some(only)),
-            _ => None,
-        }
-    }
-
-    /// Extends a path that ends with `edge`, for as long as one run can follow the formula.
-    fn show(&self, id: FormulaId, truth: bool, edge: usize, path: &mut Path) -> Result<(), Stop> {
+    /// The positions that an operator at one of `from` looks at. It looks past a position only if its value still
+    /// `is_open` there. An unbounded operator looks at `from` itself too.
+    fn positions_ahead(&self, from: &EdgeSet, is_open: &dyn Fn(usize) -> bool, horizon: Horizon) -> EdgeSet {
         let graph = self.graph;
-        let node = self.graph.targets[edge];
-        // Moves on from the current position to a goal, and says where that is.
-        let walk = |keep: &dyn Fn(usize) -> bool, goal: &dyn Fn(usize) -> bool, path: &mut Path| {
-            let edges = graph.shortest(edge..edge + 1, keep, goal)?;
-            graph.follow(edges[1..].iter().copied(), path);
-            edges.last().copied()
-        };
-        let has = |operand: FormulaId| move |edge: usize| self.values[operand as usize][edge] == truth;
-        let stay = |operand: FormulaId, path: &mut Path| {
-            Region::fair(self.system, graph, &self.with_value(operand, truth)).follow_cycle(node, path)
-        };
-        let (operand, at) = match (&self.formulas[id as usize], truth) {
-            _ if !self.can_show(id, truth, edge) => return Ok(()),
-            (&Formula::Not(operand), _) => return self.show(operand, !truth, edge, path),
-            (Formula::Atom(_) | Formula::And(_) | Formula::Or(_), _) => {
-                match self.part_to_show(id, truth, edge).flatten() {
-                    Some(part) => (part, Some(edge)),
-                    None => return Ok(()),
-                }
+        let mut found = self.nowhere();
+        let mut expanded = NodeSet::with_capacity(graph.nodes());
+        let mut waiting: Vec<usize> = from.ones().collect();
+        while let Some(edge) = waiting.pop() {
+            if !is_open(edge) {
+                continue;
             }
-            (&Formula::Next(_, operand), _) => (
-                operand,
-                graph.edges(node).find(|&next| has(operand)(next)).inspect(|&next| graph.follow([next], path)),
-            ),
-            (&Formula::Eventually(_, goal), true) | (&Formula::Always(_, goal), false) => {
-                (goal, walk(&|_| true, &has(goal), path))
+            let node = graph.targets[edge];
+            let was_expanded = expanded.put(node as usize);
+            if was_expanded {
+                continue;
             }
-            (&Formula::Eventually(_, kept), false) | (&Formula::Always(_, kept), true) => return stay(kept, path),
-            (&Formula::Until(_, meanwhile, goal), true) => (goal, walk(&has(meanwhile), &has(goal), path)),
-            (&Formula::Until(_, meanwhile, goal), false) => {
-                return walk(&has(goal), &|edge| has(goal)(edge) && has(meanwhile)(edge), path)
-                    .map_or_else(|| stay(goal, path), |_| Ok(()));
+            found.insert_range(graph.edges(node));
+            if horizon == Horizon::Unbounded {
+                waiting.extend(graph.edges(node));
             }
-            (&Formula::Within(_, _, goal), true) => (goal, self.follow_fastest(goal, edge, path)?),
-            (&Formula::Within(_, bound, goal), false) => {
-                let not_yet = self.with_value(goal, false);
-                let longest = self.longest_inside(&not_yet)?;
-                if longest[node as usize] <= i64::from(bound) {
-                    return stay(goal, path);
-                }
-                let start = path.labels.len();
-                Region::timed(self.system, graph, &not_yet).follow_longest(node, &longest, |_| true, path)?;
-                let mut ticks = (start..path.labels.len()).filter(|&at| path.labels[at] == TICK);
-                if let Some(too_late) = ticks.nth(bound as usize) {
-                    path.states.truncate(too_late + 1);
-                    path.labels.truncate(too_late + 1);
-                    path.cycle = None;
-                }
-                return Ok(());
-            }
-        };
-        self.show(operand, truth, at.expect("a run that the labelling promises"), path)
-    }
-
-    /// Extends a path that ends with `edge` to the goal, in the fewest ticks.
-    fn follow_fastest(&self, goal: FormulaId, mut edge: usize, path: &mut Path) -> Result<Option<usize>, Stop> {
-        let graph = self.graph;
-        let goal = &self.values[goal as usize];
-        let ticks = self.ticks_to(goal)?;
-        while !goal[edge] {
-            let left = |next: usize| {
-                if goal[next] { 0 } else { ticks[graph.targets[next] as usize] }
-                    .saturating_add((graph.labels[next] == TICK).into())
-            };
-            let is_tight = |next: usize| left(next) == ticks[graph.targets[edge] as usize];
-            let ends_stretch = |next: usize| is_tight(next) && (goal[next] || graph.labels[next] == TICK);
-            let Some(stretch) = graph.shortest(graph.edges(graph.targets[edge]), is_tight, ends_stretch) else {
-                return Ok(None);
-            };
-            edge = stretch[stretch.len() - 1];
-            graph.follow(stretch, path);
         }
-        Ok(Some(edge))
+        match horizon {
+            Horizon::NextPosition => found,
+            Horizon::Unbounded => &found | from,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! engine/explicit/exact
 
 mod ctl;
+mod ctl_witness;
 mod measure;
 mod region;
 
