@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+/// The bits of a key that hold one number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct KeyField {
     pub word: u32,
@@ -28,11 +29,62 @@ impl KeyField {
 
 #[derive(Clone, Debug)]
 pub struct Layout {
+    /// One for each instance, and then one for the monitors.
     pub fields: Vec<KeyField>,
     pub words: usize,
+    /// The sum of the fields' widths.
     pub bits: u32,
     /// Differs between layouts, so that what was computed for one is not used with another.
     pub stamp: u64,
+}
+
+/// How full a word of a key is, while fields are being placed.
+struct WordUsage {
+    used: u32,
+    capacity: u32,
+}
+
+/// Gives a field the first free bits that can hold it, in a new word if need be.
+fn place_field(words: &mut Vec<WordUsage>, width: u32) -> KeyField {
+    // Only the last few words are tried, so that a layout takes linear time.
+    const OPEN_WORDS: usize = 4;
+    if width == 0 {
+        return KeyField::default();
+    }
+    let mut open = words.len().saturating_sub(OPEN_WORDS)..words.len();
+    let word = match open.find(|&word| words[word].used + width <= words[word].capacity) {
+        Some(word) => word,
+        None => {
+            words.push(WordUsage { used: 0, capacity: 64 });
+            words.len() - 1
+        }
+    };
+    let shift = words[word].used;
+    words[word].used += width;
+    KeyField { word: word as u32, shift, mask: u32::MAX >> (32 - width) }
+}
+
+/// Fields that lie side by side in both of two layouts, and so move from one to the other together.
+struct FieldRun {
+    /// The run's first field, in the old layout and in the new one.
+    from: KeyField,
+    to: KeyField,
+    width: u32,
+}
+
+impl FieldRun {
+    fn is_continued_by(&self, from: KeyField, to: KeyField) -> bool {
+        let follows =
+            |first: KeyField, next: KeyField| next.word == first.word && next.shift == first.shift + self.width;
+        follows(self.from, from) && follows(self.to, to)
+    }
+
+    /// The run's bits of an old word, at their place in the new one.
+    #[inline(always)]
+    fn moved(&self, word: u64) -> u64 {
+        let mask = u64::MAX >> (64 - self.width);
+        ((word >> self.from.shift) & mask) << self.to.shift
+    }
 }
 
 impl Layout {
@@ -40,21 +92,13 @@ impl Layout {
     pub fn new(widths: &[u32]) -> Self {
         static STAMPS: AtomicU64 = AtomicU64::new(1);
         let bits: u32 = widths.iter().sum();
-        let mut free = vec![(0, if bits <= 64 { 64 } else { 63 })];
-        let place = |&width: &u32| {
-            if width == 0 {
-                return KeyField::default();
-            }
-            let recent = free.len().saturating_sub(4);
-            let word = (recent..free.len()).find(|&word| free[word].0 + width <= free[word].1).unwrap_or_else(|| {
-                free.push((0, 64));
-                free.len() - 1
-            });
-            free[word].0 += width;
-            KeyField { word: word as u32, shift: free[word].0 - width, mask: u32::MAX >> (32 - width) }
-        };
-        let fields = widths.iter().map(place).collect();
-        Layout { fields, words: free.len(), bits, stamp: STAMPS.fetch_add(1, Ordering::Relaxed) }
+        let mut words = vec![WordUsage { used: 0, capacity: if bits <= 64 { 64 } else { 63 } }];
+        let mut fields = Vec::with_capacity(widths.len());
+        for &width in widths {
+            fields.push(place_field(&mut words, width));
+        }
+        let stamp = STAMPS.fetch_add(1, Ordering::Relaxed);
+        Layout { fields, words: words.len(), bits, stamp }
     }
 
     /// The bits that `count` different numbers need.
@@ -62,7 +106,7 @@ impl Layout {
         count.next_power_of_two().trailing_zeros().min(32)
     }
 
-    /// The last field, which belongs to the claims that watch.
+    /// The last field, which holds the state of the claims' monitors.
     #[inline(always)]
     pub fn monitor(&self) -> KeyField {
         self.fields[self.fields.len() - 1]
@@ -84,36 +128,43 @@ impl Layout {
 
     /// Appends the keys, which follow `old`, in this layout.
     pub fn repack(&self, old: &Layout, keys: &[u64], out: &mut Vec<u64>) {
-        // Neighbours that stay neighbours move together.
-        let mut runs: Vec<(KeyField, KeyField, u32)> = Vec::new();
-        for (&from, &to) in old.fields.iter().zip(&self.fields).filter(|(from, _)| from.mask != 0) {
-            match runs.last_mut() {
-                Some((a, b, width))
-                    if (a.word, a.shift + *width, b.word, b.shift + *width)
-                        == (from.word, from.shift, to.word, to.shift) =>
-                {
-                    *width += from.width();
-                }
-                _ => runs.push((from, to, from.width())),
-            }
-        }
+        // So many keys stay in the cache while one run after the other is moved.
+        const BATCH_KEYS: usize = 512;
+        let runs = self.runs_from(old);
         let start = out.len();
         out.resize(start + keys.len() / old.words * self.words, 0);
-        for (keys, new_keys) in keys.chunks(512 * old.words).zip(out[start..].chunks_mut(512 * self.words)) {
-            for (from, to, width) in &runs {
-                let moved = |word: u64| (word >> from.shift & u64::MAX >> (64 - width)) << to.shift;
-                if (old.words, self.words) == (1, 1) {
-                    for (new, &key) in new_keys.iter_mut().zip(keys) {
-                        *new |= moved(key);
+
+        let old_batches = keys.chunks(BATCH_KEYS * old.words);
+        let new_batches = out[start..].chunks_mut(BATCH_KEYS * self.words);
+        for (old_keys, new_keys) in old_batches.zip(new_batches) {
+            for run in &runs {
+                if old.words == 1 && self.words == 1 {
+                    // The usual case has a loop of its own, which the compiler can vectorise.
+                    for (new_key, &old_key) in new_keys.iter_mut().zip(old_keys) {
+                        *new_key |= run.moved(old_key);
                     }
                 } else {
-                    let pairs = new_keys.chunks_exact_mut(self.words).zip(keys.chunks_exact(old.words));
-                    for (new, key) in pairs {
-                        new[to.word as usize] |= moved(key[from.word as usize]);
+                    let pairs = new_keys.chunks_exact_mut(self.words).zip(old_keys.chunks_exact(old.words));
+                    for (new_key, old_key) in pairs {
+                        new_key[run.to.word as usize] |= run.moved(old_key[run.from.word as usize]);
                     }
                 }
             }
         }
+    }
+
+    fn runs_from(&self, old: &Layout) -> Vec<FieldRun> {
+        let mut runs: Vec<FieldRun> = Vec::new();
+        for (&from, &to) in old.fields.iter().zip(&self.fields) {
+            if from.width() == 0 {
+                continue;
+            }
+            match runs.last_mut() {
+                Some(run) if run.is_continued_by(from, to) => run.width += from.width(),
+                _ => runs.push(FieldRun { from, to, width: from.width() }),
+            }
+        }
+        runs
     }
 }
 

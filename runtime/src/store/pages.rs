@@ -9,8 +9,10 @@ use std::ops::{Deref, DerefMut};
 
 const HUGE_PAGE: usize = 2 << 20;
 
+/// An array in a memory map of its own.
 pub struct Pages<T> {
     map: MmapMut,
+    /// The part of the map that holds the elements. For a large array it starts on a huge page.
     bytes: std::ops::Range<usize>,
     element: PhantomData<T>,
 }
@@ -18,23 +20,27 @@ pub struct Pages<T> {
 impl<T: Pod> Pages<T> {
     pub fn zeroed(len: usize) -> Result<Self, Stop> {
         let size = len.checked_mul(size_of::<T>()).ok_or(Stop::Memory)?;
-        let slack = if size >= HUGE_PAGE { HUGE_PAGE } else { 0 };
-        let map = MmapMut::map_anon(size.max(1).saturating_add(slack)).map_err(|_| Stop::Memory)?;
-        // Only advice: without huge pages the table is slower, not wrong.
+        let is_large = size >= HUGE_PAGE;
+        let room_to_align = if is_large { HUGE_PAGE } else { 0 };
+        let map = MmapMut::map_anon(size.max(1).saturating_add(room_to_align)).map_err(|_| Stop::Memory)?;
         #[cfg(target_os = "linux")]
-        let _ = (slack > 0).then(|| map.advise(memmap2::Advice::HugePage));
-        let start = if slack > 0 { map.as_ptr().align_offset(HUGE_PAGE) } else { 0 };
+        if is_large {
+            // Only advice: without huge pages the table is slower, not wrong.
+            let _ = map.advise(memmap2::Advice::HugePage);
+        }
+        let start = if is_large { map.as_ptr().align_offset(HUGE_PAGE) } else { 0 };
         Ok(Pages { map, bytes: start..start + size, element: PhantomData })
     }
 
     /// Hands out the elements piece by piece, and gives each piece back to the system once it is read,
-    /// so that moving to a larger table does not need room for both.
+    /// so that moving to a larger table does not need room for both. `read` is also told the index of the piece's
+    /// first element.
     pub fn drain<E>(self, mut read: impl FnMut(usize, &[T]) -> Result<(), E>) -> Result<(), E> {
-        let piece = HUGE_PAGE / size_of::<T>();
-        for first in (0..self.len()).step_by(piece) {
-            read(first, &self[first..self.len().min(first + piece)])?;
+        let piece_len = HUGE_PAGE / size_of::<T>();
+        for first in (0..self.len()).step_by(piece_len) {
+            read(first, &self[first..self.len().min(first + piece_len)])?;
             #[cfg(unix)]
-            if first + piece <= self.len() {
+            if first + piece_len <= self.len() {
                 let offset = self.bytes.start + first * size_of::<T>();
                 // SAFETY: we own the map, the borrow of this piece has ended, and it is never read again.
                 let _ =
@@ -61,6 +67,7 @@ impl<T: Pod> DerefMut for Pages<T> {
     }
 }
 
+/// Asks the processor to fetch an element into its cache. The index may be out of bounds.
 #[inline(always)]
 pub fn prefetch<T>(slice: &[T], index: usize) {
     let _address = slice.as_ptr().wrapping_add(index);

@@ -2,7 +2,7 @@
 
 use super::hash_words;
 use super::layout::Layout;
-use super::recent::Recent;
+use super::recent::RecentKeys;
 use super::visited::Visited;
 use crate::budget::{Budget, Stop};
 use parking_lot::Mutex;
@@ -13,25 +13,25 @@ pub type Parcel = Vec<Vec<u64>>;
 
 #[inline(always)]
 fn shard_of(key: &[u64], shards: usize) -> usize {
-    // Other bits of the hash than those by which a shard places the key.
-    let hash =
-        if let [only] = key { only.wrapping_mul(0xc2b2_ae3d_27d4_eb4f) >> 48 } else { hash_words(key) >> 8 & 0xffff };
+    // Sixteen bits of a hash, other than those by which a shard places the key.
+    let hash = match key {
+        [only] => only.wrapping_mul(0xc2b2_ae3d_27d4_eb4f) >> 48,
+        _ => (hash_words(key) >> 8) & 0xffff,
+    };
     (hash as usize * shards) >> 16
 }
 
+/// Fills the parcel with these keys of so many words, in place of what it held.
 pub fn pack(parcel: &mut Parcel, keys: &[u64], words: usize, shards: usize) {
-    fn of_width<const WORDS: usize>(parcel: &mut [Vec<u64>], keys: &[u64]) {
-        for key in keys.as_chunks::<WORDS>().0 {
-            parcel[shard_of(key, parcel.len())].extend_from_slice(key);
-        }
-    }
     parcel.resize_with(shards, Vec::new);
-    parcel.iter_mut().for_each(Vec::clear);
+    for shard_keys in parcel.iter_mut() {
+        shard_keys.clear();
+    }
     match words {
         _ if shards == 1 => parcel[0].extend_from_slice(keys),
-        1 => of_width::<1>(parcel, keys),
-        2 => of_width::<2>(parcel, keys),
-        3 => of_width::<3>(parcel, keys),
+        1 => pack_short_keys::<1>(parcel, keys),
+        2 => pack_short_keys::<2>(parcel, keys),
+        3 => pack_short_keys::<3>(parcel, keys),
         _ => {
             for key in keys.chunks_exact(words) {
                 parcel[shard_of(key, shards)].extend_from_slice(key);
@@ -40,16 +40,26 @@ pub fn pack(parcel: &mut Parcel, keys: &[u64], words: usize, shards: usize) {
     }
 }
 
-/// A thread's way to the shards. It holds back the keys that it has sent lately.
+/// With the length as a constant, a key is hashed and copied without a loop.
+fn pack_short_keys<const WORDS: usize>(parcel: &mut [Vec<u64>], keys: &[u64]) {
+    let (keys, _) = keys.as_chunks::<WORDS>();
+    for key in keys {
+        parcel[shard_of(key, parcel.len())].extend_from_slice(key);
+    }
+}
+
+/// Packs one thread's parcels. It holds back the keys that it has sent lately.
 #[derive(Default)]
 pub struct Sender {
-    recent: Option<Recent>,
+    recent: Option<RecentKeys>,
 }
 
 impl Sender {
     /// The parcel must be delivered, or else this sender dropped. `known` is any key of the set.
     pub fn pack(&mut self, parcel: &mut Parcel, keys: &[u64], known: &[u64], shards: usize) {
-        pack(parcel, self.recent.get_or_insert_with(|| Recent::new(known)).filter(keys), known.len(), shards);
+        let recent = self.recent.get_or_insert_with(|| RecentKeys::new(known));
+        let unsent = recent.filter(keys);
+        pack(parcel, unsent, known.len(), shards);
     }
 }
 
@@ -57,20 +67,37 @@ impl Sender {
 #[repr(align(128))]
 struct Shard {
     visited: Visited,
-    /// The keys that were new in the last parcels, and where those of each parcel end.
+    /// The keys that were new in the last delivery.
     fresh: Vec<u64>,
-    ends: Vec<usize>,
+    /// Where those of each parcel start in `fresh`, then where the last ones end.
+    starts: Vec<usize>,
 }
 
 impl Shard {
     fn new(visited: Visited) -> Self {
-        Shard { visited, fresh: Vec::new(), ends: Vec::new() }
+        Shard { visited, fresh: Vec::new(), starts: Vec::new() }
+    }
+
+    /// Inserts what each parcel has for this shard, whose number is given.
+    fn receive(&mut self, number: usize, parcels: &[&Parcel], budget: &Budget) -> Result<(), Stop> {
+        self.fresh.clear();
+        self.starts = vec![0];
+        for parcel in parcels {
+            self.visited.insert_unfiltered(&parcel[number], &mut self.fresh, budget)?;
+            self.starts.push(self.fresh.len());
+        }
+        Ok(())
+    }
+
+    fn fresh_from(&self, parcel: usize) -> &[u64] {
+        &self.fresh[self.starts[parcel]..self.starts[parcel + 1]]
     }
 }
 
 #[derive(Default)]
 pub struct Shards {
     shards: Vec<Shard>,
+    /// The length of a key.
     words: usize,
 }
 
@@ -87,39 +114,48 @@ impl Shards {
         }
         let mut parcel = Parcel::new();
         pack(&mut parcel, keys, self.words, self.shards.len());
-        self.shards.iter_mut().zip(parcel).try_for_each(|(shard, keys)| shard.visited.insert_each(&keys, fresh, budget))
+        for (shard, keys) in self.shards.iter_mut().zip(parcel) {
+            shard.visited.insert_unfiltered(&keys, fresh, budget)?;
+        }
+        Ok(())
     }
 
-    /// The same on all threads. The new keys stay near their neighbours in the parcels, as the senders'
-    /// short memories need.
+    /// The same on all threads. The new keys stay near their neighbours in the parcels, so that duplicates among
+    /// their successors come close enough together for a [`Sender`] to catch.
     pub fn deliver(&mut self, parcels: &[&Parcel], fresh: &mut Vec<u64>, budget: &Budget) -> Result<(), Stop> {
         // The shards fill alike. If each grew in its own time, the other threads would wait for each in turn.
-        let expected =
-            self.shards.iter().map(|shard| shard.visited.count() + shard.fresh.len() / self.words * 5 / 4).max();
+        let expected = self.expected_shard_size();
         self.shards.par_iter_mut().enumerate().try_for_each(|(number, shard)| {
-            shard.visited.reserve(expected.unwrap_or(0) + 4096, budget)?;
-            shard.fresh.clear();
-            shard.ends = vec![0];
-            parcels.iter().try_for_each(|parcel| {
-                shard.visited.insert_each(&parcel[number], &mut shard.fresh, budget)?;
-                shard.ends.push(shard.fresh.len());
-                Ok::<_, Stop>(())
-            })
+            shard.visited.reserve(expected, budget)?;
+            shard.receive(number, parcels, budget)
         })?;
+
         fresh.try_reserve(self.shards.iter().map(|shard| shard.fresh.len()).sum())?;
         for parcel in 0..parcels.len() {
             for shard in &self.shards {
-                fresh.extend_from_slice(&shard.fresh[shard.ends[parcel]..shard.ends[parcel + 1]]);
+                fresh.extend_from_slice(shard.fresh_from(parcel));
             }
         }
         Ok(())
     }
 
+    /// How many keys the fullest shard will have if the next delivery brings somewhat more than the last.
+    fn expected_shard_size(&self) -> usize {
+        const MARGIN: usize = 4096;
+        let expected = |shard: &Shard| shard.visited.count() + shard.fresh.len() / self.words * 5 / 4;
+        self.shards.iter().map(expected).max().unwrap_or(0) + MARGIN
+    }
+
     /// Moves all keys to a wider layout. After a stop, the set is no longer whole.
     pub fn repack(&mut self, old: &Layout, layout: &Layout, budget: &Budget) -> Result<(), Stop> {
-        let successor = |shard: &Shard| shard.visited.successor(layout, budget).map(Mutex::new);
-        let successors = self.shards.iter().map(successor).collect::<Result<Vec<_>, Stop>>()?;
-        let pour = |(number, shard): (usize, Shard)| {
+        let mut new_sets = Vec::new();
+        for shard in &self.shards {
+            let empty = shard.visited.empty_like(layout, budget)?;
+            new_sets.push(Mutex::new(empty));
+        }
+
+        // A repacked key has another hash, and so may belong to any shard.
+        let move_keys = |(number, shard): (usize, Shard)| {
             let mut repacked = Vec::new();
             let mut parcel = Parcel::new();
             let mut fresh = Vec::new();
@@ -127,18 +163,23 @@ impl Shards {
                 budget.check()?;
                 repacked.clear();
                 layout.repack(old, keys, &mut repacked);
-                pack(&mut parcel, &repacked, layout.words, successors.len());
-                (number..successors.len()).chain(0..number).try_for_each(|shard| {
+                pack(&mut parcel, &repacked, layout.words, new_sets.len());
+                // Each thread starts at another lock.
+                for owner in (number..new_sets.len()).chain(0..number) {
                     fresh.clear();
-                    successors[shard].lock().insert_each(&parcel[shard], &mut fresh, budget)
-                })
+                    new_sets[owner].lock().insert_unfiltered(&parcel[owner], &mut fresh, budget)?;
+                }
+                Ok(())
             })
         };
-        match std::mem::take(&mut self.shards) {
-            shards if shards.len() == 1 => shards.into_iter().enumerate().try_for_each(pour)?,
-            shards => shards.into_par_iter().enumerate().try_for_each(pour)?,
+        let old_shards = std::mem::take(&mut self.shards);
+        if old_shards.len() == 1 {
+            old_shards.into_iter().enumerate().try_for_each(move_keys)?;
+        } else {
+            old_shards.into_par_iter().enumerate().try_for_each(move_keys)?;
         }
-        self.shards = successors.into_iter().map(Mutex::into_inner).map(Shard::new).collect();
+
+        self.shards = new_sets.into_iter().map(Mutex::into_inner).map(Shard::new).collect();
         self.words = layout.words;
         Ok(())
     }

@@ -3,182 +3,189 @@
 use super::layout::Layout;
 use super::pages::{Pages, prefetch};
 use super::quotient::Quotient;
-use super::recent::Recent;
+use super::recent::RecentKeys;
 use super::{LOOKAHEAD, each_bit, hash_words, same_words};
 use crate::budget::{Budget, Stop};
 use crate::bytecode::set_bits;
 
+/// Set in the first word of a whole key in its slot. Layouts of several words leave this bit free.
 const OCCUPIED: u64 = 1 << 63;
+/// The room that a new set has at least, in keys.
+const FIRST_CAPACITY: usize = 1024;
+/// A smaller table fits the processor's cache by itself, and gains nothing from [`RecentKeys`].
+const CACHED_BYTES: usize = 1 << 18;
 
-enum Table {
+enum KeyTable {
     /// One bit for each possible key.
     Bitmap(Pages<u64>),
-    Narrow(Quotient<u32>),
-    Broad(Quotient<u64>),
+    Quotient32(Quotient<u32>),
+    Quotient64(Quotient<u64>),
     /// Whole keys of several words, with linear probing.
-    Wide(Pages<u64>),
+    WholeKeys(Pages<u64>),
 }
 
 pub struct Visited {
-    table: Table,
+    table: KeyTable,
     layout: Layout,
     len: usize,
+    /// How many keys the table can take before it must grow.
     capacity: usize,
     bytes: usize,
-    recent: Option<Recent>,
+    recent: Option<RecentKeys>,
+}
+
+/// A bitmap is much quicker than a quotient table, so it is taken while still somewhat larger.
+fn prefers_bitmap(key_bits: u32, quotient_bytes: usize) -> bool {
+    let most_bytes = (2 * quotient_bytes).max(1 << 20);
+    key_bits < 40 && 1 << key_bits <= 8 * most_bytes
 }
 
 impl Visited {
     pub fn new(layout: &Layout) -> Result<Self, Stop> {
-        Self::with_room(layout, 1024, |_| Ok(()))
+        Self::with_room(layout, FIRST_CAPACITY, |_| Ok(()))
     }
 
+    /// An empty set with room for `count` keys. It asks `admit` before it takes its bytes.
     fn with_room(layout: &Layout, count: usize, admit: impl Fn(usize) -> Result<(), Stop>) -> Result<Self, Stop> {
-        let narrow = Quotient::<u32>::address_bits(layout.bits, count);
-        let broad = Quotient::<u64>::address_bits(layout.bits, count);
-        let (table, capacity, bytes) = match narrow.or(broad).filter(|_| layout.words == 1) {
-            // A bitmap is much quicker, so it is taken while still somewhat larger.
-            Some(bits)
-                if layout.bits < 40 && 1 << layout.bits <= 8 * (2 * Quotient::<u32>::bytes(bits)).max(1 << 20) =>
-            {
-                let words = (1usize << layout.bits).div_ceil(64);
-                admit(words * 8)?;
-                (Table::Bitmap(Pages::zeroed(words)?), usize::MAX, words * 8)
-            }
-            Some(bits) => {
-                let bytes = Quotient::<u32>::bytes(bits);
-                admit(bytes)?;
-                if narrow.is_some() {
-                    let table = Quotient::new(layout.bits, bits)?;
-                    let capacity = table.capacity();
-                    (Table::Narrow(table), capacity, bytes)
-                } else {
-                    let table = Quotient::new(layout.bits, bits)?;
-                    let capacity = table.capacity();
-                    (Table::Broad(table), capacity, bytes)
-                }
-            }
-            None => {
-                let slots = (count * 4 / 3 + 1).next_power_of_two();
-                admit(slots * layout.words * 8)?;
-                (Table::Wide(Pages::zeroed(slots * layout.words)?), slots / 4 * 3, slots * layout.words * 8)
-            }
+        let empty =
+            |table, capacity, bytes| Visited { table, layout: layout.clone(), len: 0, capacity, bytes, recent: None };
+        let with_32_bits = Quotient::<u32>::address_bits(layout.bits, count);
+        let with_64_bits = Quotient::<u64>::address_bits(layout.bits, count);
+        let address_bits = if layout.words == 1 { with_32_bits.or(with_64_bits) } else { None };
+
+        let Some(address_bits) = address_bits else {
+            let slots = (count * 4 / 3 + 1).next_power_of_two();
+            let bytes = slots * layout.words * size_of::<u64>();
+            admit(bytes)?;
+            let table = Pages::zeroed(slots * layout.words)?;
+            return Ok(empty(KeyTable::WholeKeys(table), slots / 4 * 3, bytes));
         };
-        Ok(Visited { table, layout: layout.clone(), len: 0, capacity, bytes, recent: None })
-    }
 
-    /// Appends those of the keys that were not in the set to `fresh`.
-    pub fn insert_all(&mut self, keys: &[u64], fresh: &mut Vec<u64>, budget: &Budget) -> Result<(), Stop> {
-        if let Some(mut recent) = self.recent.take() {
-            self.insert_each(recent.filter(keys), fresh, budget)?;
-            self.recent = Some(recent).filter(|_| !matches!(self.table, Table::Bitmap(_)));
+        // A bucket is a cache line, whatever its slots are.
+        let quotient_bytes = Quotient::<u32>::bytes(address_bits);
+        if prefers_bitmap(layout.bits, quotient_bytes) {
+            let words = (1usize << layout.bits).div_ceil(64);
+            let bytes = words * size_of::<u64>();
+            admit(bytes)?;
+            let bitmap = Pages::zeroed(words)?;
+            return Ok(empty(KeyTable::Bitmap(bitmap), usize::MAX, bytes));
+        }
+
+        admit(quotient_bytes)?;
+        if with_32_bits.is_some() {
+            let table = Quotient::new(layout.bits, address_bits)?;
+            let capacity = table.capacity();
+            Ok(empty(KeyTable::Quotient32(table), capacity, quotient_bytes))
         } else {
-            self.insert_each(keys, fresh, budget)?;
-            let is_worth_it = self.bytes > 1 << 18 && !matches!(self.table, Table::Bitmap(_));
-            self.recent = keys.get(..self.layout.words).filter(|_| is_worth_it).map(Recent::new);
+            let table = Quotient::new(layout.bits, address_bits)?;
+            let capacity = table.capacity();
+            Ok(empty(KeyTable::Quotient64(table), capacity, quotient_bytes))
         }
-        Ok(())
     }
 
-    /// The same, for keys of which few are in the set already.
-    pub fn insert_each(&mut self, keys: &[u64], fresh: &mut Vec<u64>, budget: &Budget) -> Result<(), Stop> {
-        let words = self.layout.words;
-        let mut homeless = Vec::new();
-        for batch in keys.chunks(4096 * words) {
-            self.reserve(self.len + batch.len() / words, budget)?;
-            let before = fresh.len();
-            fresh.try_reserve(batch.len())?;
-            match &mut self.table {
-                Table::Bitmap(bits) => mark_all(bits, batch, fresh),
-                Table::Narrow(table) => table.insert_all(batch, fresh, &mut homeless),
-                Table::Broad(table) => table.insert_all(batch, fresh, &mut homeless),
-                Table::Wide(slots) => match words {
-                    2 => insert_wide(slots, 2, batch, fresh),
-                    3 => insert_wide(slots, 3, batch, fresh),
-                    4 => insert_wide(slots, 4, batch, fresh),
-                    5 => insert_wide(slots, 5, batch, fresh),
-                    _ => insert_wide(slots, words, batch, fresh),
-                },
-            }
-            self.len += (fresh.len() - before) / words;
-        }
-        if homeless.is_empty() {
-            return Ok(());
-        }
-        self.rebuild(&self.layout.clone(), self.capacity.saturating_add(self.capacity / 2).min(self.len * 4), budget)?;
-        self.insert_each(&homeless, fresh, budget)
+    /// An empty set for keys of another layout, with room for as many as this one has.
+    pub fn empty_like(&self, layout: &Layout, budget: &Budget) -> Result<Self, Stop> {
+        Self::with_room(layout, self.len.max(FIRST_CAPACITY), |bytes| budget.admit(bytes))
     }
 
     pub fn count(&self) -> usize {
         self.len
     }
 
+    fn is_bitmap(&self) -> bool {
+        matches!(self.table, KeyTable::Bitmap(_))
+    }
+
+    /// Adds the keys, and appends those that were not in the set to `fresh`.
+    pub fn insert_all(&mut self, keys: &[u64], fresh: &mut Vec<u64>, budget: &Budget) -> Result<(), Stop> {
+        if let Some(mut recent) = self.recent.take() {
+            let maybe_new = recent.filter(keys);
+            self.insert_unfiltered(maybe_new, fresh, budget)?;
+            if !self.is_bitmap() {
+                self.recent = Some(recent);
+            }
+        } else {
+            self.insert_unfiltered(keys, fresh, budget)?;
+            if self.bytes > CACHED_BYTES && !self.is_bitmap() {
+                let first_key = keys.get(..self.layout.words);
+                self.recent = first_key.map(RecentKeys::new);
+            }
+        }
+        Ok(())
+    }
+
+    /// The same without a look at the recent keys, for keys of which few are in the set already.
+    pub fn insert_unfiltered(&mut self, keys: &[u64], fresh: &mut Vec<u64>, budget: &Budget) -> Result<(), Stop> {
+        const BATCH_KEYS: usize = 4096;
+        let words = self.layout.words;
+        let mut unplaced = Vec::new();
+        for batch in keys.chunks(BATCH_KEYS * words) {
+            self.reserve(self.len + batch.len() / words, budget)?;
+            let before = fresh.len();
+            fresh.try_reserve(batch.len())?;
+            match &mut self.table {
+                KeyTable::Bitmap(bitmap) => insert_into_bitmap(bitmap, batch, fresh),
+                KeyTable::Quotient32(table) => table.insert_all(batch, fresh, &mut unplaced),
+                KeyTable::Quotient64(table) => table.insert_all(batch, fresh, &mut unplaced),
+                // The usual lengths each get a copy of the loop in which the length is a constant.
+                KeyTable::WholeKeys(slots) => match words {
+                    2 => insert_whole_keys(slots, 2, batch, fresh),
+                    3 => insert_whole_keys(slots, 3, batch, fresh),
+                    4 => insert_whole_keys(slots, 4, batch, fresh),
+                    5 => insert_whole_keys(slots, 5, batch, fresh),
+                    _ => insert_whole_keys(slots, words, batch, fresh),
+                },
+            }
+            self.len += (fresh.len() - before) / words;
+        }
+        if unplaced.is_empty() {
+            return Ok(());
+        }
+
+        // Some keys found all their buckets full, and are tried again in a new table.
+        let room = self.capacity.saturating_add(self.capacity / 2).min(self.len * 4);
+        self.rebuild(room, budget)?;
+        self.insert_unfiltered(&unplaced, fresh, budget)
+    }
+
     /// Makes room for so many keys altogether.
     pub fn reserve(&mut self, count: usize, budget: &Budget) -> Result<(), Stop> {
-        if count > self.capacity { self.rebuild(&self.layout.clone(), count, budget) } else { Ok(()) }
+        if count > self.capacity { self.rebuild(count, budget) } else { Ok(()) }
+    }
+
+    /// Moves the keys to a table with room for `count`.
+    fn rebuild(&mut self, count: usize, budget: &Budget) -> Result<(), Stop> {
+        // The old table is given back as the new one fills, and in the same order.
+        let larger = Self::with_room(&self.layout, count, |bytes| budget.admit(bytes.saturating_sub(self.bytes)))?;
+        let old = std::mem::replace(self, larger);
+        let mut fresh = Vec::new();
+        old.drain(|keys| {
+            fresh.clear();
+            self.insert_unfiltered(keys, &mut fresh, budget)
+        })
     }
 
     /// Empties the set, and hands out what it held in batches.
-    pub fn drain(self, mut take: impl FnMut(&[u64]) -> Result<(), Stop>) -> Result<(), Stop> {
-        let words = self.layout.words;
-        let mut keys = Vec::new();
-        let mut flush = |keys: &mut Vec<u64>, least: usize| {
-            if keys.len() >= least {
-                take(keys)?;
-                keys.clear();
-            }
-            Ok::<_, Stop>(())
-        };
+    pub fn drain(self, take: impl FnMut(&[u64]) -> Result<(), Stop>) -> Result<(), Stop> {
         match self.table {
-            Table::Narrow(table) => return table.drain(take),
-            Table::Broad(table) => return table.drain(take),
-            Table::Bitmap(bits) => bits.drain(|first, piece| {
-                set_bits(bytemuck::cast_slice(piece)).try_for_each(|bit| {
-                    keys.push(first as u64 * 64 + bit);
-                    flush(&mut keys, 4096)
-                })
-            })?,
-            Table::Wide(slots) => {
-                // A piece may end in the middle of a key.
-                let mut partial = Vec::new();
-                slots.drain(|_, piece| {
-                    partial.extend_from_slice(piece);
-                    for slot in partial.chunks_exact(words).filter(|slot| slot[0] != 0) {
-                        keys.push(slot[0] & !OCCUPIED);
-                        keys.extend_from_slice(&slot[1..]);
-                        flush(&mut keys, 4096)?;
-                    }
-                    partial.drain(..partial.len() / words * words);
-                    Ok::<_, Stop>(())
-                })?;
-            }
+            KeyTable::Bitmap(bitmap) => drain_bitmap(bitmap, take),
+            KeyTable::Quotient32(table) => table.drain(take),
+            KeyTable::Quotient64(table) => table.drain(take),
+            KeyTable::WholeKeys(slots) => drain_whole_keys(slots, self.layout.words, take),
         }
-        flush(&mut keys, 0)
-    }
-
-    /// An empty set for keys of another layout, with room for as many as this one has.
-    pub fn successor(&self, layout: &Layout, budget: &Budget) -> Result<Self, Stop> {
-        Self::with_room(layout, self.len.max(1024), |bytes| budget.admit(bytes))
-    }
-
-    fn rebuild(&mut self, layout: &Layout, count: usize, budget: &Budget) -> Result<(), Stop> {
-        // The old table is given back as the new one fills, and in the same order.
-        let larger = Self::with_room(layout, count, |bytes| budget.admit(bytes.saturating_sub(self.bytes)))?;
-        let mut fresh = Vec::new();
-        std::mem::replace(self, larger).drain(|keys| {
-            fresh.clear();
-            self.insert_each(keys, &mut fresh, budget)
-        })
     }
 }
 
-fn mark_all(bits: &mut [u64], keys: &[u64], fresh: &mut Vec<u64>) {
+fn insert_into_bitmap(bitmap: &mut [u64], keys: &[u64], fresh: &mut Vec<u64>) {
     for (number, batch) in keys.chunks(64).enumerate() {
+        // One bit for each key of the batch.
         let mut unseen = 0;
         for (at, &key) in batch.iter().enumerate() {
-            prefetch(bits, keys.get(number * 64 + at + LOOKAHEAD).map_or(0, |later| *later as usize / 64));
-            let word = &mut bits[key as usize / 64];
-            unseen |= (!*word >> (key % 64) & 1) << at;
+            let ahead = keys.get(number * 64 + at + LOOKAHEAD);
+            prefetch(bitmap, ahead.map_or(0, |&ahead| ahead as usize / 64));
+
+            let word = &mut bitmap[key as usize / 64];
+            unseen |= ((!*word >> (key % 64)) & 1) << at;
             *word |= 1 << (key % 64);
         }
         each_bit(unseen, |at| fresh.push(batch[at]));
@@ -186,17 +193,20 @@ fn mark_all(bits: &mut [u64], keys: &[u64], fresh: &mut Vec<u64>) {
 }
 
 #[inline(always)]
-fn insert_wide(slots: &mut [u64], words: usize, keys: &[u64], fresh: &mut Vec<u64>) {
-    let count = slots.len() / words;
-    let home = |key: &[u64]| (hash_words(key) >> (64 - count.trailing_zeros())) as usize;
+fn insert_whole_keys(slots: &mut [u64], words: usize, keys: &[u64], fresh: &mut Vec<u64>) {
+    const CACHE_LINE_WORDS: usize = 8;
+    let slot_count = slots.len() / words;
+    let home = |key: &[u64]| (hash_words(key) >> (64 - slot_count.trailing_zeros())) as usize;
     for key in keys.chunks_exact(words).take(LOOKAHEAD) {
         prefetch(slots, home(key) * words);
     }
-    let mut later = keys.chunks_exact(words).skip(LOOKAHEAD);
+
+    let mut keys_ahead = keys.chunks_exact(words).skip(LOOKAHEAD);
     for key in keys.chunks_exact(words) {
-        if let Some(later) = later.next() {
-            prefetch(slots, home(later) * words);
-            prefetch(slots, home(later) * words + 8);
+        if let Some(ahead) = keys_ahead.next() {
+            // Probing often runs on into the next line.
+            prefetch(slots, home(ahead) * words);
+            prefetch(slots, home(ahead) * words + CACHE_LINE_WORDS);
         }
         let mut index = home(key);
         loop {
@@ -206,17 +216,61 @@ fn insert_wide(slots: &mut [u64], words: usize, keys: &[u64], fresh: &mut Vec<u6
                 slot[0] |= OCCUPIED;
                 fresh.extend_from_slice(key);
                 break;
-            } else if slot[0] == key[0] | OCCUPIED && same_words(&slot[1..], &key[1..]) {
+            }
+            if slot[0] == key[0] | OCCUPIED && same_words(&slot[1..], &key[1..]) {
                 break;
             }
-            index = (index + 1) & (count - 1);
+            index = (index + 1) & (slot_count - 1);
         }
     }
+}
+
+/// A batch of drained keys is handed out once it has so many words.
+const DRAINED_WORDS: usize = 4096;
+
+fn drain_bitmap(bitmap: Pages<u64>, mut take: impl FnMut(&[u64]) -> Result<(), Stop>) -> Result<(), Stop> {
+    let mut keys = Vec::new();
+    bitmap.drain(|first_word, piece| {
+        for bit in set_bits(bytemuck::cast_slice(piece)) {
+            keys.push(first_word as u64 * 64 + bit);
+            if keys.len() >= DRAINED_WORDS {
+                take(&keys)?;
+                keys.clear();
+            }
+        }
+        Ok::<_, Stop>(())
+    })?;
+    take(&keys)
+}
+
+fn drain_whole_keys(
+    slots: Pages<u64>,
+    words: usize,
+    mut take: impl FnMut(&[u64]) -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    let mut keys = Vec::new();
+    // A piece may end in the middle of a slot, whose start then waits here.
+    let mut unread = Vec::new();
+    slots.drain(|_, piece| {
+        unread.extend_from_slice(piece);
+        for slot in unread.chunks_exact(words).filter(|slot| slot[0] != 0) {
+            keys.push(slot[0] & !OCCUPIED);
+            keys.extend_from_slice(&slot[1..]);
+            if keys.len() >= DRAINED_WORDS {
+                take(&keys)?;
+                keys.clear();
+            }
+        }
+        unread.drain(..unread.len() / words * words);
+        Ok::<_, Stop>(())
+    })?;
+    take(&keys)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::store::KeyField;
     use std::collections::HashSet;
 
     #[test]
@@ -230,19 +284,26 @@ mod tests {
             for _ in 0..40 {
                 // Few different numbers at both ends of each field, so that keys repeat and use their last bit.
                 let spread = (200_000f64).powf(1.0 / widths.len() as f64) as u32 / 2;
-                let mut number = |field: &super::super::KeyField| {
-                    (random.u32(..=spread) ^ if random.bool() { u32::MAX } else { 0 }) & field.mask
-                };
+                let mut number =
+                    |field: &KeyField| (random.u32(..=spread) ^ if random.bool() { u32::MAX } else { 0 }) & field.mask;
                 let keys: Vec<Vec<u64>> =
                     (0..5000).map(|_| layout.key(&layout.fields.iter().map(&mut number).collect::<Vec<_>>())).collect();
                 let mut fresh = Vec::new();
                 visited.insert_all(&keys.concat(), &mut fresh, &budget).unwrap();
-                let mut expected: Vec<Vec<u64>> = keys.into_iter().filter(|key| plain.insert(key.clone())).collect();
+
+                let mut expected = Vec::new();
+                for key in keys {
+                    let is_new = plain.insert(key.clone());
+                    if is_new {
+                        expected.push(key);
+                    }
+                }
                 let mut fresh: Vec<&[u64]> = fresh.chunks(layout.words).collect();
                 fresh.sort();
                 expected.sort();
                 assert_eq!(fresh, expected, "{widths:?}");
             }
+
             let mut held = Vec::new();
             let keep = |keys: &[u64]| {
                 held.extend(keys.chunks(layout.words).map(<[u64]>::to_vec));
