@@ -2,6 +2,10 @@
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+/// An allocation of fewer bytes is not worth asking the gauge for.
+const SMALL_ALLOCATION: usize = 1 << 18;
+
+/// Why a search ended before it was complete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Stop {
     Memory,
@@ -13,16 +17,19 @@ pub enum Stop {
 
 /// Shared between the searches and whoever watches the clock and the memory.
 pub struct Budget {
+    /// The most bytes that the process may hold.
     pub memory: usize,
     /// How many bytes the process holds now.
     gauge: fn() -> usize,
     pub timed_out: AtomicBool,
     pub interrupted: AtomicBool,
+    /// Whether the process held too much when it was last polled.
     memory_alarm: AtomicBool,
     /// How many jobs are running that must finish.
     waivers: AtomicU64,
     /// What the current search has stored, for showing progress.
     pub states: AtomicU64,
+    /// What is being done, in words for the user.
     pub activity: parking_lot::Mutex<String>,
 }
 
@@ -51,21 +58,33 @@ impl Budget {
         used
     }
 
+    /// Fails if the search should stop. Cheap enough to call for every state.
     #[inline]
     pub fn check(&self) -> Result<(), Stop> {
+        // One branch for all three flags.
         let is_alarmed =
             self.interrupted.load(Relaxed) | self.timed_out.load(Relaxed) | self.memory_alarm.load(Relaxed);
-        if is_alarmed { self.reason().map_or(Ok(()), Err) } else { Ok(()) }
+        if is_alarmed { self.check_alarms() } else { Ok(()) }
     }
 
     #[cold]
-    fn reason(&self) -> Option<Stop> {
-        match () {
-            () if self.waivers.load(Relaxed) > 0 => None,
-            () if self.interrupted.load(Relaxed) => Some(Stop::Interrupt),
-            () if self.timed_out.load(Relaxed) => Some(Stop::Time),
-            () => (self.poll_memory() > self.memory).then_some(Stop::Memory),
+    fn check_alarms(&self) -> Result<(), Stop> {
+        if self.is_waived() {
+            return Ok(());
         }
+        if self.interrupted.load(Relaxed) {
+            return Err(Stop::Interrupt);
+        }
+        if self.timed_out.load(Relaxed) {
+            return Err(Stop::Time);
+        }
+        // Memory may have been given back since the alarm was raised.
+        let used = self.poll_memory();
+        if used > self.memory { Err(Stop::Memory) } else { Ok(()) }
+    }
+
+    fn is_waived(&self) -> bool {
+        self.waivers.load(Relaxed) > 0
     }
 
     /// Runs a short job that must finish even if the budget has ended, such as checking a trace.
@@ -78,8 +97,11 @@ impl Budget {
 
     /// Asks before a large allocation.
     pub fn admit(&self, bytes: usize) -> Result<(), Stop> {
-        let is_small = bytes < 1 << 18 || self.waivers.load(Relaxed) > 0;
-        if is_small || (self.gauge)().saturating_add(bytes) <= self.memory { Ok(()) } else { Err(Stop::Memory) }
+        if bytes < SMALL_ALLOCATION || self.is_waived() {
+            return Ok(());
+        }
+        let needed = (self.gauge)().saturating_add(bytes);
+        if needed <= self.memory { Ok(()) } else { Err(Stop::Memory) }
     }
 
     /// A vector of copies of `value`, if there is room for it.
@@ -91,6 +113,7 @@ impl Budget {
         Ok(vector)
     }
 
+    /// Sets the [`Self::activity`].
     pub fn announce(&self, activity: impl Into<String>) {
         *self.activity.lock() = activity.into();
     }

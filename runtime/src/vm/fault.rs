@@ -2,22 +2,32 @@
 
 use crate::bytecode::{Code, Misfit, Pc, Slot, Span, TypeId, Types};
 
-/// Cheap to make; [`Fault`] is made from it once, when it is met.
+/// Why an instruction cannot go on. It is cheap to make; a [`Fault`] with its text is made from it once it is met.
 #[derive(Clone, Copy, Debug)]
-pub enum Cause {
+pub enum Trap {
     Overflow,
     DivisionByZero,
     Misfit(Misfit),
-    Index { index: i64, ty: TypeId },
-    Element { index: i64, length: i64 },
-    Full { capacity: i64 },
+    ArrayIndex {
+        index: i64,
+        ty: TypeId,
+    },
+    SequenceIndex {
+        index: i64,
+        length: i64,
+    },
+    SequenceFull {
+        capacity: i64,
+    },
     EmptySet,
-    Endless,
-    TooLong,
+    EndlessLoop,
+    OutOfFuel,
     TooManyChoices,
+    /// The code failed by itself, with this entry of [`Code::messages`].
     Message(Slot),
 }
 
+/// A run-time error, as the user is told of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fault {
     pub message: String,
@@ -31,25 +41,28 @@ impl Fault {
         Fault { message: message.into(), span, locals: Vec::new() }
     }
 
-    pub fn explain(cause: Cause, code: &Code, types: &Types, pc: Pc) -> Self {
-        let message = match cause {
-            Cause::Overflow => "the result does not fit in 64 bits".into(),
-            Cause::DivisionByZero => "division by zero".into(),
-            Cause::Misfit(Misfit::Number { value, range }) => {
+    /// The fault for a trap at the instruction `pc`, without the local names.
+    pub fn explain(trap: Trap, code: &Code, types: &Types, pc: Pc) -> Self {
+        let message = match trap {
+            Trap::Overflow => "the result does not fit in 64 bits".into(),
+            Trap::DivisionByZero => "division by zero".into(),
+            Trap::Misfit(Misfit::Number { value, range }) => {
                 format!("{value} is out of the range {}", types.name(range))
             }
-            Cause::Misfit(Misfit::Length { length, capacity }) => {
+            Trap::Misfit(Misfit::Length { length, capacity }) => {
                 format!("a sequence of {length} elements does not fit in one of at most {capacity}")
             }
-            Cause::Index { index, ty } => format!("the index {index} is outside {}", types.name(ty)),
-            Cause::Element { length: 0, .. } => "the sequence is empty".into(),
-            Cause::Element { index, length } => format!("the index {index} is outside a sequence of length {length}"),
-            Cause::Full { capacity } => format!("the sequence is full: it holds at most {capacity}"),
-            Cause::EmptySet => "an empty set has no least or greatest member".into(),
-            Cause::Endless => "this loop does not end".into(),
-            Cause::TooLong => format!("this does not end within the limit of {} rounds and calls", super::FUEL),
-            Cause::TooManyChoices => "this `choose` does not end, or has more alternatives than the limit".into(),
-            Cause::Message(slot) => code.messages[slot as usize].clone(),
+            Trap::ArrayIndex { index, ty } => format!("the index {index} is outside {}", types.name(ty)),
+            Trap::SequenceIndex { length: 0, .. } => "the sequence is empty".into(),
+            Trap::SequenceIndex { index, length } => {
+                format!("the index {index} is outside a sequence of length {length}")
+            }
+            Trap::SequenceFull { capacity } => format!("the sequence is full: it holds at most {capacity}"),
+            Trap::EmptySet => "an empty set has no least or greatest member".into(),
+            Trap::EndlessLoop => "this loop does not end".into(),
+            Trap::OutOfFuel => format!("this does not end within the limit of {} rounds and calls", super::FUEL),
+            Trap::TooManyChoices => "this `choose` does not end, or has more alternatives than the limit".into(),
+            Trap::Message(slot) => code.messages[slot as usize].clone(),
         };
         Fault::new(message, code.origins[pc as usize].span)
     }

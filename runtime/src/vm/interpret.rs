@@ -1,53 +1,71 @@
 //! The meaning of each instruction.
 
-use super::fault::Cause;
-use super::{CHOICE_CELLS, Event, Exit, StepEvents, Vm};
+use super::fault::Trap;
+use super::{Alternative, CHOICE_CELLS, Event, Exit, LoopState, StepEvents, Vm};
 use crate::bytecode::{Code, Instr, Misfit, Pc, Reg, Shape, Types, set_bits};
 
 /// A `while` is watched for a repeated state only after this many rounds, so short loops pay nothing.
 const UNWATCHED_ROUNDS: u32 = 256;
+/// From so many rounds on the comparisons cost too much, and only the fuel ends the loop.
+const MOST_WATCHED_ROUNDS: u32 = 1 << 16;
+/// An alternative counts as at least so many cells, which bounds the number of those with a small frame too.
+const LEAST_ALTERNATIVE_CELLS: usize = 64;
 
-fn floor_div(a: i64, b: i64) -> Result<i64, Cause> {
-    let quotient = a.checked_div(b).ok_or(if b == 0 { Cause::DivisionByZero } else { Cause::Overflow })?;
-    Ok(quotient - i64::from(a % b != 0 && (a < 0) != (b < 0)))
+fn floor_div(a: i64, b: i64) -> Result<i64, Trap> {
+    let quotient = a.checked_div(b).ok_or(if b == 0 { Trap::DivisionByZero } else { Trap::Overflow })?;
+    let was_rounded_up = a % b != 0 && (a < 0) != (b < 0);
+    Ok(quotient - i64::from(was_rounded_up))
 }
 
-fn floor_mod(a: i64, b: i64) -> Result<i64, Cause> {
+fn floor_mod(a: i64, b: i64) -> Result<i64, Trap> {
     if b == 0 {
-        return Err(Cause::DivisionByZero);
+        return Err(Trap::DivisionByZero);
     }
     let remainder = a.wrapping_rem(b);
     Ok(if remainder != 0 && (remainder < 0) != (b < 0) { remainder + b } else { remainder })
 }
 
 /// The cell and the mask of a member of a set, unless it is outside the set's range.
-fn locate(member: i64, shape: &Shape) -> Option<(usize, i64)> {
-    let inside = (shape.low..=shape.high).contains(&member);
-    inside.then(|| (((member >> 6) - (shape.low >> 6)) as usize, 1 << (member & 63)))
+fn locate_member(member: i64, shape: &Shape) -> Option<(usize, i64)> {
+    if !(shape.low..=shape.high).contains(&member) {
+        return None;
+    }
+    let cell = (member >> 6) - (shape.low >> 6);
+    Some((cell as usize, 1 << (member & 63)))
 }
 
 impl Vm {
     /// Runs from `start` until the code ends, faults or needs the caller.
     pub fn run(&mut self, code: &Code, types: &Types, start: Pc, step: StepEvents) -> Exit {
         let mut next = start;
-        self.interpret(code, types, &mut next, step).unwrap_or_else(|cause| self.fail(cause, code, types, next - 1))
+        match self.interpret(code, types, &mut next, step) {
+            Ok(exit) => exit,
+            Err(trap) => self.fail(trap, code, types, next - 1),
+        }
     }
 
+    /// One loop with one `match`, for speed. `next` is kept just past the instruction at hand.
     #[inline(always)]
-    fn interpret(&mut self, code: &Code, types: &Types, next: &mut Pc, step: StepEvents) -> Result<Exit, Cause> {
+    fn interpret(&mut self, code: &Code, types: &Types, next: &mut Pc, step: StepEvents) -> Result<Exit, Trap> {
+        // The register with this number, to read or to assign.
         macro_rules! r {
             ($register:expr) => {
                 self.registers[$register as usize]
             };
         }
+        // Hands over to the caller before a read through an address, if `pauses_from` asks for that.
         macro_rules! pause_before {
             ($address:expr, $len:expr) => {
                 let first = r!($address) as usize;
-                if first >= self.pauses_from && !std::mem::take(&mut self.is_cleared) {
-                    return Ok(Exit::Reads { at: *next - 1, registers: first..first + $len as usize });
+                if first >= self.pauses_from {
+                    let may_read = std::mem::take(&mut self.is_cleared);
+                    if !may_read {
+                        return Ok(Exit::Reads { at: *next - 1, registers: first..first + $len as usize });
+                    }
                 }
             };
         }
+
         let shape = |slot: u16| &code.shapes[slot as usize];
         let mut rounds = 0;
         loop {
@@ -63,14 +81,14 @@ impl Vm {
                 }
                 Instr::Store { address, from, len } => self.copy(r!(address) as usize, from as usize, len as usize),
 
-                Instr::Add { to, a, b } => r!(to) = r!(a).checked_add(r!(b)).ok_or(Cause::Overflow)?,
-                Instr::Subtract { to, a, b } => r!(to) = r!(a).checked_sub(r!(b)).ok_or(Cause::Overflow)?,
-                Instr::Multiply { to, a, b } => r!(to) = r!(a).checked_mul(r!(b)).ok_or(Cause::Overflow)?,
+                Instr::Add { to, a, b } => r!(to) = r!(a).checked_add(r!(b)).ok_or(Trap::Overflow)?,
+                Instr::Subtract { to, a, b } => r!(to) = r!(a).checked_sub(r!(b)).ok_or(Trap::Overflow)?,
+                Instr::Multiply { to, a, b } => r!(to) = r!(a).checked_mul(r!(b)).ok_or(Trap::Overflow)?,
                 Instr::Div { to, a, b } => r!(to) = floor_div(r!(a), r!(b))?,
                 Instr::Mod { to, a, b } => r!(to) = floor_mod(r!(a), r!(b))?,
                 Instr::Min { to, a, b } => r!(to) = r!(a).min(r!(b)),
                 Instr::Max { to, a, b } => r!(to) = r!(a).max(r!(b)),
-                Instr::Abs { to, a } => r!(to) = r!(a).checked_abs().ok_or(Cause::Overflow)?,
+                Instr::Abs { to, a } => r!(to) = r!(a).checked_abs().ok_or(Trap::Overflow)?,
                 Instr::Not { to, a } => r!(to) = (r!(a) == 0).into(),
                 Instr::Equal { to, a, b } => r!(to) = (r!(a) == r!(b)).into(),
                 Instr::Unequal { to, a, b } => r!(to) = (r!(a) != r!(b)).into(),
@@ -80,28 +98,27 @@ impl Vm {
                 Instr::CheckRange { value, shape: slot } => {
                     let &Shape { ty, low, high, .. } = shape(slot);
                     if !(low..=high).contains(&r!(value)) {
-                        return Err(Cause::Misfit(Misfit::Number { value: r!(value), range: ty }));
+                        return Err(Trap::Misfit(Misfit::Number { value: r!(value), range: ty }));
                     }
                 }
                 Instr::Index { address, index, shape: slot } => {
                     let &Shape { ty, low, high, stride } = shape(slot);
                     if !(low..=high).contains(&r!(index)) {
-                        return Err(Cause::Index { index: r!(index), ty });
+                        return Err(Trap::ArrayIndex { index: r!(index), ty });
                     }
                     r!(address) += (r!(index) - low) * stride as i64;
                 }
                 Instr::Element { address, index, stride } => {
                     pause_before!(address, 1);
-                    let position = self.position(r!(address) as Reg, index)?;
+                    let position = self.sequence_position(r!(address) as Reg, index)?;
                     r!(address) += (1 + position * stride as usize) as i64;
                 }
                 Instr::Convert { to, from, conversion } => {
                     let (old, new) = code.conversions[conversion as usize];
                     self.scratch.clear();
                     self.scratch.extend_from_slice(&self.registers[from as usize..][..types.cells(old)]);
-                    types
-                        .convert(old, &self.scratch, new, &mut self.registers[to as usize..])
-                        .map_err(Cause::Misfit)?;
+                    let out = &mut self.registers[to as usize..];
+                    types.convert(old, &self.scratch, new, out).map_err(Trap::Misfit)?;
                 }
                 Instr::Ordinal { to, from, shape: slot } => {
                     r!(to) = types.ordinal(shape(slot).ty, &self.registers[from as usize..]) as i64;
@@ -131,36 +148,37 @@ impl Vm {
                 }
                 Instr::Least { to, set, shape: slot } | Instr::Greatest { to, set, shape: slot } => {
                     let bit = {
-                        let mut bits = set_bits(self.read(set, shape(slot).stride));
-                        if matches!(instruction, Instr::Least { .. }) { bits.next() } else { bits.last() }
+                        let mut members = set_bits(self.read(set, shape(slot).stride));
+                        if matches!(instruction, Instr::Least { .. }) { members.next() } else { members.last() }
                     };
-                    r!(to) = (shape(slot).low & !63) + bit.ok_or(Cause::EmptySet)? as i64;
+                    let bit = bit.ok_or(Trap::EmptySet)?;
+                    // Bit 0 stands for a multiple of 64.
+                    r!(to) = (shape(slot).low & !63) + bit as i64;
                 }
                 Instr::Contains { member, set, shape: slot } => {
-                    let place = locate(r!(member), shape(slot));
+                    let place = locate_member(r!(member), shape(slot));
                     r!(member) = place.is_some_and(|(cell, mask)| r!(set as usize + cell) & mask != 0).into();
                 }
                 Instr::Insert { set, member, shape: slot } => {
                     let misfit = Misfit::Number { value: r!(member), range: shape(slot).ty };
-                    let (cell, mask) = locate(r!(member), shape(slot)).ok_or(Cause::Misfit(misfit))?;
+                    let (cell, mask) = locate_member(r!(member), shape(slot)).ok_or(Trap::Misfit(misfit))?;
                     r!(set as usize + cell) |= mask;
                 }
                 Instr::Append { sequence, element, shape: slot } => {
                     let &Shape { ty, high: capacity, stride, .. } = shape(slot);
                     if r!(sequence) == capacity {
-                        return Err(Cause::Full { capacity });
+                        return Err(Trap::SequenceFull { capacity });
                     }
-                    self.copy(
-                        sequence as usize + 1 + r!(sequence) as usize * stride,
-                        element as usize,
-                        types.cells(ty),
-                    );
+                    let end = sequence as usize + 1 + r!(sequence) as usize * stride;
+                    self.copy(end, element as usize, types.cells(ty));
                     r!(sequence) += 1;
                 }
                 Instr::Remove { sequence, index, shape: slot } => {
-                    let position = self.position(sequence, index)?;
+                    let position = self.sequence_position(sequence, index)?;
                     let stride = shape(slot).stride;
-                    let [start, end] = [position, r!(sequence) as usize].map(|at| sequence as usize + 1 + at * stride);
+                    let first_element = sequence as usize + 1;
+                    let start = first_element + position * stride;
+                    let end = first_element + r!(sequence) as usize * stride;
                     self.registers.copy_within(start + stride..end, start);
                     self.registers[end - stride..end].fill(0);
                     r!(sequence) -= 1;
@@ -170,13 +188,13 @@ impl Vm {
                 Instr::JumpIf { condition, target } if r!(condition) != 0 => *next = target,
                 Instr::JumpUnless { condition, target } if r!(condition) == 0 => *next = target,
                 Instr::Next { counter, target } if r!(counter) < r!(counter + 1) => {
-                    self.burn()?;
+                    self.spend_fuel()?;
                     r!(counter) += 1;
                     *next = target;
                 }
                 Instr::JumpIf { .. } | Instr::JumpUnless { .. } | Instr::Next { .. } => {}
                 Instr::Repeat { target } => {
-                    self.burn()?;
+                    self.spend_fuel()?;
                     rounds += 1;
                     if rounds >= UNWATCHED_ROUNDS {
                         self.watch_loop(code, target, rounds)?;
@@ -184,25 +202,27 @@ impl Vm {
                     *next = target;
                 }
                 Instr::Call { link, target } => {
-                    self.burn()?;
+                    self.spend_fuel()?;
                     r!(link) = (*next - 1).into();
                     *next = target;
                 }
                 Instr::Return { link } => *next = r!(link) as Pc + 1,
                 Instr::Yield { value } => return Ok(Exit::Yield(value)),
-                Instr::Fail { message } => return Err(Cause::Message(message)),
+                Instr::Fail { message } => return Err(Trap::Message(message)),
 
                 Instr::Choose => self.listing_from = Some(self.alternatives.len()),
                 Instr::Alternative { target } => {
-                    self.choice_cells += code.frame.max(64);
+                    self.choice_cells += code.frame.max(LEAST_ALTERNATIVE_CELLS);
                     if self.choice_cells > CHOICE_CELLS {
-                        return Err(Cause::TooManyChoices);
+                        return Err(Trap::TooManyChoices);
                     }
-                    self.alternatives.push((target, self.tag));
+                    self.alternatives.push(Alternative { resume: target, tag: self.tag });
                     self.saved_frames.extend_from_slice(&self.registers[..code.frame]);
                 }
                 Instr::Chosen => {
-                    if self.listing_from.take() != Some(self.alternatives.len()) {
+                    let first_alternative = self.listing_from.take();
+                    let has_none = first_alternative == Some(self.alternatives.len());
+                    if !has_none {
                         return Ok(Exit::Forked);
                     }
                 }
@@ -240,30 +260,32 @@ impl Vm {
     }
 
     #[inline(always)]
-    fn burn(&mut self) -> Result<(), Cause> {
-        self.fuel = self.fuel.checked_sub(1).ok_or(Cause::TooLong)?;
+    fn spend_fuel(&mut self) -> Result<(), Trap> {
+        self.fuel = self.fuel.checked_sub(1).ok_or(Trap::OutOfFuel)?;
         Ok(())
     }
 
-    /// An index into a sequence, counted from 0.
-    fn position(&self, sequence: Reg, index: Reg) -> Result<usize, Cause> {
+    /// Checks an index into a sequence, which counts from 1, and gives it counted from 0.
+    fn sequence_position(&self, sequence: Reg, index: Reg) -> Result<usize, Trap> {
         let length = self.registers[sequence as usize];
         let index = self.registers[index as usize];
-        if (1..=length).contains(&index) { Ok(index as usize - 1) } else { Err(Cause::Element { index, length }) }
+        if (1..=length).contains(&index) { Ok(index as usize - 1) } else { Err(Trap::SequenceIndex { index, length }) }
     }
 
-    /// Brent's cycle detection: compare with a landmark that moves at each power of two.
+    /// Brent's cycle detection: compares the loop's state with an earlier one, which is renewed at each power of two.
     #[cold]
-    fn watch_loop(&mut self, code: &Code, head: Pc, rounds: u32) -> Result<(), Cause> {
+    fn watch_loop(&mut self, code: &Code, head: Pc, rounds: u32) -> Result<(), Trap> {
         let frame = &self.registers[..code.frame];
         if rounds.is_power_of_two() {
-            self.landmark = (head, frame.to_vec());
-        } else if rounds < 1 << 16 && self.landmark.0 == head && self.landmark.1 == frame {
-            return Err(Cause::Endless);
+            self.earlier_round = LoopState { head, frame: frame.to_vec() };
+        } else if rounds < MOST_WATCHED_ROUNDS && self.earlier_round.head == head && self.earlier_round.frame == frame {
+            return Err(Trap::EndlessLoop);
         }
         Ok(())
     }
 
+    /// Whether one of the events is for the subscription whose number is in `which`. If the subscription wants its
+    /// values, they go to the registers from `payload` on.
     fn find_event<'e>(
         &mut self,
         code: &Code,
@@ -271,13 +293,12 @@ impl Vm {
         mut events: impl Iterator<Item = &'e Event>,
         which: Reg,
         payload: Reg,
-    ) -> Result<bool, Cause> {
+    ) -> Result<bool, Trap> {
         let wanted = code.subscriptions[self.registers[which as usize] as usize];
         let Some(event) = events.find(|event| event.topic == wanted.topic) else { return Ok(false) };
         if let Some(ty) = wanted.payload {
-            types
-                .convert(event.ty, &event.values, ty, &mut self.registers[payload as usize..])
-                .map_err(Cause::Misfit)?;
+            let out = &mut self.registers[payload as usize..];
+            types.convert(event.ty, &event.values, ty, out).map_err(Trap::Misfit)?;
         }
         Ok(true)
     }

@@ -6,7 +6,7 @@ mod interpret;
 pub use fault::Fault;
 
 use crate::bytecode::{Code, Input, LocalName, Outer, Pc, REGISTERS, Reg, Topic, TypeId, Types};
-use fault::Cause;
+use fault::Trap;
 
 /// How many loop rounds and calls one guard or body may make, over all its alternatives.
 pub const FUEL: u32 = 100_000_000;
@@ -25,13 +25,18 @@ pub struct Event {
 #[derive(Clone, Copy, Default)]
 pub struct StepEvents<'e> {
     pub events: &'e [Event],
+    /// The one event that an observer is looking at.
     pub current: Option<&'e Event>,
 }
 
+/// Why the code has stopped running.
 #[derive(Debug)]
 pub enum Exit {
+    /// An expression has left its value in this register.
     Yield(Reg),
+    /// A transition's body is complete.
     End,
+    /// The body stands before an output. The instance can wait at this instruction until a later step.
     Park(Pc),
     Output {
         port: u32,
@@ -53,6 +58,19 @@ pub enum Exit {
     Fault(Box<Fault>),
 }
 
+/// A way in which a `choose` can go on, and which has not been run yet.
+struct Alternative {
+    resume: Pc,
+    tag: u32,
+}
+
+/// The registers at the end of a round of the loop that starts at `head`.
+#[derive(Default)]
+struct LoopState {
+    head: Pc,
+    frame: Vec<i64>,
+}
+
 pub struct Vm {
     /// As long as a register number can count, so that no access needs a bounds check.
     pub registers: Box<[i64; REGISTERS]>,
@@ -60,17 +78,22 @@ pub struct Vm {
     pub notes: Vec<bool>,
     /// Goes with each alternative, for the caller's use.
     pub tag: u32,
-    /// Code stops before it reads a register from this one on through an address, unless it `is_cleared` once.
+    /// Code stops with [`Exit::Reads`] before it reads a register from this one on through an address.
     pub pauses_from: usize,
+    /// Lets the next such read go ahead, and is reset by it.
     pub is_cleared: bool,
-    alternatives: Vec<(Pc, u32)>,
+    /// A stack.
+    alternatives: Vec<Alternative>,
+    /// The registers of each alternative, in the same order.
     saved_frames: Vec<i64>,
     /// Where the alternatives of the `choose` being listed start.
     listing_from: Option<usize>,
+    /// What counts against [`CHOICE_CELLS`] so far.
     choice_cells: usize,
     fuel: u32,
     /// A state of an unfinished loop: if it comes back, the loop is endless.
-    landmark: (Pc, Vec<i64>),
+    earlier_round: LoopState,
+    /// Room for a value that is being converted, since its source and its destination may overlap.
     scratch: Vec<i64>,
 }
 
@@ -87,7 +110,7 @@ impl Default for Vm {
             listing_from: None,
             choice_cells: 0,
             fuel: FUEL,
-            landmark: Default::default(),
+            earlier_round: LoopState::default(),
             scratch: Vec::new(),
         }
     }
@@ -100,6 +123,7 @@ impl Vm {
         vm
     }
 
+    /// Prepares for running this code: puts its constants into their registers, and clears the notes.
     pub fn load(&mut self, code: &Code) {
         self.notes = vec![false; code.notes.len()];
         for (register, cells) in &code.constants {
@@ -135,9 +159,9 @@ impl Vm {
     /// Runs an expression, and says where its value is.
     pub fn evaluate(&mut self, code: &Code, types: &Types, start: Pc, step: StepEvents) -> Result<Reg, Box<Fault>> {
         // A guard may be evaluated between the alternatives of a body, whose allowance must not grow by that.
-        let outer = std::mem::replace(&mut self.fuel, FUEL);
+        let outer_fuel = std::mem::replace(&mut self.fuel, FUEL);
         let exit = self.run(code, types, start, step);
-        self.fuel = outer;
+        self.fuel = outer_fuel;
         match exit {
             Exit::Yield(register) => Ok(register),
             Exit::Fault(fault) => Err(fault),
@@ -145,18 +169,20 @@ impl Vm {
         }
     }
 
+    /// Runs a Boolean expression.
     pub fn test(&mut self, code: &Code, types: &Types, start: Pc, step: StepEvents) -> Result<bool, Box<Fault>> {
-        self.evaluate(code, types, start, step).map(|register| self.registers[register as usize] != 0)
+        let register = self.evaluate(code, types, start, step)?;
+        Ok(self.registers[register as usize] != 0)
     }
 
     /// Restores the next waiting alternative, and says where it goes on.
     pub fn next_alternative(&mut self, code: &Code) -> Option<Pc> {
-        let (pc, tag) = self.alternatives.pop()?;
+        let Alternative { resume, tag } = self.alternatives.pop()?;
         let start = self.alternatives.len() * code.frame;
         self.registers[..code.frame].copy_from_slice(&self.saved_frames[start..]);
         self.saved_frames.truncate(start);
         self.tag = tag;
-        Some(pc)
+        Some(resume)
     }
 
     /// The local names in scope at `pc`, innermost first, through all callers.
@@ -168,8 +194,9 @@ impl Vm {
                     Outer::None => return None,
                     Outer::Caller(link) => scope = code.origins[self.registers[link as usize] as usize].scope,
                     Outer::Name(index) => {
-                        scope = code.names[index as usize].outer;
-                        return Some(&code.names[index as usize]);
+                        let name = &code.names[index as usize];
+                        scope = name.outer;
+                        return Some(name);
                     }
                 }
             }
@@ -178,22 +205,32 @@ impl Vm {
 
     /// The user's local names at `pc` with their values, outermost first.
     pub fn locals(&self, code: &Code, types: &Types, pc: Pc) -> Vec<(String, String)> {
-        let show =
-            |local: &LocalName| (local.name.clone(), types.show(local.ty, &self.registers[local.register as usize..]));
-        let mut locals: Vec<_> =
-            self.names_in_scope(code, pc).filter(|local| !local.name.is_empty()).map(show).collect();
+        let mut locals = Vec::new();
+        // Those without a name are the compiler's own.
+        for local in self.names_in_scope(code, pc).filter(|local| !local.name.is_empty()) {
+            let value = types.show(local.ty, &self.registers[local.register as usize..]);
+            locals.push((local.name.clone(), value));
+        }
         locals.reverse();
         locals
     }
 
+    /// Turns a trap at `pc` into a fault, and drops the alternatives that it ends.
     #[cold]
-    fn fail(&mut self, cause: Cause, code: &Code, types: &Types, pc: Pc) -> Exit {
-        // A `choose` whose filter faults has no alternatives; a body that has run out has no more.
-        let spent = matches!(cause, Cause::TooLong | Cause::TooManyChoices);
-        if let Some(keep) = self.listing_from.take().filter(|_| !spent).or(spent.then_some(0)) {
-            self.alternatives.truncate(keep);
-            self.saved_frames.truncate(keep * code.frame);
+    fn fail(&mut self, trap: Trap, code: &Code, types: &Types, pc: Pc) -> Exit {
+        let listing_from = self.listing_from.take();
+        let alternatives_kept = match trap {
+            // A body that has used up its allowance has no more alternatives at all.
+            Trap::OutOfFuel | Trap::TooManyChoices => Some(0),
+            // A `choose` whose filter faults has none.
+            _ => listing_from,
+        };
+        if let Some(kept) = alternatives_kept {
+            self.alternatives.truncate(kept);
+            self.saved_frames.truncate(kept * code.frame);
         }
-        Exit::Fault(Box::new(Fault { locals: self.locals(code, types, pc), ..Fault::explain(cause, code, types, pc) }))
+
+        let locals = self.locals(code, types, pc);
+        Exit::Fault(Box::new(Fault { locals, ..Fault::explain(trap, code, types, pc) }))
     }
 }
