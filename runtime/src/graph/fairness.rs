@@ -1,82 +1,113 @@
-//! FairnessConditions as conditions for the component search: one bit for each fair transition of each instance,
+//! Fairness as conditions for the component search: one bit for each fair transition of each instance,
 //! after the bits of the claim's acceptance marks.
+//!
+//! | condition       | demanded by              | supplied by                                          |
+//! |-----------------|--------------------------|------------------------------------------------------|
+//! | acceptance mark | every state              | a step that earns it                                 |
+//! | weak fairness   | every state              | a step that takes it, or a state that cannot take it |
+//! | strong fairness | a state that can take it | a step that takes it                                 |
 
-use crate::bytecode::{Fairness, Transition};
+use crate::bytecode::Fairness;
 use crate::model::{LabelId, Participant, System};
 
 pub struct FairnessConditions<'s> {
     system: &'s System<'s>,
-    /// By instance and transition: the bit of its first variant.
+    /// By instance and transition: the bit of its first variant, if it is fair.
     first_bits: Vec<Vec<Option<usize>>>,
-    /// What every cycle must supply: the marks, and the weakly fair transitions.
-    always: Vec<u64>,
+    /// The marks, and the weakly fair transitions.
+    always_demanded: Vec<u64>,
     weak: Vec<u64>,
     pub strong: Vec<u64>,
-    is_needed: bool,
-    /// By label: the bits of the fair transitions that take part.
+    has_fair_transitions: bool,
+    /// By label, once it has been met: the bits of the fair transitions that take part.
     taken: Vec<Option<Box<[u32]>>>,
 }
 
-fn set(words: &mut [u64], bit: usize) {
+fn insert_bit(words: &mut [u64], bit: usize) {
     words[bit / 64] |= 1 << (bit % 64);
 }
 
+/// The bits of the fair transitions that take part in a step.
+fn bits_taken(system: &System, first_bits: &[Vec<Option<usize>>], label: LabelId) -> Box<[u32]> {
+    let bit_of = |participant: &Participant| {
+        let first_bit = first_bits[participant.instance as usize][participant.variant.transition as usize]?;
+        Some(first_bit as u32 + participant.variant.variant)
+    };
+    system.label(label).participants.iter().filter_map(bit_of).collect()
+}
+
 impl<'s> FairnessConditions<'s> {
+    /// `marks` is the number of the claim's acceptance marks.
     pub fn new(system: &'s System<'s>, marks: usize) -> Self {
+        let program = system.program;
+        // One for each bit after the marks.
         let mut kinds = Vec::new();
-        let of_instance = |instance| {
-            let of_transition = |transition: &Transition| {
-                let first = marks + kinds.len();
-                kinds.extend(std::iter::repeat_n(transition.fairness?, transition.variants as usize));
-                Some(first)
-            };
-            system.program.module_of(instance).transitions.iter().map(of_transition).collect()
-        };
-        let first_bits = (0..system.program.instances.len() as u32).map(of_instance).collect();
-        let [mut weak, mut strong] = [(); 2].map(|()| vec![0; (marks + kinds.len()).div_ceil(64).max(1)]);
-        for (bit, kind) in (marks..).zip(&kinds) {
-            set(if *kind == Fairness::Weak { &mut weak } else { &mut strong }, bit);
+        let mut first_bits = Vec::new();
+        for instance in 0..program.instances.len() as u32 {
+            let mut by_transition = Vec::new();
+            for transition in &program.module_of(instance).transitions {
+                if let Some(kind) = transition.fairness {
+                    by_transition.push(Some(marks + kinds.len()));
+                    kinds.extend(std::iter::repeat_n(kind, transition.variants as usize));
+                } else {
+                    by_transition.push(None);
+                }
+            }
+            first_bits.push(by_transition);
         }
-        let mut always = weak.clone();
-        for bit in 0..marks {
-            set(&mut always, bit);
+
+        let width = (marks + kinds.len()).div_ceil(64).max(1);
+        let mut weak = vec![0; width];
+        let mut strong = vec![0; width];
+        for (bit, &kind) in (marks..).zip(&kinds) {
+            let set = if kind == Fairness::Weak { &mut weak } else { &mut strong };
+            insert_bit(set, bit);
         }
-        FairnessConditions { system, first_bits, always, weak, strong, is_needed: !kinds.is_empty(), taken: Vec::new() }
+        let mut always_demanded = weak.clone();
+        for mark in 0..marks {
+            insert_bit(&mut always_demanded, mark);
+        }
+
+        let has_fair_transitions = !kinds.is_empty();
+        FairnessConditions {
+            system,
+            first_bits,
+            always_demanded,
+            weak,
+            strong,
+            has_fair_transitions,
+            taken: Vec::new(),
+        }
     }
 
     /// Adds the fair transitions that take part in a step.
     #[inline]
     pub fn credit(&mut self, label: LabelId, supply: &mut [u64]) {
-        if !self.is_needed {
+        if !self.has_fair_transitions {
             return;
         }
-        self.taken.resize(self.taken.len().max(label as usize + 1), None);
-        let bits = self.taken[label as usize].get_or_insert_with(|| {
-            let bit = |part: &Participant| {
-                Some(
-                    self.first_bits[part.instance as usize][part.variant.transition as usize]? as u32
-                        + part.variant.variant,
-                )
-            };
-            self.system.label(label).participants.iter().filter_map(bit).collect()
-        });
+        if label as usize >= self.taken.len() {
+            self.taken.resize(label as usize + 1, None);
+        }
+        let bits = self.taken[label as usize].get_or_insert_with(|| bits_taken(self.system, &self.first_bits, label));
         for &bit in bits.iter() {
-            set(supply, bit as usize);
+            insert_bit(supply, bit as usize);
         }
     }
 
     /// Writes what a state with these steps demands and supplies, into sets that are empty.
     #[inline]
     pub fn assess(&mut self, labels: impl Iterator<Item = LabelId>, demand: &mut [u64], supply: &mut [u64]) {
-        if self.is_needed {
+        // The enabled transitions are gathered in `demand` first.
+        if self.has_fair_transitions {
             for label in labels {
                 self.credit(label, demand);
             }
         }
-        for (at, (demand, supply)) in demand.iter_mut().zip(supply).enumerate() {
+        for (word, (demand, supply)) in demand.iter_mut().zip(supply).enumerate() {
             let enabled = *demand;
-            *demand = self.always[at] | enabled & self.strong[at];
-            *supply = self.weak[at] & !enabled;
+            *demand = self.always_demanded[word] | (enabled & self.strong[word]);
+            *supply = self.weak[word] & !enabled;
         }
     }
 }
