@@ -10,12 +10,13 @@ pub enum Order {
     /// This puts the tick first.
     Backwards,
     Random,
-    /// By a random ranking of the transitions that stays the same for a spell. It drives counters and queues to their
-    /// extremes and closes loops, which a random walk seldom does.
+    /// By a random ranking of the transitions that stays the same for many steps. It drives counters and queues to
+    /// their extremes and closes loops, which a random walk seldom does.
     Ranked,
 }
 
 impl Order {
+    /// The order for the search with this number, among several that try the same model.
     pub fn nth(number: usize) -> Self {
         match number {
             0 => Order::Forwards,
@@ -26,21 +27,22 @@ impl Order {
     }
 }
 
+/// Ranks the steps of one search in its [`Order`].
 pub struct Chooser {
     order: Order,
     random: fastrand::Rng,
     ranking: FixedState,
     /// How many more steps are ranked before the ranking changes.
-    spell: u32,
+    ranks_left: u32,
     /// By label: a hash of its transitions; 0 while unknown.
-    hashes: Vec<u64>,
+    label_hashes: Vec<u64>,
 }
 
 impl Chooser {
     pub fn new(order: Order, seed: u64) -> Self {
         let random = fastrand::Rng::with_seed(seed);
         let ranking = FixedState::default();
-        Chooser { order, random, ranking, spell: 0, hashes: Vec::new() }
+        Chooser { order, random, ranking, ranks_left: 0, label_hashes: Vec::new() }
     }
 
     /// The rank of the step at this position among those of a state. The highest goes first.
@@ -50,19 +52,26 @@ impl Chooser {
             Order::Forwards => !(position as u64),
             Order::Backwards => position as u64,
             Order::Random => self.random.u64(..),
-            Order::Ranked => {
-                if self.spell == 0 {
-                    self.ranking = FixedState::with_seed(self.random.u64(..));
-                    self.spell = 1 << self.random.u32(6..17);
-                }
-                self.spell -= 1;
-                self.hashes.resize(self.hashes.len().max(label as usize + 1), 0);
-                if self.hashes[label as usize] == 0 {
-                    self.hashes[label as usize] = FixedState::default().hash_one(&system.label(label).participants);
-                }
-                self.ranking.hash_one(self.hashes[label as usize])
-            }
+            Order::Ranked => self.rank_by_transitions(system, label),
         }
+    }
+
+    #[inline]
+    fn rank_by_transitions(&mut self, system: &System, label: LabelId) -> u64 {
+        if self.ranks_left == 0 {
+            self.ranking = FixedState::with_seed(self.random.u64(..));
+            self.ranks_left = 1 << self.random.u32(6..17);
+        }
+        self.ranks_left -= 1;
+
+        if label as usize >= self.label_hashes.len() {
+            self.label_hashes.resize(label as usize + 1, 0);
+        }
+        let hash = &mut self.label_hashes[label as usize];
+        if *hash == 0 {
+            *hash = FixedState::default().hash_one(&system.label(label).participants);
+        }
+        self.ranking.hash_one(*hash)
     }
 
     /// Where to begin among so many first states of an instance.
@@ -72,6 +81,6 @@ impl Chooser {
 
     /// To be called when the system has dropped its numberings.
     pub fn forget(&mut self) {
-        self.hashes = Vec::new();
+        self.label_hashes = Vec::new();
     }
 }

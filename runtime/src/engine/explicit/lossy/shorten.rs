@@ -1,5 +1,5 @@
 //! Makes a depth-first search's wandering run short enough to read: takes every short cut between its states, and
-//! leaves out the steps that the failure does not need. Trial runs are made on top of the stack's stack.
+//! leaves out the steps that the failure does not need. Trial runs are made on top of the search's stack.
 
 use super::LossyEngine;
 use super::stack::{Breach, SearchStack};
@@ -8,14 +8,37 @@ use crate::model::{LabelId, Path, START};
 use hashbrown::HashMap;
 
 /// How many states the trials may expand: so many, and so many more for each step of the run.
-const EFFORT: (usize, usize) = (1_000_000, 16);
+const BASE_EFFORT: usize = 1_000_000;
+const EFFORT_PER_STEP: usize = 16;
 
 /// A step, in a form that keeps its sense in another state.
 #[derive(Clone, Copy, Default)]
-struct Choice {
+struct StepChoice {
     label: LabelId,
     /// Which of the steps with this label.
     nth: usize,
+}
+
+/// The shortest way known to a state of a run.
+#[derive(Clone, Copy)]
+struct ShortestWay {
+    /// `usize::MAX` while there is none.
+    distance: usize,
+    /// The position in the run of the state before it, and the step from there.
+    previous: usize,
+    step: StepChoice,
+}
+
+/// A run that breaks the claim. Its states are on the stack, above the search's.
+struct BreakingRun {
+    steps: Vec<StepChoice>,
+    breach: Breach,
+}
+
+/// The position of the chosen step among those of a state. If fewer have its label, it is the last of them.
+fn find_step(labels: &[LabelId], choice: StepChoice) -> Option<usize> {
+    let with_label = (0..labels.len()).filter(|&step| labels[step] == choice.label);
+    with_label.take(choice.nth + 1).last()
 }
 
 struct Shortener<'w, 's> {
@@ -23,18 +46,23 @@ struct Shortener<'w, 's> {
     claim: usize,
     /// The stack below this is the search's.
     base: usize,
+    /// How many more states the trials may expand.
     effort: usize,
-    best: Vec<Choice>,
+    /// The shortest run so far that breaks the claim.
+    best: Vec<StepChoice>,
 }
 
 /// A run that breaks the claim, which the state on top of the stack does. The stack is left as it was.
-pub fn counterexample(hunt: &LossyEngine, stack: &mut SearchStack, claim: usize) -> Option<Path> {
+pub fn counterexample(engine: &LossyEngine, stack: &mut SearchStack, claim: usize) -> Option<Path> {
     let base = stack.depth();
-    let mut shortener = Shortener { stack, claim, base, effort: EFFORT.0 + EFFORT.1 * base, best: Vec::new() };
+    let effort = BASE_EFFORT + EFFORT_PER_STEP * base;
+    let mut shortener = Shortener { stack, claim, base, effort, best: Vec::new() };
+
     // What was found is reported even if the budget has ended, only less briefly.
-    hunt.system.budget.waived(|| shortener.take_short_cuts(0)).ok()?;
-    while shortener.improve() == Ok(true) {}
-    let path = hunt.system.budget.waived(|| shortener.path());
+    engine.system.budget.waived(|| shortener.take_short_cuts(0)).ok()?;
+    // The trials end early when their effort or the budget does, and the best so far stands.
+    let _ = shortener.improve();
+    let path = engine.system.budget.waived(|| shortener.path());
     stack.truncate(base);
     path
 }
@@ -43,54 +71,71 @@ impl Shortener<'_, '_> {
     /// Makes `best` the shortest way through the states on the stack, from `first` to the top.
     fn take_short_cuts(&mut self, first: usize) -> Result<(), Stop> {
         let count = self.stack.depth() - first;
-        let positions: HashMap<u64, usize> = (0..count).map(|at| (self.stack.print(first + at), at)).collect();
-        // For each state: its distance from the first, the state before it, and the step from there.
-        let mut ways = vec![(usize::MAX, 0, Choice::default()); count];
-        ways[0].0 = 0;
-        for at in 0..count - 1 {
-            let Some(distance) = ways[at].0.checked_add(1) else { continue };
-            self.stack.expand(first + at)?;
+        let mut positions = HashMap::with_capacity(count);
+        for at in 0..count {
+            let fingerprint = self.stack.print(first + at);
+            positions.insert(fingerprint, at);
+        }
+        let mut ways = vec![ShortestWay { distance: usize::MAX, previous: 0, step: StepChoice::default() }; count];
+        ways[0].distance = 0;
+
+        // Only steps that lead forwards count, so one pass finds the shortest ways.
+        for from in 0..count - 1 {
+            let Some(distance) = ways[from].distance.checked_add(1) else { continue };
+            self.stack.expand(first + from)?;
             let labels = &self.stack.out.labels;
-            for (step, print) in self.stack.prints.iter().enumerate() {
-                if let Some(&to) = positions.get(print).filter(|&&to| to > at && distance < ways[to].0) {
-                    let nth = labels[..step].iter().filter(|&&label| label == labels[step]).count();
-                    ways[to] = (distance, at, Choice { label: labels[step], nth });
+            for (step, fingerprint) in self.stack.prints.iter().enumerate() {
+                if let Some(&to) = positions.get(fingerprint)
+                    && to > from
+                    && distance < ways[to].distance
+                {
+                    let label = labels[step];
+                    let nth = labels[..step].iter().filter(|&&earlier| earlier == label).count();
+                    ways[to] = ShortestWay { distance, previous: from, step: StepChoice { label, nth } };
                 }
             }
         }
-        let back = std::iter::successors(Some(count - 1), |&at| Some(ways[at].1)).take_while(|&at| at > 0);
-        self.best = back.map(|at| ways[at].2).collect();
+
+        self.best.clear();
+        let mut at = count - 1;
+        while at > 0 {
+            self.best.push(ways[at].step);
+            at = ways[at].previous;
+        }
         self.best.reverse();
         Ok(())
     }
 
-    /// Takes those of the steps that are possible, until the claim is broken. Gives the ones taken.
-    fn walk(&mut self, choices: &[Choice]) -> Result<Option<(Vec<Choice>, Breach)>, Stop> {
+    /// From the first state, takes those of the steps that are possible, until the claim is broken.
+    fn replay(&mut self, choices: &[StepChoice]) -> Result<Option<BreakingRun>, Stop> {
         self.stack.truncate(self.base);
         self.stack.push_copy(0);
         let mut choices = choices.iter();
-        let mut taken = Vec::new();
+        let mut steps = Vec::new();
         loop {
             self.stack.system.budget.check()?;
-            let top = self.base + taken.len();
+            let top = self.base + steps.len();
             let (diagnosis, _) = self.stack.expand(top)?;
             self.stack.judge(top, diagnosis);
             if let Some(at) = self.stack.breaches.iter().position(|breach| breach.claim == self.claim) {
-                return Ok(Some((taken, self.stack.breaches.swap_remove(at))));
+                let breach = self.stack.breaches.swap_remove(at);
+                return Ok(Some(BreakingRun { steps, breach }));
             }
+
             let labels = &self.stack.out.labels[..self.stack.out.len];
-            let find = |choice: &Choice| {
-                let alike = (0..labels.len()).filter(|&step| labels[step] == choice.label);
-                Some((*choice, alike.take(choice.nth + 1).last()?))
+            let (choice, step) = loop {
+                let Some(&choice) = choices.next() else { return Ok(None) };
+                if let Some(step) = find_step(labels, choice) {
+                    break (choice, step);
+                }
             };
-            let Some((choice, step)) = choices.find_map(find) else { return Ok(None) };
             self.stack.push_step(step);
-            taken.push(choice);
+            steps.push(choice);
         }
     }
 
-    /// Keeps a trial with fewer steps than `best` if it still breaks the claim.
-    fn attempt(&mut self, trial: &[Choice]) -> Result<bool, Stop> {
+    /// Keeps a trial with fewer steps than `best` if it still breaks the claim, and says whether it does.
+    fn attempt(&mut self, trial: &[StepChoice]) -> Result<bool, Stop> {
         if trial.len() == self.best.len() {
             return Ok(false);
         }
@@ -98,45 +143,75 @@ impl Shortener<'_, '_> {
         if self.stack.bytes() > 3 * self.stack.room {
             return Err(Stop::Memory);
         }
-        let breaks = self.walk(trial)?.is_some();
-        if breaks {
+        let breaks_claim = self.replay(trial)?.is_some();
+        if breaks_claim {
             self.take_short_cuts(self.base)?;
         }
-        Ok(breaks)
+        Ok(breaks_claim)
     }
 
-    /// Tries to do without each instance's steps, and then without ever shorter stretches. Says if that helped.
-    fn improve(&mut self) -> Result<bool, Stop> {
-        let system = self.stack.system;
-        let before = self.best.len();
-        let starter = |choice: &Choice| Some(system.label(choice.label).participants.first()?.instance);
-        let mut starters: Vec<_> = self.best.iter().map(starter).collect();
-        for instance in (0..system.program.instances.len() as u32).map(Some).chain([None]) {
-            let others = self.best.iter().zip(&starters).filter(|(_, starter)| **starter != instance);
-            if self.attempt(&others.map(|(choice, _)| *choice).collect::<Vec<_>>())? {
-                starters = self.best.iter().map(starter).collect();
+    /// Leaves out steps for as long as that helps.
+    fn improve(&mut self) -> Result<(), Stop> {
+        loop {
+            let before = self.best.len();
+            self.leave_out_instances()?;
+            self.leave_out_stretches()?;
+            if self.best.len() >= before {
+                return Ok(());
             }
         }
-        let mut stretch = self.best.len();
-        while stretch > 1 {
-            stretch = stretch.min(self.best.len()).div_ceil(2);
+    }
+
+    /// For each step of `best`: the instance that starts it, or `None` for a tick.
+    fn starters(&self) -> Vec<Option<u32>> {
+        let system = self.stack.system;
+        let starter = |choice: &StepChoice| system.label(choice.label).participants.first().map(|first| first.instance);
+        self.best.iter().map(starter).collect()
+    }
+
+    /// Tries to do without each instance's steps, and then without the ticks.
+    fn leave_out_instances(&mut self) -> Result<(), Stop> {
+        let instances = self.stack.system.program.instances.len() as u32;
+        let mut starters = self.starters();
+        for left_out in (0..instances).map(Some).chain([None]) {
+            let others = self.best.iter().zip(&starters).filter(|&(_, &starter)| starter != left_out);
+            let trial: Vec<StepChoice> = others.map(|(&choice, _)| choice).collect();
+            let is_kept = self.attempt(&trial)?;
+            if is_kept {
+                starters = self.starters();
+            }
+        }
+        Ok(())
+    }
+
+    /// Tries to do without ever shorter stretches of the run, as delta debugging does.
+    fn leave_out_stretches(&mut self) -> Result<(), Stop> {
+        let mut length = self.best.len();
+        while length > 1 {
+            length = length.min(self.best.len()).div_ceil(2);
             let mut start = 0;
             while start < self.best.len() {
-                let trial = [&self.best[..start], &self.best[self.best.len().min(start + stretch)..]].concat();
-                start += if self.attempt(&trial)? { 0 } else { stretch };
+                let end = self.best.len().min(start + length);
+                let trial = [&self.best[..start], &self.best[end..]].concat();
+                let is_kept = self.attempt(&trial)?;
+                if !is_kept {
+                    start += length;
+                }
             }
         }
-        Ok(self.best.len() < before)
+        Ok(())
     }
 
+    /// The best run, with its states.
     fn path(&mut self) -> Option<Path> {
         let best = std::mem::take(&mut self.best);
-        let (taken, breach) = self.walk(&best).ok()??;
+        let Ok(Some(run)) = self.replay(&best) else { return None };
+        let labels = std::iter::once(START).chain(run.steps.iter().map(|choice| choice.label));
         let mut path = Path::default();
-        for (at, label) in (self.base..).zip([START].into_iter().chain(taken.iter().map(|choice| choice.label))) {
+        for (at, label) in (self.base..).zip(labels) {
             path.push(label, self.stack.layout.locals(self.stack.key(at)));
         }
-        if let Some((label, state)) = breach.step {
+        if let Some((label, state)) = run.breach.step {
             path.push(label, state);
         }
         Some(path)
