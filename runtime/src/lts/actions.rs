@@ -1,7 +1,7 @@
 //! What a step is called in a labelled transition system, and which steps can be seen.
 
 use crate::bytecode::Program;
-use crate::model::{LabelId, Participant, System};
+use crate::model::{Label, LabelId, Participant, System};
 
 const TICK: &str = "tick";
 
@@ -18,10 +18,14 @@ pub fn is_covered(name: &str, wanted: &str) -> bool {
     let name = name.replace(' ', "");
     let wanted = wanted.replace(' ', "");
     let mut parts = name.split('.');
-    wanted.split('.').all(|wanted| {
-        let rest = parts.next().and_then(|part| part.strip_prefix(wanted));
-        rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('['))
-    })
+    for wanted_part in wanted.split('.') {
+        let Some(part) = parts.next() else { return false };
+        let Some(rest) = part.strip_prefix(wanted_part) else { return false };
+        if !rest.is_empty() && !rest.starts_with('[') {
+            return false;
+        }
+    }
+    true
 }
 
 /// All that a [`Visibility`] can cover.
@@ -35,17 +39,18 @@ pub fn event_names(program: &Program) -> impl Iterator<Item = String> {
 }
 
 /// A named transition that begins in a step.
-struct Named {
+struct NamedTransition {
+    /// The instance's name and its own.
     path: String,
-    /// With the values of its `any`.
+    /// The same with the values of its `any`.
     text: String,
 }
 
-impl Named {
+impl NamedTransition {
     fn of(system: &System, part: Participant) -> Option<Self> {
         let instance = &system.program.instances[part.instance as usize].name;
         let transition = system.transition(part);
-        Some(Named {
+        Some(NamedTransition {
             path: format!("{instance}.{}", transition.name.as_ref()?),
             text: format!("{instance}.{}", transition.label(system.types(), part.variant.variant)?),
         })
@@ -70,38 +75,57 @@ impl Visibility {
     /// `None` for a step that is not seen.
     pub fn action(&self, system: &System, label: LabelId) -> Option<String> {
         let label = system.label(label);
-        let program = system.program;
         let Some(starter) = label.participants.first() else {
             return (self.keeps(TICK) && !self.hides(TICK)).then(|| TICK.into());
         };
+
+        // A starter that resumes its body began its transition in an earlier step.
         let begun = label.participants.iter().skip(label.resumed.into());
-        let named: Vec<Named> = begun.filter_map(|&part| Named::of(system, part)).collect();
-        if named.iter().any(|one| one.is_among(&self.hide)) {
+        let named: Vec<_> = begun.filter_map(|&participant| NamedTransition::of(system, participant)).collect();
+        if named.iter().any(|transition| transition.is_among(&self.hide)) {
             return None;
         }
-        let mut senders = Vec::new();
-        let mut receivers = Vec::new();
-        let mut message = String::new();
-        for &port in &label.output.ports {
-            let endpoint = program.instances[starter.instance as usize].first_endpoint + port;
-            message = program.types.show(program.port(endpoint).sends.unwrap_or_default(), &label.output.message);
-            let [from, to] = [endpoint, program.peer(starter.instance, port)].map(|end| program.endpoint_name(end));
-            match () {
-                () if self.hides(&from) || self.hides(&to) => {}
-                () if self.keeps(&from) => senders.push(from),
-                () if self.keeps(&to) => receivers.push(to),
-                () => {}
+
+        let mut parts = self.visible_messages(system.program, starter.instance, &label);
+        let is_rendezvous = !label.output.ports.is_empty();
+        for transition in named {
+            // A rendezvous is known by its message, so its transitions show only if they were asked for.
+            let is_kept = if is_rendezvous { transition.is_among(&self.keep) } else { self.keeps(&transition.path) };
+            if is_kept && !self.hides(&transition.path) {
+                parts.push(transition.text);
             }
         }
-        let ends = [(senders, '!'), (receivers, '?')].into_iter().filter(|(ips, _)| !ips.is_empty());
-        let ends = ends.map(|(ips, sign)| format!("{} {sign}{message}", ips.join(", ")));
-        // A rendezvous is known by its message, so its transitions show only if they were asked for.
-        let is_shown = |one: &Named| {
-            !self.hides(&one.path)
-                && if label.output.ports.is_empty() { self.keeps(&one.path) } else { one.is_among(&self.keep) }
-        };
-        let parts: Vec<String> = ends.chain(named.into_iter().filter(is_shown).map(|one| one.text)).collect();
         (!parts.is_empty()).then(|| parts.join("; "))
+    }
+
+    /// A step's output as `ips !message` for the sending ips that are seen. Where only the receiving end of a link is
+    /// seen, it is `ips ?message`.
+    fn visible_messages(&self, program: &Program, sender: u32, label: &Label) -> Vec<String> {
+        let mut sending_ips = Vec::new();
+        let mut receiving_ips = Vec::new();
+        let mut message = String::new();
+        for &port in &label.output.ports {
+            let endpoint = program.instances[sender as usize].first_endpoint + port;
+            message = program.types.show(program.port(endpoint).sends.unwrap_or_default(), &label.output.message);
+            let from = program.endpoint_name(endpoint);
+            let to = program.endpoint_name(program.peer(sender, port));
+            if self.hides(&from) || self.hides(&to) {
+                continue;
+            }
+            if self.keeps(&from) {
+                sending_ips.push(from);
+            } else if self.keeps(&to) {
+                receiving_ips.push(to);
+            }
+        }
+
+        let mut parts = Vec::new();
+        for (ips, sign) in [(sending_ips, '!'), (receiving_ips, '?')] {
+            if !ips.is_empty() {
+                parts.push(format!("{} {sign}{message}", ips.join(", ")));
+            }
+        }
+        parts
     }
 }
 
@@ -109,6 +133,7 @@ impl Visibility {
 pub fn describe(system: &System, label: LabelId) -> String {
     Visibility::default().action(system, label).unwrap_or_else(|| {
         let starter = system.label(label).participants[0];
-        format!("{}: {}", system.program.instances[starter.instance as usize].name, system.transition(starter).head)
+        let instance = &system.program.instances[starter.instance as usize].name;
+        format!("{instance}: {}", system.transition(starter).head)
     })
 }

@@ -18,19 +18,19 @@ pub type Action = u32;
 /// The action that cannot be seen.
 pub const INTERNAL: Action = 0;
 
-/// A list for each state, all in one allocation.
+/// A list for each state, all in one allocation: compressed sparse rows.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Lists<T> {
+pub struct AdjacencyLists<T> {
     /// Where each list starts, then where the last one ends.
     starts: Vec<u32>,
     items: Vec<T>,
 }
 
 /// Each state's actions with their targets. State 0 is the first.
-pub type Lts = Lists<(Action, u32)>;
+pub type Lts = AdjacencyLists<(Action, u32)>;
 
-impl<T: Copy + Default> Lists<T> {
-    /// `entries` is called twice, and gives each item with its state.
+impl<T: Copy + Default> AdjacencyLists<T> {
+    /// Sorts items by their state, by counting. `entries` is called twice, and gives each item with its state.
     fn group<I>(states: usize, budget: &Budget, entries: impl Fn() -> I) -> Result<Self, Stop>
     where
         I: Iterator<Item = (u32, T)>,
@@ -44,17 +44,19 @@ impl<T: Copy + Default> Lists<T> {
         for at in 1..starts.len() {
             starts[at] += starts[at - 1];
         }
+
         let mut items = budget.filled(T::default(), starts[states + 1] as usize)?;
         for (state, item) in entries() {
-            items[starts[state as usize + 1] as usize] = item;
-            starts[state as usize + 1] += 1;
+            let next_free = &mut starts[state as usize + 1];
+            items[*next_free as usize] = item;
+            *next_free += 1;
         }
         starts.pop();
-        Ok(Lists { starts, items })
+        Ok(AdjacencyLists { starts, items })
     }
 
     fn new() -> Self {
-        Lists { starts: vec![0], items: Vec::new() }
+        AdjacencyLists { starts: vec![0], items: Vec::new() }
     }
 
     /// Adds the next state's list.
@@ -62,7 +64,8 @@ impl<T: Copy + Default> Lists<T> {
         self.items.try_reserve(list.len())?;
         self.starts.try_reserve(1)?;
         self.items.extend_from_slice(list);
-        self.starts.push(u32::try_from(self.items.len()).map_err(|_| Stop::Memory)?);
+        let end = u32::try_from(self.items.len()).map_err(|_| Stop::Memory)?;
+        self.starts.push(end);
         Ok(())
     }
 
@@ -72,7 +75,9 @@ impl<T: Copy + Default> Lists<T> {
 
     #[inline]
     pub fn of(&self, state: u32) -> &[T] {
-        &self.items[self.starts[state as usize] as usize..self.starts[state as usize + 1] as usize]
+        let start = self.starts[state as usize];
+        let end = self.starts[state as usize + 1];
+        &self.items[start as usize..end as usize]
     }
 }
 
@@ -85,4 +90,17 @@ impl Lts {
     pub fn edges(&self) -> impl Iterator<Item = (u32, Action, u32)> {
         (0..self.states() as u32).flat_map(|from| self.of(from).iter().map(move |&(action, to)| (from, action, to)))
     }
+
+    /// For each state, the sources of the edges into it whose action is `wanted`.
+    fn predecessors(&self, budget: &Budget, wanted: impl Fn(Action) -> bool) -> Result<AdjacencyLists<u32>, Stop> {
+        let reversed = || self.edges().filter(|&(_, action, _)| wanted(action)).map(|(from, _, to)| (to, from));
+        AdjacencyLists::group(self.states(), budget, reversed)
+    }
+}
+
+/// A partition of the states.
+struct StateClasses {
+    /// By state. The classes are numbered from 0.
+    class_of: Vec<u32>,
+    count: usize,
 }
