@@ -14,11 +14,13 @@ pub fn mix(hash: u64, word: u64) -> u64 {
     product as u64 ^ (product >> 64) as u64
 }
 
+/// Gathers the facts of some values. The `hash` that is passed along says where in those values a part lies.
 pub struct Facts<'f> {
     types: &'f Types,
     identities: &'f Identities,
     /// The identities on the way to the part at hand.
     subjects: Vec<Id>,
+    /// By the identities that they are about: the sum of the facts' hashes, which does not depend on their order.
     pub found: BTreeMap<Vec<Id>, u64>,
 }
 
@@ -27,6 +29,7 @@ impl<'f> Facts<'f> {
         Facts { types, identities, subjects: Vec::new(), found: BTreeMap::new() }
     }
 
+    /// Records a fact about the identities on the way here, if there are any.
     pub fn state(&mut self, hash: u64) {
         if !self.subjects.is_empty() {
             let sum = self.found.entry(self.subjects.clone()).or_default();
@@ -42,7 +45,8 @@ impl<'f> Facts<'f> {
         self.subjects.truncate(outer);
     }
 
-    /// Makes all further facts be about the identities in this value too.
+    /// Makes all further facts be about the identities in this value too. Returns `hash` with the rest of the value
+    /// mixed in.
     pub fn enter(&mut self, ty: TypeId, cells: &[i64], hash: u64) -> u64 {
         let types = self.types;
         match types[ty] {
@@ -60,17 +64,21 @@ impl<'f> Facts<'f> {
             }
             _ => {
                 let head = types.head(ty, cells);
-                types
-                    .parts(ty, head)
-                    .fold(mix(hash, head as u64), |hash, (part, at)| self.enter(part, &cells[at..], mix(hash, 1)))
+                let mut hash = mix(hash, head as u64);
+                for (part, offset) in types.parts(ty, head) {
+                    hash = self.enter(part, &cells[offset..], mix(hash, 1));
+                }
+                hash
             }
         }
     }
 
+    /// Records the facts of a value.
+    ///
     /// An identity of 0 stands for a dead one. Nothing is said of what has its default, which keeps facts few.
     pub fn describe(&mut self, ty: TypeId, cells: &[i64], hash: u64) {
         let types = self.types;
-        let cells = &cells[..self.types.cells(ty)];
+        let cells = &cells[..types.cells(ty)];
         match types[ty] {
             _ if !types.has_identities(ty) => {
                 if !self.subjects.is_empty() && cells != types.default_value(ty) {
@@ -80,14 +88,15 @@ impl<'f> Facts<'f> {
             Type::Symmetric(..) if cells[0] == 0 => {}
             Type::Symmetric(..) => self.under((ty, cells), hash, Self::state),
             Type::Set(element) => {
-                for one in types.members(element, cells).iter() {
-                    self.under((element, one), hash, Self::state);
+                for member in types.members(element, cells) {
+                    self.under((element, &member), hash, Self::state);
                 }
             }
             Type::Array { index, element } => {
-                for (at, cells) in (0..).zip(cells.chunks(types.stride(element))) {
-                    self.under((index, &types.nth(index, at)), hash, |facts, hash| {
-                        facts.describe(element, cells, mix(hash, 1))
+                for (ordinal, element_cells) in (0..).zip(cells.chunks(types.stride(element))) {
+                    let index_cells = types.nth(index, ordinal);
+                    self.under((index, &index_cells), hash, |facts, hash| {
+                        facts.describe(element, element_cells, mix(hash, 1));
                     });
                 }
             }
@@ -97,8 +106,8 @@ impl<'f> Facts<'f> {
                 if head != 0 {
                     self.state(hash);
                 }
-                for (part, at) in types.parts(ty, head) {
-                    self.describe(part, &cells[at..], mix(hash, at as u64));
+                for (part, offset) in types.parts(ty, head) {
+                    self.describe(part, &cells[offset..], mix(hash, offset as u64));
                 }
             }
         }
@@ -113,7 +122,7 @@ impl<'f> Facts<'f> {
         });
     }
 
-    /// In ascending order.
+    /// The identities that have a fact or have been entered, in ascending order.
     pub fn mentioned(&self) -> Vec<Id> {
         let mut all: Vec<Id> = self.found.keys().flatten().chain(&self.subjects).copied().collect();
         all.sort_unstable();

@@ -24,8 +24,11 @@ impl Identities {
         Some(all)
     }
 
+    /// The number of a value of a symmetric type. Such values count from 1.
     pub fn id(&self, ty: TypeId, value: i64) -> Id {
-        self.firsts.iter().find(|first| first.0 == ty).expect("a symmetric type of the program").1 + value as Id - 1
+        let found = self.firsts.iter().find(|&&(symmetric, _)| symmetric == ty);
+        let (_, first) = found.expect("a symmetric type of the program");
+        first + value as Id - 1
     }
 }
 
@@ -45,6 +48,7 @@ pub fn compose(first: &[Id], then: &[Id]) -> Images {
     first.iter().map(|&id| then[usize::from(id)]).collect()
 }
 
+/// Applies a permutation to values.
 #[derive(Clone, Copy)]
 pub struct Renaming<'r> {
     pub types: &'r Types,
@@ -53,49 +57,58 @@ pub struct Renaming<'r> {
 }
 
 impl Renaming<'_> {
+    /// The renamed value.
     pub fn value(self, ty: TypeId, cells: &[i64]) -> Vec<i64> {
         let mut renamed = cells[..self.types.cells(ty)].to_vec();
         self.write(ty, cells, &mut renamed);
         renamed
     }
 
-    /// For the value at this position in its type.
+    /// Renames a value that is given by its position in its type.
     pub fn ordinal(self, ty: TypeId, ordinal: u64) -> u64 {
         match self.types[ty] {
             Type::Symmetric(..) => self.identity(ty, ordinal as i64 + 1) as u64 - 1,
-            _ if self.types.has_identities(ty) => self.types.ordinal(ty, &self.value(ty, &self.types.nth(ty, ordinal))),
+            _ if self.types.has_identities(ty) => {
+                let renamed = self.value(ty, &self.types.nth(ty, ordinal));
+                self.types.ordinal(ty, &renamed)
+            }
             _ => ordinal,
         }
     }
 
     fn identity(self, ty: TypeId, value: i64) -> i64 {
         let id = self.identities.id(ty, value);
+        // An identity and its image are of one type, so their values are as far apart as their numbers.
         value + i64::from(self.images[usize::from(id)]) - i64::from(id)
     }
 
+    /// Writes the renamed value to the start of `out`.
     pub fn write(self, ty: TypeId, cells: &[i64], out: &mut [i64]) {
         let types = self.types;
-        let size = self.types.cells(ty);
+        let size = types.cells(ty);
         out[..size].copy_from_slice(&cells[..size]);
         match types[ty] {
             _ if !types.has_identities(ty) => {}
             Type::Symmetric(..) => out[0] = self.identity(ty, cells[0]),
             Type::Set(element) => {
-                let unused = types.set_bits(element) - types.count(element);
+                let first_bit = types.first_set_bit(element);
                 out[..size].fill(0);
-                for bit in set_bits(&cells[..size]).map(|bit| self.ordinal(element, bit - unused) + unused) {
+                for old_bit in set_bits(&cells[..size]) {
+                    let bit = first_bit + self.ordinal(element, old_bit - first_bit);
                     out[bit as usize / 64] |= 1 << (bit % 64);
                 }
             }
             Type::Array { index, element } => {
-                for at in 0..types.count(index) {
-                    let [from, to] = [at, self.ordinal(index, at)].map(|at| at as usize * types.stride(element));
+                let stride = types.stride(element);
+                for ordinal in 0..types.count(index) {
+                    let from = ordinal as usize * stride;
+                    let to = self.ordinal(index, ordinal) as usize * stride;
                     self.write(element, &cells[from..], &mut out[to..]);
                 }
             }
             _ => {
-                for (part, at) in types.parts(ty, types.head(ty, cells)) {
-                    self.write(part, &cells[at..], &mut out[at..]);
+                for (part, offset) in types.parts(ty, types.head(ty, cells)) {
+                    self.write(part, &cells[offset..], &mut out[offset..]);
                 }
             }
         }

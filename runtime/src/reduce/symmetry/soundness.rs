@@ -1,7 +1,7 @@
 //! When the reduction is sound, and why not where it is not.
 
 use super::Symmetry;
-use super::renaming::Id;
+use super::renaming::{Id, Images};
 use crate::bytecode::{Automaton, Claim, ClaimKind, Program, Topic, Trigger, sent_from};
 use crate::claims::needs_cycles;
 use crate::model::{System, correspond};
@@ -11,9 +11,9 @@ use hashbrown::HashSet;
 impl Symmetry {
     /// Whether one reduction serves this claim and all others of which that is said.
     pub fn suits(system: &System, claim: usize) -> bool {
-        let names_some = |&one: &usize| !system.program.named_by(one).is_empty();
-        let claims: Vec<usize> = if names_some(&claim) {
-            (0..system.program.claims.len()).filter(names_some).collect()
+        let names_identities = |&claim: &usize| !system.program.named_by(claim).is_empty();
+        let claims: Vec<usize> = if names_identities(&claim) {
+            (0..system.program.claims.len()).filter(names_identities).collect()
         } else {
             vec![claim]
         };
@@ -22,8 +22,11 @@ impl Symmetry {
 
     /// Why a model that has symmetric types is not reduced by them, if it is not.
     pub fn obstacle(system: &System) -> Option<String> {
+        let has_two_identities = system.program.symmetries.types.iter().any(|&ty| system.types().count(ty) > 1);
+        if !has_two_identities {
+            return None;
+        }
         let claims: Vec<usize> = (0..system.program.claims.len()).collect();
-        system.program.symmetries.types.iter().find(|&&ty| system.types().count(ty) > 1)?;
         Self::of(system, &claims).err()
     }
 
@@ -41,65 +44,81 @@ impl Symmetry {
                 None => "no type has two identities".into(),
             });
         }
-        for images in generators.iter() {
-            symmetry.fits(program, images)?;
+
+        // What holds for the generators holds for all renamings composed of them.
+        for images in &generators {
+            symmetry.check_automorphism(program, images)?;
         }
-        let unfair = generators.iter().find_map(|images| symmetry.moved_fairness(program, images));
-        for &claim in claims {
-            let Claim { name, kind, .. } = &program.claims[claim];
-            if let ClaimKind::Observer(observer) = kind
-                && let Some(sender) = multicast_in_sight(program, observer)
-            {
-                return Err(format!("`{name}` can see the order of a multicast by `{sender}`"));
-            } else if needs_cycles(kind) && symmetry.observers.contains(&claim) {
-                return Err(format!("`{name}` keeps identities and has `pending` or `accepting` states"));
-            } else if let Some(instance) =
-                unfair.filter(|_| needs_cycles(kind) || matches!(kind, ClaimKind::Branching(_)))
-            {
-                return Err(format!("`{name}` depends on fairness to each identity, as in `{instance}`"));
-            }
-        }
-        let mut modules = HashSet::new();
-        let mut firsts = (0..).zip(&program.instances).filter(|(_, instance)| modules.insert(instance.module));
-        // An instance that fails to start keeps its defaults, which need not be symmetric.
-        match firsts.find(|(at, _)| system.machine(*at).starts(StepEvents::default()).iter().any(Result::is_err)) {
-            Some((_, instance)) => Err(format!("`{}` has an error in its `initialize`", instance.name)),
-            None => Ok(symmetry),
-        }
+        symmetry.check_claims(program, claims, &generators)?;
+        check_initialization(system)?;
+        Ok(symmetry)
     }
 
-    /// Whether the renaming maps instances, their code and their links onto each other.
-    fn fits(&self, program: &Program, images: &[Id]) -> Result<(), String> {
-        let mut compared = HashSet::new();
-        for (at, instance) in (0..).zip(&program.instances) {
-            let unlike = || format!("`{}` has no exact counterpart", instance.name);
-            let image = self.find_instance(program, at, images).ok_or_else(unlike)?;
-            let modules = [at, image].map(|one| program.instances[one as usize].module as usize);
-            let [here, there] = modules.map(|module| (&program.modules[module], &self.sites[module]));
-            if compared.insert(modules) && !(here.0.ports.len() == there.0.ports.len() && correspond(here, there)) {
-                return Err(unlike());
+    /// Fails unless the renaming maps instances, their code and their links onto each other.
+    fn check_automorphism(&self, program: &Program, images: &[Id]) -> Result<(), String> {
+        let mut compared_modules = HashSet::new();
+        for (number, instance) in (0..).zip(&program.instances) {
+            let no_counterpart = || format!("`{}` has no exact counterpart", instance.name);
+            let image = self.find_instance(program, number, images).ok_or_else(no_counterpart)?;
+
+            let module = instance.module as usize;
+            let image_module = program.instances[image as usize].module as usize;
+            let is_new_pair = compared_modules.insert((module, image_module));
+            if is_new_pair && !self.are_modules_alike(program, module, image_module) {
+                return Err(no_counterpart());
             }
-            for port in 0..here.0.ports.len() as u32 {
-                let peer = program.endpoints[program.peer(at, port) as usize];
-                let found = program.endpoints[program.peer(image, self.port(program, (at, port), images)) as usize];
-                let wanted = (
-                    self.find_instance(program, peer.instance, images),
-                    self.port(program, (peer.instance, peer.port), images),
-                );
-                if (Some(found.instance), found.port) != wanted {
-                    return Err(unlike());
-                }
+
+            let mut ports = 0..program.modules[module].ports.len() as u32;
+            if !ports.all(|port| self.preserves_link(program, (number, port), image, images)) {
+                return Err(no_counterpart());
             }
         }
         Ok(())
     }
 
+    fn are_modules_alike(&self, program: &Program, a: usize, b: usize) -> bool {
+        let with_sites = |module: usize| (&program.modules[module], &self.sites[module]);
+        program.modules[a].ports.len() == program.modules[b].ports.len() && correspond(with_sites(a), with_sites(b))
+    }
+
+    /// Whether the image of a port is linked to the image of its peer. `image` is that of the instance.
+    fn preserves_link(&self, program: &Program, (instance, port): (u32, u32), image: u32, images: &[Id]) -> bool {
+        let peer = program.endpoints[program.peer(instance, port) as usize];
+        let image_port = self.port(program, (instance, port), images);
+        let peer_of_image = program.endpoints[program.peer(image, image_port) as usize];
+        self.find_instance(program, peer.instance, images) == Some(peer_of_image.instance)
+            && self.port(program, (peer.instance, peer.port), images) == peer_of_image.port
+    }
+
+    /// Fails if one of the claims can tell a run from a renamed one, or cannot be decided on the orbits.
+    fn check_claims(&self, program: &Program, claims: &[usize], generators: &[Images]) -> Result<(), String> {
+        let moved_fair_instance = generators.iter().find_map(|images| self.moved_fairness(program, images));
+        for &claim in claims {
+            let Claim { name, kind, .. } = &program.claims[claim];
+            if let ClaimKind::Observer(observer) = kind
+                && let Some(sender) = visible_multicast(program, observer)
+            {
+                return Err(format!("`{name}` can see the order of a multicast by `{sender}`"));
+            }
+            if needs_cycles(kind) && self.observers.contains(&claim) {
+                return Err(format!("`{name}` keeps identities and has `pending` or `accepting` states"));
+            }
+            let depends_on_fairness = needs_cycles(kind) || matches!(kind, ClaimKind::Branching(_));
+            if depends_on_fairness && let Some(instance) = moved_fair_instance {
+                return Err(format!("`{name}` depends on fairness to each identity, as in `{instance}`"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The name of an instance with a fair transition that the renaming may turn into another, if there is one.
     /// A cycle of orbits cannot show whether each one of several interchangeable transitions gets its turn.
     fn moved_fairness<'p>(&self, program: &'p Program, images: &[Id]) -> Option<&'p str> {
-        for (at, instance) in (0..).zip(&program.instances) {
-            let moves = self.instance(program, at, images) != at;
-            let mut fair = program.module_of(at).transitions.iter().filter(|one| one.fairness.is_some());
-            if fair.any(|one| moves || program.types.has_identities(one.any)) {
+        for (number, instance) in (0..).zip(&program.instances) {
+            let is_moved = self.instance(program, number, images) != number;
+            let transitions = &program.module_of(number).transitions;
+            let mut fair = transitions.iter().filter(|transition| transition.fairness.is_some());
+            if fair.any(|transition| is_moved || program.types.has_identities(transition.any)) {
                 return Some(&instance.name);
             }
         }
@@ -107,27 +126,47 @@ impl Symmetry {
     }
 }
 
-/// An observer meets the messages of a multicast, and then its receivers' named transitions, in index order.
-fn multicast_in_sight<'p>(program: &'p Program, observer: &Automaton) -> Option<&'p str> {
+/// An instance that fails to start keeps its defaults, which need not be symmetric.
+fn check_initialization(system: &System) -> Result<(), String> {
+    let mut checked_modules = HashSet::new();
+    for (number, instance) in (0..).zip(&system.program.instances) {
+        let is_new_module = checked_modules.insert(instance.module);
+        if !is_new_module {
+            continue;
+        }
+        let starts = system.machine(number).starts(StepEvents::default());
+        if starts.iter().any(Result::is_err) {
+            return Err(format!("`{}` has an error in its `initialize`", instance.name));
+        }
+    }
+    Ok(())
+}
+
+/// The name of an instance with a multicast whose order the observer can see, if there is one. An observer meets the
+/// messages of a multicast, and then its receivers' named transitions, in index order.
+fn visible_multicast<'p>(program: &'p Program, observer: &Automaton) -> Option<&'p str> {
     let topics: HashSet<Topic> = observer.code.subscriptions.iter().map(|subscription| subscription.topic).collect();
     for instance in &program.instances {
-        for array in program.symmetries.port_arrays[instance.module as usize].iter().filter(|array| array.is_multicast)
-        {
+        let port_arrays = &program.symmetries.port_arrays[instance.module as usize];
+        for array in port_arrays.iter().filter(|array| array.is_multicast) {
             let first = instance.first_endpoint + array.first;
             let endpoints = first..first + program.types.count(array.index) as u32;
-            let sees_receiver = |&endpoint: &u32| {
-                let peer = program.endpoints[program.endpoints[endpoint as usize].peer as usize];
-                let first_topic = program.instances[peer.instance as usize].first_topic;
-                (first_topic..).zip(&program.module_of(peer.instance).transitions).any(|(topic, transition)| {
-                    matches!(&transition.trigger, Trigger::Message { ports, .. } if ports.contains(&peer.port))
-                        && topics.contains(&topic)
-                })
-            };
-            let messages = endpoints.clone().filter(|&endpoint| topics.contains(&sent_from(endpoint))).count();
-            if messages > 1 || endpoints.filter(sees_receiver).count() > 1 {
+            let seen_messages = endpoints.clone().filter(|&endpoint| topics.contains(&sent_from(endpoint))).count();
+            let seen_receivers = endpoints.filter(|&endpoint| sees_receiver(program, &topics, endpoint)).count();
+            if seen_messages > 1 || seen_receivers > 1 {
                 return Some(&instance.name);
             }
         }
     }
     None
+}
+
+/// Whether one of the topics is a transition that receives what is sent from this endpoint.
+fn sees_receiver(program: &Program, topics: &HashSet<Topic>, endpoint: u32) -> bool {
+    let peer = program.endpoints[program.endpoints[endpoint as usize].peer as usize];
+    let first_topic = program.instances[peer.instance as usize].first_topic;
+    (first_topic..).zip(&program.module_of(peer.instance).transitions).any(|(topic, transition)| {
+        let receives = matches!(&transition.trigger, Trigger::Message { ports, .. } if ports.contains(&peer.port));
+        receives && topics.contains(&topic)
+    })
 }
