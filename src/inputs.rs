@@ -69,8 +69,13 @@ pub struct Job<'j> {
 impl Job<'_> {
     /// The scenario, with the constants that tell this run from its others.
     pub fn title(&self) -> String {
-        let chosen = settings_text(self.constants.iter().filter(|setting| setting.is_chosen));
+        let chosen = settings_text(self.chosen_constants());
         if chosen.is_empty() { self.run.scenario.clone() } else { format!("{} ({chosen})", self.run.scenario) }
+    }
+
+    /// Those that a `vary` or `-D` chose.
+    pub fn chosen_constants(&self) -> impl Iterator<Item = &Setting> {
+        self.constants.iter().filter(|setting| setting.is_chosen)
     }
 
     pub fn file_name(&self) -> String {
@@ -145,6 +150,16 @@ pub fn prepare<'a>(
         require_known("--claim", "claim", name, &known.claims)?;
     }
     Ok(inputs)
+}
+
+/// For a command that takes one file, and all of its claims.
+pub fn prepare_file<'a>(arena: &'a Arena, file: &Path, selection: &Selection) -> Outcome<Input<'a>> {
+    let mut inputs = prepare(arena, &[file.into()], selection, &[], Purpose::Run)?;
+    Ok(inputs.remove(0))
+}
+
+pub fn without_byte_order_mark(text: &str) -> &str {
+    text.strip_prefix('\u{feff}').unwrap_or(text)
 }
 
 pub fn require_known(flag: &str, what: &str, name: &str, known: &BTreeSet<String>) -> Outcome<()> {

@@ -175,7 +175,7 @@ pub struct Diagram {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Format {
+pub enum ChartFormat {
     Text,
     Mermaid,
     Svg,
@@ -193,8 +193,8 @@ pub struct Replay {
     #[arg(short = 'D', value_name = "NAME=EXPR", value_parser = definition)]
     pub definitions: Vec<(String, String)>,
     /// What to write to standard output
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    pub format: Format,
+    #[arg(long, value_enum, default_value_t = ChartFormat::Text)]
+    pub format: ChartFormat,
     #[command(flatten)]
     pub view: View,
     /// Exit 0 if the trace no longer shows its fault, and 1 if it still does

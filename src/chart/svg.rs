@@ -1,99 +1,139 @@
 //! The chart as an SVG picture.
 
-use super::{Chart, Drawing, Row};
+use super::{Chart, ChartRow, Drawing};
 use crate::console::inert;
 use unicode_width::UnicodeWidthStr;
 
-/// In pixels. The font is monospaced, so widths follow from lengths.
+// In pixels. The font is monospaced, so widths follow from lengths.
 const LETTER: usize = 8;
 const LINE: usize = 18;
-const MARGIN: usize = 12 * LETTER;
+const ROW_GAP: usize = 6;
+const STEP_X: usize = 5 * LETTER;
+const TIME_X: usize = 11 * LETTER;
+const COLUMNS_X: usize = 12 * LETTER;
+const HEADER_Y: usize = 5 * LINE / 2;
+const LIFELINES_Y: usize = 3 * LINE - 4;
+const FIRST_ROW_Y: usize = 4 * LINE;
 
-fn text(x: usize, y: usize, attributes: &str, content: &str) -> String {
-    format!(r#"<text x="{x}" y="{y}" {attributes}>{}</text>"#, html_escape::encode_text(&inert(content)))
-}
+const NUMBER_STYLE: &str = r##"text-anchor="end" fill="#666""##;
+const NAME_STYLE: &str = r#"text-anchor="middle" font-weight="bold""#;
+const BOLD_STYLE: &str = r#"font-weight="bold""#;
+const DETAIL_STYLE: &str = r##"fill="#555""##;
+const REMARK_STYLE: &str = r##"fill="#a00""##;
 
-fn captions(row: &Row) -> impl Iterator<Item = &String> {
-    [&row.caption].into_iter().chain(&row.details).filter(|part| !part.is_empty())
+const ARROWHEAD: &str = concat!(
+    r#"<defs><marker id="head" markerWidth="9" markerHeight="8" refX="9" refY="4" orient="auto">"#,
+    r#"<path d="M0 0L9 4L0 8z"/></marker></defs>"#,
+);
+
+/// Draws the rows from the top down.
+struct Canvas {
+    column_width: usize,
+    /// Where the last column ends.
+    columns_end: usize,
+    /// The baseline of the next line of text.
+    y: usize,
+    loop_top: Option<usize>,
+    elements: Vec<String>,
 }
 
 pub fn draw(chart: &Chart) -> String {
-    let pitch =
-        (0..chart.columns.len()).map(|column| chart.name(column).width() + 2).max().unwrap_or(0).max(8) * LETTER;
-    let x_of = |column: usize| MARGIN + pitch / 2 + column * pitch;
-    let right = MARGIN + chart.columns.len() * pitch;
-    let mut body = Vec::new();
-    let mut y = 4 * LINE;
-    let mut loop_top = None;
+    let mut canvas = Canvas::new(chart);
     for row in &chart.rows {
-        let middle = y - 4;
-        match &row.drawing {
-            Drawing::LoopStart => loop_top = Some(y - LINE + 2),
-            Drawing::Ticks => {
-                body.push(format!(r##"<path d="M{MARGIN} {middle}H{right}" stroke="#999" stroke-dasharray="2 4"/>"##))
-            }
-            Drawing::Mark(columns) => body.extend(
-                columns.iter().map(|&column| format!(r#"<circle cx="{}" cy="{middle}" r="4"/>"#, x_of(column))),
-            ),
-            Drawing::Arrow { from, to } => {
-                body.push(format!(r#"<circle cx="{}" cy="{middle}" r="2.5"/>"#, x_of(*from)));
-                let arrow = |&to: &usize| {
-                    format!(
-                        r##"<path d="M{} {middle}H{}" stroke="#000" marker-end="url(#head)"/>"##,
-                        x_of(*from),
-                        x_of(to)
-                    )
-                };
-                body.extend(to.iter().map(arrow));
-            }
-        }
-        if !matches!(row.drawing, Drawing::LoopStart) {
-            body.push(text(5 * LETTER, y, r##"text-anchor="end" fill="#666""##, &row.steps.end().to_string()));
-            body.push(text(11 * LETTER, y, r##"text-anchor="end" fill="#666""##, &row.time.to_string()));
-        }
-        for caption in captions(row) {
-            let is_message = *caption == row.caption && !matches!(row.drawing, Drawing::Ticks);
-            body.push(text(
-                right + LETTER,
-                y,
-                if is_message { r#"font-weight="bold""# } else { r##"fill="#555""## },
-                caption,
-            ));
-            y += LINE;
-        }
-        y += 6;
+        canvas.add_row(row);
     }
-    let bottom = y - LINE / 2;
-    let remarks = &chart.story.ending;
-    body.extend(
-        remarks
-            .iter()
-            .enumerate()
-            .map(|(line, remark)| text(LETTER, y + (line + 1) * LINE, r##"fill="#a00""##, &remark.text)),
-    );
-    let widest_caption = chart.rows.iter().flat_map(captions).map(|caption| caption.width()).max().unwrap_or(0);
-    let widest_line = remarks.iter().map(|remark| remark.text.width()).fold(chart.story.title.width(), usize::max);
-    let width = (right + widest_caption * LETTER).max(widest_line * LETTER) + 3 * LETTER;
-    let height = y + (remarks.len() + 1) * LINE;
+    let rows_bottom = canvas.y - LINE / 2;
+    for remark in &chart.timeline.ending {
+        canvas.y += LINE;
+        canvas.elements.push(text(LETTER, canvas.y, REMARK_STYLE, &remark.text));
+    }
+    let width = picture_width(chart, canvas.columns_end);
+    let height = canvas.y + LINE;
 
-    let mut parts = vec![
-        format!(r#"<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}" font-family="monospace" font-size="13">"#),
-        r#"<defs><marker id="head" markerWidth="9" markerHeight="8" refX="9" refY="4" orient="auto"><path d="M0 0L9 4L0 8z"/></marker></defs>"#.into(),
+    // Later elements cover earlier ones, so the background comes first although its size is known last.
+    let size = format!(r#"width="{width}" height="{height}" viewBox="0 0 {width} {height}""#);
+    let mut elements = vec![
+        format!(r#"<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="monospace" font-size="13">"#),
+        ARROWHEAD.into(),
         r##"<rect width="100%" height="100%" fill="#fff"/>"##.into(),
-        text(LETTER, LINE, r#"font-weight="bold""#, &chart.story.title),
-        text(5 * LETTER, 5 * LINE / 2, r##"text-anchor="end" fill="#666""##, "step"),
-        text(11 * LETTER, 5 * LINE / 2, r##"text-anchor="end" fill="#666""##, "time"),
+        text(LETTER, LINE, BOLD_STYLE, &chart.timeline.title),
+        text(STEP_X, HEADER_Y, NUMBER_STYLE, "step"),
+        text(TIME_X, HEADER_Y, NUMBER_STYLE, "time"),
     ];
-    parts.extend(loop_top.map(|top| {
-        format!(
-            r##"<rect x="2" y="{top}" width="{}" height="{}" fill="#fff6dd" stroke="#c90"/>"##,
-            width - 4,
-            bottom - top
-        )
-    }));
-    for column in 0..chart.columns.len() {
-        parts.push(text(x_of(column), 5 * LINE / 2, r#"text-anchor="middle" font-weight="bold""#, chart.name(column)));
-        parts.push(format!(r##"<path d="M{} {}V{bottom}" stroke="#bbb"/>"##, x_of(column), 3 * LINE - 4));
+    if let Some(top) = canvas.loop_top {
+        let size = format!(r#"width="{}" height="{}""#, width - 4, rows_bottom - top);
+        elements.push(format!(r##"<rect x="2" y="{top}" {size} fill="#fff6dd" stroke="#c90"/>"##));
     }
-    parts.into_iter().chain(body).chain(["</svg>".into()]).collect::<Vec<_>>().join("\n")
+    for (column, name) in chart.column_names().enumerate() {
+        let x = canvas.x_of(column);
+        elements.push(text(x, HEADER_Y, NAME_STYLE, name));
+        elements.push(format!(r##"<path d="M{x} {LIFELINES_Y}V{rows_bottom}" stroke="#bbb"/>"##));
+    }
+    elements.extend(canvas.elements);
+    elements.push("</svg>".into());
+    elements.join("\n")
+}
+
+fn picture_width(chart: &Chart, columns_end: usize) -> usize {
+    let widest_caption = chart.rows.iter().flat_map(ChartRow::texts).map(|text| text.width()).max().unwrap_or(0);
+    let widest_remark = chart.timeline.ending.iter().map(|remark| remark.text.width()).max().unwrap_or(0);
+    let widest_line = widest_remark.max(chart.timeline.title.width());
+    (columns_end + widest_caption * LETTER).max(widest_line * LETTER) + 3 * LETTER
+}
+
+fn text(x: usize, y: usize, style: &str, content: &str) -> String {
+    format!(r#"<text x="{x}" y="{y}" {style}>{}</text>"#, html_escape::encode_text(&inert(content)))
+}
+
+impl Canvas {
+    fn new(chart: &Chart) -> Self {
+        let widest_name = chart.column_names().map(|name| name.width()).max().unwrap_or(0);
+        let column_width = (widest_name + 2).max(8) * LETTER;
+        let columns_end = COLUMNS_X + chart.columns.len() * column_width;
+        Canvas { column_width, columns_end, y: FIRST_ROW_Y, loop_top: None, elements: Vec::new() }
+    }
+
+    fn x_of(&self, column: usize) -> usize {
+        COLUMNS_X + self.column_width / 2 + column * self.column_width
+    }
+
+    fn add_row(&mut self, row: &ChartRow) {
+        self.add_drawing(&row.drawing);
+        if !matches!(row.drawing, Drawing::LoopStart) {
+            self.elements.push(text(STEP_X, self.y, NUMBER_STYLE, &row.steps.end().to_string()));
+            self.elements.push(text(TIME_X, self.y, NUMBER_STYLE, &row.time.to_string()));
+        }
+        for line in row.texts() {
+            let is_bold = *line == row.caption && !matches!(row.drawing, Drawing::Ticks);
+            let style = if is_bold { BOLD_STYLE } else { DETAIL_STYLE };
+            self.elements.push(text(self.columns_end + LETTER, self.y, style, line));
+            self.y += LINE;
+        }
+        self.y += ROW_GAP;
+    }
+
+    fn add_drawing(&mut self, drawing: &Drawing) {
+        // Level with the middle of the letters.
+        let y = self.y - 4;
+        match drawing {
+            Drawing::LoopStart => self.loop_top = Some(self.y - LINE + 2),
+            Drawing::Ticks => {
+                let line = format!("M{COLUMNS_X} {y}H{}", self.columns_end);
+                self.elements.push(format!(r##"<path d="{line}" stroke="#999" stroke-dasharray="2 4"/>"##));
+            }
+            Drawing::Mark(columns) => {
+                for &column in columns {
+                    self.elements.push(format!(r#"<circle cx="{}" cy="{y}" r="4"/>"#, self.x_of(column)));
+                }
+            }
+            Drawing::Arrow { from, to } => {
+                let start = self.x_of(*from);
+                self.elements.push(format!(r#"<circle cx="{start}" cy="{y}" r="2.5"/>"#));
+                for &column in to {
+                    let line = format!("M{start} {y}H{}", self.x_of(column));
+                    self.elements.push(format!(r##"<path d="{line}" stroke="#000" marker-end="url(#head)"/>"##));
+                }
+            }
+        }
+    }
 }

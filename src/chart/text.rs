@@ -1,158 +1,189 @@
 //! The chart for a terminal.
 
-use super::{Chart, Drawing, Row};
+use super::{Chart, ChartRow, Drawing};
 use crate::console::{FAINT, OPEN, STRONG, counted, inert, paint};
-use crate::trace::explain::Remark;
+use crate::trace::remark::Remark;
 use rendez_compiler::Sources;
 use unicode_width::UnicodeWidthStr;
 
+/// As the number of rows to draw.
+pub const ALL_ROWS: usize = usize::MAX;
+
 /// Past this many characters, each instance's changes get a line of their own.
 const CAPTION_WIDTH: usize = 72;
+/// Past this many characters, the names of the columns take turns on two lines, which keeps the chart narrow.
+const HEADER_WIDTH: usize = 60;
+/// From one lifeline to the next, so that an arrow has room.
+const LEAST_COLUMN_WIDTH: usize = 4;
 /// The names of the columns come again after so many rows.
-const PAGE: usize = 40;
+const ROWS_PER_PAGE: usize = 40;
+
+/// At most the last `most_rows` rows, then the remarks on how the run ends.
+pub fn draw(chart: &Chart, sources: &Sources, most_rows: usize) -> String {
+    let mut lines = Vec::new();
+    let skipped = chart.rows.len().saturating_sub(most_rows);
+    if skipped > 0 {
+        let steps = counted(chart.rows[skipped].steps.start().saturating_sub(1), "step");
+        lines.push(paint(FAINT, format!("({steps} before these; `rendez replay` shows all)")));
+    }
+    if !chart.rows.is_empty() {
+        lines.push(draw_rows(chart, most_rows) + "\n");
+    }
+    if chart.timeline.frames.is_empty() {
+        lines.push("In the first state:".into());
+    }
+    for remark in &chart.timeline.ending {
+        lines.push(draw_remark(remark, sources));
+    }
+    lines.join("\n") + "\n"
+}
+
+/// At most the last `most_rows` rows.
+pub fn draw_rows(chart: &Chart, most_rows: usize) -> String {
+    let grid = Grid::new(chart);
+    let skipped = chart.rows.len().saturating_sub(most_rows);
+    let mut lines = Vec::new();
+    for page in chart.rows[skipped..].chunks(ROWS_PER_PAGE) {
+        lines.push(paint(STRONG, &grid.header));
+        for row in page {
+            lines.push(grid.row(row));
+        }
+    }
+    if let Some(start) = chart.timeline.cycle {
+        let picture = String::from_iter(grid.cells('╧', '═'));
+        let loop_end = paint(OPEN, format!("{picture}  and again from step {}", start + 1));
+        lines.push(format!("{}  {loop_end}", grid.margin()));
+    }
+    lines.join("\n")
+}
+
+/// The sentence, and below it the line of source that it is about.
+pub fn draw_remark(remark: &Remark, sources: &Sources) -> String {
+    let text = inert(&remark.text);
+    let Some(span) = remark.span else { return text };
+    let place = paint(FAINT, inert(&sources.position(span).to_string()));
+    let source_line = inert(&sources.line(span).trim().replace('\t', " "));
+    format!("{text}\n    {place}  {source_line:.160}")
+}
 
 struct Grid {
-    /// Where each lifeline stands.
-    lines: Vec<usize>,
-    width: usize,
+    /// By column: the character at which its lifeline stands.
+    lifelines: Vec<usize>,
     header: String,
+    /// Of the step's number, and of the time.
     number_width: usize,
 }
 
 impl Grid {
-    /// With many instances the names take turns on two lines, which keeps the chart narrow.
     fn new(chart: &Chart) -> Self {
-        let number_width = chart.story.frames.len().to_string().len().max(4);
-        let levels = if (0..chart.columns.len()).map(|column| chart.name(column).width() + 2).sum::<usize>() > 60 {
-            2
-        } else {
-            1
-        };
-        let mut lines = Vec::<usize>::new();
-        let mut names = vec![String::new(); levels];
-        for column in 0..chart.columns.len() {
-            let name = chart.name(column);
-            let level = &mut names[column % levels];
-            let start = (level.width() + usize::from(column >= levels))
-                .max(lines.last().map_or(0, |line| (line + 4).saturating_sub(name.width() / 2)));
-            *level += &format!("{}{name}", " ".repeat(start - level.width()));
-            lines.push(start + name.width() / 2);
+        let names_width: usize = chart.column_names().map(|name| name.width() + 2).sum();
+        let line_count = if names_width > HEADER_WIDTH { 2 } else { 1 };
+        let mut name_lines = vec![String::new(); line_count];
+        let mut lifelines: Vec<usize> = Vec::new();
+        for (column, name) in chart.column_names().enumerate() {
+            let line = &mut name_lines[column % line_count];
+            let half = name.width() / 2;
+            let is_first_on_line = column < line_count;
+            let after_last_name = if is_first_on_line { 0 } else { line.width() + 1 };
+            let after_last_lifeline = lifelines.last().map_or(0, |at| (at + LEAST_COLUMN_WIDTH).saturating_sub(half));
+            let start = after_last_name.max(after_last_lifeline);
+            *line += &" ".repeat(start - line.width());
+            *line += name;
+            lifelines.push(start + half);
         }
-        let lead = |level| if level + 1 == levels { ("step", "time") } else { ("", "") };
-        let header = names.iter().enumerate().map(|(level, names)| {
-            format!("{:>number_width$} {:>number_width$}  {names}", lead(level).0, lead(level).1)
-        });
-        Grid {
-            width: lines.last().map_or(0, |line| line + 1),
-            lines,
-            header: header.collect::<Vec<_>>().join("\n"),
-            number_width,
+
+        let number_width = chart.timeline.frames.len().to_string().len().max("step".len());
+        let mut header = Vec::new();
+        for (number, names) in (1..).zip(&name_lines) {
+            let (step, time) = if number == line_count { ("step", "time") } else { ("", "") };
+            header.push(format!("{step:>number_width$} {time:>number_width$}  {names}"));
         }
+        Grid { lifelines, header: header.join("\n"), number_width }
     }
 
-    fn lifelines(&self, line: char, blank: char) -> Vec<char> {
-        let mut cells = vec![blank; self.width];
-        for &at in &self.lines {
-            cells[at] = line;
+    /// Blanks in place of the step's number and the time.
+    fn margin(&self) -> String {
+        " ".repeat(2 * self.number_width + 1)
+    }
+
+    fn cells(&self, on_lifeline: char, between: char) -> Vec<char> {
+        let width = self.lifelines.last().map_or(0, |last| last + 1);
+        let mut cells = vec![between; width];
+        for &at in &self.lifelines {
+            cells[at] = on_lifeline;
         }
         cells
     }
 
     fn picture(&self, drawing: &Drawing) -> String {
-        let mut cells = self.lifelines('│', ' ');
-        match drawing {
-            Drawing::Ticks => cells = self.lifelines('┊', ' '),
-            Drawing::LoopStart => cells = self.lifelines('╪', '═'),
-            Drawing::Mark(columns) => {
-                for &column in columns.iter() {
-                    cells[self.lines[column]] = '●';
-                }
-            }
-            Drawing::Arrow { from, to } => {
-                let start = self.lines[*from];
-                let ends = || to.iter().map(|&column| self.lines[column]);
-                let left = ends().fold(start, usize::min);
-                let right = ends().fold(start, usize::max);
-                for cell in cells[left..right].iter_mut().skip(1) {
-                    *cell = '─';
-                }
-                cells[start] = match (left < start, start < right) {
-                    (true, true) => '┼',
-                    (true, false) => '┤',
-                    (false, true) => '├',
-                    (false, false) => '●',
-                };
-                for end in ends().filter(|&end| end != start) {
-                    (cells[end], cells[if end > start { end - 1 } else { end + 1 }]) =
-                        ('│', if end > start { '▶' } else { '◀' });
-                }
-            }
-        }
-        cells.into_iter().collect()
+        String::from_iter(match drawing {
+            Drawing::Ticks => self.cells('┊', ' '),
+            Drawing::LoopStart => self.cells('╪', '═'),
+            Drawing::Mark(columns) => self.marks(columns),
+            Drawing::Arrow { from, to } => self.arrow(*from, to),
+        })
     }
 
-    fn row(&self, row: &Row) -> String {
+    fn marks(&self, columns: &[usize]) -> Vec<char> {
+        let mut cells = self.cells('│', ' ');
+        for &column in columns {
+            cells[self.lifelines[column]] = '●';
+        }
+        cells
+    }
+
+    fn arrow(&self, from: usize, to: &[usize]) -> Vec<char> {
+        let mut cells = self.cells('│', ' ');
+        let start = self.lifelines[from];
+        let ends: Vec<usize> = to.iter().map(|&column| self.lifelines[column]).collect();
+        let left = ends.iter().copied().fold(start, usize::min);
+        let right = ends.iter().copied().fold(start, usize::max);
+        cells[left..=right].fill('─');
+        cells[start] = match (left < start, start < right) {
+            (true, true) => '┼',
+            (true, false) => '┤',
+            (false, true) => '├',
+            (false, false) => '●',
+        };
+        for end in ends {
+            if end > start {
+                cells[end - 1] = '▶';
+                cells[end] = '│';
+            } else if end < start {
+                cells[end] = '│';
+                cells[end + 1] = '◀';
+            }
+        }
+        cells
+    }
+
+    fn row(&self, row: &ChartRow) -> String {
         let width = self.number_width;
+        let numbers = paint(FAINT, format!("{:>width$} {:>width$}", row.steps.end(), row.time));
         let picture = self.picture(&row.drawing);
         let caption = inert(&row.caption);
-        let numbers = paint(FAINT, format!("{:>width$} {:>width$}", row.steps.end(), row.time));
-        let margin = " ".repeat(2 * width + 1);
         match row.drawing {
-            Drawing::LoopStart => return format!("{margin}  {}", paint(OPEN, format!("{picture}  loop: {caption}"))),
-            Drawing::Ticks => return format!("{numbers}  {}", paint(FAINT, format!("{picture}  {caption}"))),
-            _ => {}
+            Drawing::LoopStart => format!("{}  {}", self.margin(), paint(OPEN, format!("{picture}  loop: {caption}"))),
+            Drawing::Ticks => format!("{numbers}  {}", paint(FAINT, format!("{picture}  {caption}"))),
+            Drawing::Mark(_) | Drawing::Arrow { .. } => {
+                format!("{numbers}  {picture}  {}", self.caption_with_details(&caption, &row.details))
+            }
         }
-        let mut parts: Vec<String> = (!caption.is_empty()).then(|| paint(STRONG, &caption)).into_iter().collect();
-        parts.extend(row.details.iter().map(|detail| inert(detail)));
-        let fits =
-            caption.width() + row.details.iter().map(|detail| detail.width() + 3).sum::<usize>() <= CAPTION_WIDTH;
-        let separator =
-            if fits { "   ".into() } else { format!("\n{margin}  {}    ", self.picture(&Drawing::Mark(Vec::new()))) };
-        format!("{numbers}  {picture}  {}", parts.join(&separator))
     }
-}
 
-pub fn remark(remark: &Remark, sources: &Sources) -> String {
-    let Some(span) = remark.span else { return inert(&remark.text) };
-    let place = inert(&sources.position(span).to_string());
-    format!(
-        "{}\n    {}  {:.160}",
-        inert(&remark.text),
-        paint(FAINT, place),
-        inert(sources.line(span).trim().replace('\t', " ").as_str())
-    )
-}
-
-/// At most the last `most_rows` rows.
-pub fn rows(chart: &Chart, most_rows: usize) -> String {
-    let grid = Grid::new(chart);
-    let skipped = chart.rows.len().saturating_sub(most_rows);
-    let mut lines = Vec::new();
-    for page in chart.rows[skipped..].chunks(PAGE) {
-        lines.push(paint(STRONG, &grid.header));
-        lines.extend(page.iter().map(|row| grid.row(row)));
+    /// On one line if they fit, and otherwise each beside the lifelines on a line of its own.
+    fn caption_with_details(&self, caption: &str, details: &[String]) -> String {
+        const GAP: &str = "   ";
+        let mut parts = Vec::new();
+        if !caption.is_empty() {
+            parts.push(paint(STRONG, caption));
+        }
+        parts.extend(details.iter().map(|detail| inert(detail)));
+        let details_width: usize = details.iter().map(|detail| GAP.len() + detail.width()).sum();
+        if caption.width() + details_width <= CAPTION_WIDTH {
+            return parts.join(GAP);
+        }
+        let lifelines = String::from_iter(self.cells('│', ' '));
+        parts.join(&format!("\n{}  {lifelines}    ", self.margin()))
     }
-    if let Some(start) = chart.story.cycle {
-        let back =
-            format!("{}  and again from step {}", grid.lifelines('╧', '═').into_iter().collect::<String>(), start + 1);
-        lines.push(format!("{}  {}", " ".repeat(2 * grid.number_width + 1), paint(OPEN, back)));
-    }
-    lines.join("\n")
-}
-
-/// At most the last `most_rows` rows, then the story's ending.
-pub fn draw(chart: &Chart, sources: &Sources, most_rows: usize) -> String {
-    let mut lines = Vec::new();
-    if let Some(skipped) = chart.rows.len().checked_sub(most_rows).filter(|&skipped| skipped > 0) {
-        let steps = counted(chart.rows[skipped].steps.start().saturating_sub(1), "step");
-        lines.push(paint(FAINT, format!("({steps} before these; `rendez replay` shows all)")));
-    }
-    if !chart.rows.is_empty() {
-        lines.push(rows(chart, most_rows) + "\n");
-    }
-    if chart.story.frames.is_empty() {
-        lines.push("In the first state:".into());
-    }
-    lines.extend(chart.story.ending.iter().map(|one| remark(one, sources)));
-    lines.join("\n") + "\n"
 }

@@ -1,132 +1,147 @@
 //! `rendez conform`
 
-use crate::console::{BAD, GOOD, OPEN, counted, inert, paint, refuse};
-use crate::inputs::{Purpose, prepare};
+use crate::console::{BAD, GOOD, OPEN, counted, inert, paint};
+use crate::inputs::{Job, prepare_file};
 use crate::report::json;
-use crate::trace::log::Subject;
+use crate::trace::log::{InstanceUnderTest, LogEntry};
 use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
 use rendez_runtime::budget::Stop;
 use rendez_runtime::model::System;
 use rendez_runtime::testing::{ConformanceCheck, Observation};
-use std::io::{BufRead, Read};
+use rendez_runtime::vm::Fault;
+use serde_json::Value as Json;
 
-const LONGEST_LINE: u64 = 1 << 20;
+enum Conformance {
+    Conforms,
+    Departs(Departure),
+    Stopped(Stop),
+}
 
-/// Where a log stops being a behaviour.
+/// Where a log stops being a behaviour of the instance.
 struct Departure {
     line: usize,
     time: u64,
     observation: Observation,
-}
-
-/// The lines that are not blank, with their numbers.
-fn read_log(path: &std::path::Path, subject: Subject) -> Outcome<Vec<(usize, Observation, u64)>> {
-    let name = path.display();
-    let mut reader = std::io::BufReader::new(
-        std::fs::File::open(path).map_err(|error| refuse(format!("cannot read {name}: {error}")))?,
-    );
-    let mut entries = Vec::new();
-    let mut line = String::new();
-    for number in 1.. {
-        line.clear();
-        let wrong = |reason: String| refuse(format!("{name}:{number}: {reason}"));
-        match reader.by_ref().take(LONGEST_LINE).read_line(&mut line).map_err(|error| wrong(error.to_string()))? as u64
-        {
-            0 => break,
-            LONGEST_LINE => return Err(wrong("this line is longer than the limit of 1 MiB".into())),
-            _ => {}
-        }
-        let text = line.trim_start_matches('\u{feff}').trim();
-        if !text.is_empty() {
-            entries.push(subject.parse(text).map(|(observation, times)| (number, observation, times)).map_err(wrong)?);
-        }
-    }
-    if entries.is_empty() { Err(refuse(format!("{name} is empty, so there is nothing to check"))) } else { Ok(entries) }
-}
-
-fn follow(check: &mut ConformanceCheck, log: &[(usize, Observation, u64)]) -> Result<Option<Departure>, Stop> {
-    let mut time = 0u64;
-    for (line, observation, times) in log {
-        let mut done = 0u64;
-        let mut landmark = None;
-        while done < *times {
-            if !check.observe(observation)? {
-                let time = time.saturating_add(done);
-                let observation = observation.clone();
-                return Ok(Some(Departure { line: *line, time, observation }));
-            }
-            done += 1;
-            // Once the ticks of a long silence go round a cycle, its further rounds need not be gone through.
-            match &landmark {
-                Some((states, since)) if *states == check.states => done = times - (times - done) % (done - since),
-                _ if done.is_power_of_two() && done < *times => landmark = Some((check.states.clone(), done)),
-                _ => {}
-            }
-        }
-        time = time.saturating_add(if *observation == Observation::Tick { *times } else { 0 });
-    }
-    Ok(None)
+    /// A run-time error that the instance meets there.
+    fault: Option<Fault>,
+    /// What the instance could do instead, apart from inputs.
+    possible: Vec<Observation>,
 }
 
 pub fn run(args: &args::Conform) -> Outcome {
     let arena = Arena::new();
     let watchdog = Watchdog::start(&args.limits).catch_interrupts();
-    let mut inputs = prepare(&arena, std::slice::from_ref(&args.file), &args.selection, &[], Purpose::Run)?;
-    let job = inputs[0].only_job()?;
+    let mut input = prepare_file(&arena, &args.file, &args.selection)?;
+    let job = input.only_job()?;
     let system = System::new(&job.program, &watchdog.budget);
-    let subject = Subject::find(&job, "--of", &args.of)?;
-    let log = read_log(&args.log, subject)?;
-    let name = inert(&args.log.display().to_string());
-    let who = subject.name();
-    let followed =
-        ConformanceCheck::new(&system, subject.instance).and_then(|mut check| Ok((follow(&mut check, &log)?, check)));
-    let (status, details, text) = match followed {
-        Err(stop) => (
-            Status::Inconclusive,
-            serde_json::json!({"conforms": null, "stopped": json::stop_name(stop)}),
-            paint(OPEN, format!("Inconclusive: {}.", watchdog.explain(stop))),
-        ),
-        Ok((None, _)) => (
-            Status::AsExpected,
-            serde_json::json!({"conforms": true}),
-            format!("{name} {} of {who} ({}).", paint(GOOD, "is a behaviour"), counted(log.len(), "line")),
-        ),
-        Ok((Some(Departure { line, time, observation }), mut check)) => {
-            let what = match &observation {
-                Observation::Tick => format!("time cannot pass, since {who} has an urgent step to take first"),
-                Observation::Input { .. } => format!("{who} does not take {}", subject.line(&observation, 1)),
-                Observation::Output(_) => format!("{who} cannot send {}", subject.line(&observation, 1)),
-            };
-            let mut lines = vec![format!("{name}:{line}: {} at time {time}: {what}.", paint(BAD, "the log departs"))];
-            lines.extend(check.fault.as_ref().map(|fault| {
-                format!("It meets an error there: {} ({}).", inert(&fault.message), job.sources.position(fault.span))
-            }));
-            let possible: Vec<_> = check.possible().iter().map(|observation| subject.line(observation, 1)).collect();
-            lines.push(
-                if possible.is_empty() {
-                    "There it can neither send nor let time pass."
-                } else {
-                    "Apart from inputs, these are possible there:"
-                }
-                .into(),
-            );
-            lines.extend(possible.iter().map(|line| format!("  {line}")));
-            (
-                Status::Unexpected,
-                serde_json::json!({"conforms": false, "line": line, "time": time, "possible": possible}),
-                lines.join("\n"),
-            )
-        }
-    };
+    let tested = InstanceUnderTest::find(&job, "--of", &args.of)?;
+    let log = tested.read_log(&args.log)?;
+    let conformance = check_log(&system, tested, &log).unwrap_or_else(Conformance::Stopped);
+
     if args.json {
-        let mut run = json::identity(&job);
-        run.insert("instance".into(), who.into());
-        run.extend(json::object(details));
-        json::print_runs(vec![run]);
+        print_json(&job, tested, &conformance);
     } else {
-        say!("{text}");
+        let log_name = inert(&args.log.display().to_string());
+        match &conformance {
+            Conformance::Conforms => {
+                let lines = counted(log.len(), "line");
+                say!("{log_name} {} of {} ({lines}).", paint(GOOD, "is a behaviour"), tested.name());
+            }
+            Conformance::Departs(departure) => show_departure(&job, tested, &log_name, departure),
+            Conformance::Stopped(stop) => {
+                say!("{}", paint(OPEN, format!("Inconclusive: {}.", watchdog.explain(*stop))))
+            }
+        }
     }
-    Ok(status)
+    Ok(match conformance {
+        Conformance::Conforms => Status::AsExpected,
+        Conformance::Departs(_) => Status::Unexpected,
+        Conformance::Stopped(_) => Status::Inconclusive,
+    })
+}
+
+fn check_log<'s>(system: &'s System<'s>, tested: InstanceUnderTest, log: &[LogEntry]) -> Result<Conformance, Stop> {
+    let mut check = ConformanceCheck::new(system, tested.instance)?;
+    let mut time = 0u64;
+    for entry in log {
+        let accepted = observe_repeatedly(&mut check, &entry.observation, entry.count)?;
+        if entry.observation == Observation::Tick {
+            time = time.saturating_add(accepted);
+        }
+        if accepted < entry.count {
+            let fault = check.fault.clone();
+            let possible = check.possible();
+            let observation = entry.observation.clone();
+            return Ok(Conformance::Departs(Departure { line: entry.line, time, observation, fault, possible }));
+        }
+    }
+    Ok(Conformance::Conforms)
+}
+
+/// How many of `count` equal observations in a row the instance allows.
+///
+/// A log can hold billions of ticks. The sets of states that they lead through must repeat, so the cycle is
+/// found, as in Brent's algorithm, and its whole rounds are skipped.
+fn observe_repeatedly(check: &mut ConformanceCheck, observation: &Observation, count: u64) -> Result<u64, Stop> {
+    let mut accepted = 0;
+    let mut saved_states = None;
+    let mut saved_after = 0;
+    while accepted < count && check.observe(observation)? {
+        accepted += 1;
+        if saved_states.as_ref() == Some(&check.states) {
+            let period = accepted - saved_after;
+            let remaining = (count - accepted) % period;
+            accepted = count - remaining;
+        } else if accepted.is_power_of_two() && accepted < count {
+            saved_states = Some(check.states.clone());
+            saved_after = accepted;
+        }
+    }
+    Ok(accepted)
+}
+
+fn show_departure(job: &Job, tested: InstanceUnderTest, log_name: &str, departure: &Departure) {
+    let Departure { line, time, observation, fault, possible } = departure;
+    let who = tested.name();
+    let reason = match observation {
+        Observation::Tick => format!("time cannot pass, since {who} has an urgent step to take first"),
+        Observation::Input { .. } => format!("{who} does not take {}", tested.log_line(observation, 1)),
+        Observation::Output(_) => format!("{who} cannot send {}", tested.log_line(observation, 1)),
+    };
+    say!("{log_name}:{line}: {} at time {time}: {reason}.", paint(BAD, "the log departs"));
+    if let Some(fault) = fault {
+        say!("It meets an error there: {} ({}).", inert(&fault.message), job.sources.position(fault.span));
+    }
+    if possible.is_empty() {
+        say!("There it can neither send nor let time pass.");
+    } else {
+        say!("Apart from inputs, these are possible there:");
+    }
+    for observation in possible {
+        say!("  {}", tested.log_line(observation, 1));
+    }
+}
+
+fn print_json(job: &Job, tested: InstanceUnderTest, conformance: &Conformance) {
+    let mut run = json::identity(job);
+    run.insert("instance".into(), tested.name().into());
+    match conformance {
+        Conformance::Conforms => {
+            run.insert("conforms".into(), true.into());
+        }
+        Conformance::Departs(departure) => {
+            let possible = departure.possible.iter().map(|observation| tested.log_line(observation, 1));
+            run.insert("conforms".into(), false.into());
+            run.insert("line".into(), departure.line.into());
+            run.insert("time".into(), departure.time.into());
+            run.insert("possible".into(), possible.collect());
+        }
+        Conformance::Stopped(stop) => {
+            run.insert("conforms".into(), Json::Null);
+            run.insert("stopped".into(), json::stop_name(*stop).into());
+        }
+    }
+    json::print_runs(vec![run]);
 }

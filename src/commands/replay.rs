@@ -1,18 +1,35 @@
 //! `rendez replay`
 
-use crate::args::{self, Format};
+use crate::args::{self, ChartFormat};
+use crate::chart::text::ALL_ROWS;
 use crate::chart::{self, Chart};
 use crate::console::{BAD, GOOD, counted, inert, paint, refuse, warn};
-use crate::trace::explain::{Remark, explain};
-use crate::trace::itf::{self, Recording};
-use crate::trace::log::Subject;
-use crate::trace::matching::{self, Replayed};
-use crate::trace::story::Story;
+use crate::inputs::Job;
+use crate::trace::explain::explain;
+use crate::trace::itf;
+use crate::trace::log::InstanceUnderTest;
+use crate::trace::matching::match_recording;
+use crate::trace::recording::Recording;
+use crate::trace::remark::Remark;
+use crate::trace::timeline::Timeline;
 use crate::{Outcome, Status};
 use rendez_compiler::Arena;
 use rendez_runtime::budget::Budget;
-use rendez_runtime::ledger::{Shows, replay_run};
-use rendez_runtime::model::System;
+use rendez_runtime::ledger::{Replayed, Shows, replay_run};
+use rendez_runtime::model::{Path, System};
+use serde_json::json;
+
+/// A saved trace, checked against the model as it is now.
+struct CheckedTrace {
+    /// As far as it is possible.
+    path: Path,
+    shows: Shows,
+    /// An error says why the run does not show what it was saved for.
+    result: Result<Replayed, Vec<Remark>>,
+    is_same_model: bool,
+    /// The first value that is not as saved.
+    changed_value: Option<String>,
+}
 
 pub fn run(args: &args::Replay) -> Outcome {
     let arena = Arena::new();
@@ -21,81 +38,125 @@ pub fn run(args: &args::Replay) -> Outcome {
     let mut input = recording.load_model(&arena, &args.trace, args.file.as_deref(), &args.definitions)?;
     let job = input.only_job()?;
     let system = System::new(&job.program, &budget);
-    let shows = recording.shows(&job.program)?;
-    let Replayed { path, departure, drift } = matching::replay(&job, &system, &recording);
+    let trace = CheckedTrace::new(&job, &system, &recording)?;
 
-    let is_same_model = recording.meta.model == itf::digest(&job);
-    let checked = match (departure, drift.as_ref()) {
-        (Some(remarks), _) => Err(remarks),
-        (None, Some(drift)) if is_same_model => {
-            Err(vec![Remark::plain(format!("The trace does not match its model: {drift}."))])
-        }
-        (None, _) => match replay_run(&system, &path, shows) {
-            Ok(Ok(shown)) => Ok(shown),
-            Ok(Err(reason)) => Err(vec![Remark::plain(format!("Every step is still possible, but {reason}."))]),
-            Err(_) => return Err(refuse("there is not enough memory to check this trace")),
-        },
-    };
-    let replays = checked.is_ok();
-    if args.expect_gone && is_same_model && !replays {
-        let reason =
-            checked.err().and_then(|remarks| remarks.into_iter().next()).map(|remark| remark.text).unwrap_or_default();
-        return Err(refuse(format!(
-            "{} is damaged: the model has not changed, yet it does not replay. {reason}",
-            args.trace.display()
-        )));
+    // A damaged file must not pass for a fault that has been mended.
+    if args.expect_gone
+        && trace.is_same_model
+        && let Err(remarks) = &trace.result
+    {
+        let name = args.trace.display();
+        let reason = remarks.first().map_or("", |remark| &remark.text);
+        return Err(refuse(format!("{name} is damaged: the model has not changed, yet it does not replay. {reason}")));
     }
-    let status = if replays == args.expect_gone { Status::Unexpected } else { Status::AsExpected };
-    if let Some(name) = &args.log_of {
-        let subject = Subject::find(&job, "--log-of", name)?;
-        let lines = subject.lines(&system, &path);
-        for line in lines.iter() {
-            say!("{line}");
-        }
-        if !replays {
-            warn("the trace does not replay; the log has the part that does");
-        } else if lines.is_empty() {
-            warn(format!("the log is empty: no time passes, and {} neither takes nor sends", subject.name()));
-        }
-        return Ok(status);
+    match &args.log_of {
+        Some(instance) => show_log(&job, &system, &trace, instance)?,
+        None => show_run(args, &job, &system, &trace, recording.meta.claim.as_deref())?,
     }
-    let mut ending = checked.map_or_else(|remarks| remarks, |shown| explain(&job, &system, &path, shows, shown));
-    ending.extend(
-        drift
-            .filter(|_| !is_same_model)
-            .map(|drift| Remark::plain(format!("The values have changed since this was saved: {drift}."))),
-    );
+    Ok(trace.status(args))
+}
 
-    let subject = recording.meta.claim.as_ref().map_or(String::new(), |claim| format!(", {}", inert(claim)));
-    let story =
-        Story::tell(&job, &system, &path, format!("{}: scenario {}{subject}", job.file_name(), job.title()), ending);
-    let chart = Chart::new(&story, &args.view)?;
-    let verdict = match (replays, shows) {
-        (true, Shows::Violation(_)) => {
-            format!("The trace replays: the claim fails after {}.", counted(path.length(), "step"))
+impl CheckedTrace {
+    fn new<'s>(job: &Job, system: &'s System<'s>, recording: &Recording) -> Outcome<Self> {
+        let shows = recording.shows(&job.program)?;
+        let matched = match_recording(job, system, recording);
+        let is_same_model = recording.meta.model == itf::digest(job);
+        let result = if let Some(remarks) = matched.departure {
+            Err(remarks)
+        } else if is_same_model && let Some(change) = &matched.changed_value {
+            Err(vec![Remark::plain(format!("The trace does not match its model: {change}."))])
+        } else {
+            match replay_run(system, &matched.path, shows) {
+                Ok(Ok(replayed)) => Ok(replayed),
+                Ok(Err(reason)) => Err(vec![Remark::plain(format!("Every step is still possible, but {reason}."))]),
+                Err(_) => return Err(refuse("there is not enough memory to check this trace")),
+            }
+        };
+        Ok(CheckedTrace { path: matched.path, shows, result, is_same_model, changed_value: matched.changed_value })
+    }
+
+    fn replays(&self) -> bool {
+        self.result.is_ok()
+    }
+
+    fn status(&self, args: &args::Replay) -> Status {
+        let should_replay = !args.expect_gone;
+        if self.replays() == should_replay { Status::AsExpected } else { Status::Unexpected }
+    }
+
+    /// The remarks below the chart.
+    fn ending<'s>(&self, job: &Job, system: &'s System<'s>) -> Vec<Remark> {
+        let mut remarks = match &self.result {
+            Ok(replayed) => explain(job, system, &self.path, self.shows, *replayed),
+            Err(remarks) => remarks.clone(),
+        };
+        if !self.is_same_model
+            && let Some(change) = &self.changed_value
+        {
+            remarks.push(Remark::plain(format!("The values have changed since this was saved: {change}.")));
         }
-        (true, _) => "The trace replays.".into(),
-        (false, _) if args.expect_gone => "The trace no longer replays, as expected.".into(),
-        (false, _) => "The trace does not replay.".into(),
-    };
+        remarks
+    }
+
+    fn verdict_line(&self, args: &args::Replay) -> String {
+        let text = if self.replays() && matches!(self.shows, Shows::Violation(_)) {
+            format!("The trace replays: the claim fails after {}.", counted(self.path.length(), "step"))
+        } else if self.replays() {
+            "The trace replays.".into()
+        } else if args.expect_gone {
+            "The trace no longer replays, as expected.".into()
+        } else {
+            "The trace does not replay.".into()
+        };
+        paint(if self.status(args) == Status::AsExpected { GOOD } else { BAD }, text)
+    }
+}
+
+fn show_log(job: &Job, system: &System, trace: &CheckedTrace, instance: &str) -> Outcome<()> {
+    let tested = InstanceUnderTest::find(job, "--log-of", instance)?;
+    let lines = tested.log_lines(system, &trace.path);
+    for line in &lines {
+        say!("{line}");
+    }
+    if !trace.replays() {
+        warn("the trace does not replay; the log has the part that does");
+    } else if lines.is_empty() {
+        warn(format!("the log is empty: no time passes, and {} neither takes nor sends", tested.name()));
+    }
+    Ok(())
+}
+
+fn show_run<'s>(
+    args: &args::Replay,
+    job: &Job,
+    system: &'s System<'s>,
+    trace: &CheckedTrace,
+    claim: Option<&str>,
+) -> Outcome<()> {
+    let mut title = format!("{}: scenario {}", job.file_name(), job.title());
+    if let Some(claim) = claim {
+        title += &format!(", {}", inert(claim));
+    }
+    let timeline = Timeline::new(job, system, &trace.path, title, trace.ending(job, system));
+    // Also with `--json`, since it checks the names in `--only` and `--fold`.
+    let chart = Chart::new(&timeline, &args.view)?;
+    if args.json {
+        let remarks: Vec<&str> = timeline.ending.iter().map(|remark| remark.text.as_str()).collect();
+        let steps = trace.path.length();
+        say!("{:#}", json!({"replays": trace.replays(), "steps": steps, "claim": claim, "remarks": remarks}));
+        return Ok(());
+    }
     match args.format {
-        _ if args.json => {
-            let remarks: Vec<&str> = story.ending.iter().map(|remark| remark.text.as_str()).collect();
-            say!(
-                "{:#}",
-                serde_json::json!({"replays": replays, "steps": path.length(), "claim": recording.meta.claim, "remarks": remarks})
-            );
+        ChartFormat::Text => {
+            say!("{}\n\n{}", timeline.title, chart::text::draw(&chart, job.sources, ALL_ROWS));
+            say!("{}", trace.verdict_line(args));
         }
-        Format::Text => {
-            say!("{}\n\n{}", story.title, chart::text::draw(&chart, job.sources, usize::MAX));
-            say!("{}", paint(if replays == args.expect_gone { BAD } else { GOOD }, verdict));
-        }
-        Format::Mermaid => say!("{}", chart::mermaid::draw(&chart)),
-        Format::Svg => say!("{}", chart::svg::draw(&chart)),
-        Format::Html => say!("{}", chart::html::draw(&chart, job.sources)),
+        ChartFormat::Mermaid => say!("{}", chart::mermaid::draw(&chart)),
+        ChartFormat::Svg => say!("{}", chart::svg::draw(&chart)),
+        ChartFormat::Html => say!("{}", chart::html::draw(&chart, job.sources)),
     }
-    if !replays && args.format != Format::Text {
+    if !trace.replays() && args.format != ChartFormat::Text {
         warn("the trace does not replay; the chart shows the part that does");
     }
-    Ok(status)
+    Ok(())
 }

@@ -1,86 +1,122 @@
 //! `rendez tests`
 
 use crate::console::{OPEN, counted, inert, paint, refuse};
-use crate::inputs::{Job, Purpose, prepare};
+use crate::inputs::{Job, prepare_file};
 use crate::report::json::{self, Object};
 use crate::trace::folder::{file_stem, save_as};
-use crate::trace::log::Subject;
-use crate::trace::story::transition_title;
+use crate::trace::log::InstanceUnderTest;
+use crate::trace::wording::transition_title;
 use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
-use rendez_runtime::bytecode::Trigger;
+use rendez_runtime::budget::Stop;
+use rendez_runtime::bytecode::{Transition, Trigger};
 use rendez_runtime::ledger::Shows;
 use rendez_runtime::model::{Path, System};
-use rendez_runtime::testing::{Observation, tour};
+use rendez_runtime::testing::tour;
+use serde_json::json;
+use std::io;
 use std::path::PathBuf;
+
+/// One run, saved both as a trace and as a log.
+struct SavedTest {
+    trace: PathBuf,
+    log: PathBuf,
+    length: usize,
+}
+
+#[derive(Default)]
+struct TestSuite<'p> {
+    tests: Vec<SavedTest>,
+    covered: Vec<&'p Transition>,
+    uncovered: Vec<&'p Transition>,
+    /// Why the search for runs ended early.
+    stop: Option<Stop>,
+}
 
 pub fn run(args: &args::Tests) -> Outcome {
     let arena = Arena::new();
     let watchdog = Watchdog::start(&args.limits).catch_interrupts();
-    let mut inputs = prepare(&arena, std::slice::from_ref(&args.file), &args.selection, &[], Purpose::Run)?;
-    let job = inputs[0].only_job()?;
+    let mut input = prepare_file(&arena, &args.file, &args.selection)?;
+    let job = input.only_job()?;
     let system = System::new(&job.program, &watchdog.budget);
-    let subject = Subject::find(&job, "--of", &args.of)?;
-    let (found, _) = watchdog.during(&job.title(), || tour(&system, subject.instance));
-    let mut written = Vec::new();
+    let tested = InstanceUnderTest::find(&job, "--of", &args.of)?;
+    let (found, _) = watchdog.during(&job.title(), || tour(&system, tested.instance));
+
+    let mut suite = TestSuite { stop: found.stop, ..TestSuite::default() };
     for (number, path) in (1..).zip(&found.runs) {
-        let stem = file_stem(&job, &format!("{}.test-{number}", subject.name()));
-        let files = ["itf.json", "jsonl"].map(|extension| args.traces.join(format!("{stem}.{extension}")));
-        save(&job, &system, subject, path, &files)
-            .map_err(|error| refuse(format!("cannot write {}: {error}", files[0].display())))?;
-        written.push((files.map(|file| file.display().to_string()), path.length()));
+        let stem = file_stem(&job, &format!("{}.test-{number}", tested.name()));
+        let test = SavedTest {
+            trace: args.traces.join(format!("{stem}.itf.json")),
+            log: args.traces.join(format!("{stem}.jsonl")),
+            length: path.length(),
+        };
+        if let Err(error) = test.write(&job, &system, tested, path) {
+            return Err(refuse(format!("cannot write {}: {error}", test.trace.display())));
+        }
+        suite.tests.push(test);
     }
-    let all = job.program.module_of(subject.instance).transitions.iter().zip(&found.covered);
-    let (covered, missed): (Vec<_>, Vec<_>) =
-        all.filter(|(one, _)| !matches!(one.trigger, Trigger::Initialize)).partition(|(_, covered)| **covered);
+    for (transition, &is_covered) in job.program.module_of(tested.instance).transitions.iter().zip(&found.covered) {
+        if matches!(transition.trigger, Trigger::Initialize) {
+            continue;
+        }
+        if is_covered {
+            suite.covered.push(transition);
+        } else {
+            suite.uncovered.push(transition);
+        }
+    }
+
     if args.json {
-        let tests: Vec<_> = written
-            .iter()
-            .map(|([trace, log], length)| serde_json::json!({"trace": trace, "log": log, "length": length}))
-            .collect();
-        let [covered, missed] =
-            [covered, missed].map(|list| list.iter().map(|(one, _)| transition_title(one)).collect::<Vec<_>>());
-        let mut run = json::identity(&job);
-        run.extend(json::object(serde_json::json!({"instance": subject.name(), "complete": found.stop.is_none(), "tests": tests, "covered": covered, "uncovered": missed})));
-        json::print_runs(vec![run]);
+        suite.print_json(&job, tested);
     } else {
-        for ([trace, log], length) in written.iter() {
-            say!("{} ({})\n{}", inert(trace), counted(*length, "step"), inert(log));
-        }
-        say!(
-            "Covered {} of the {} of {} with {}.",
-            covered.len(),
-            counted(covered.len() + missed.len(), "transition"),
-            subject.name(),
-            counted(written.len(), "test")
-        );
-        let why = found
-            .stop
-            .map_or("never fires in this scenario".into(), |stop| format!("not reached: {}", watchdog.explain(stop)));
-        for (one, _) in missed.iter() {
-            say!(
-                "  {} `{}` ({})",
-                paint(OPEN, format!("{why}:")),
-                inert(&transition_title(one)),
-                job.sources.position(one.span)
-            );
-        }
+        suite.show(&job, tested, &watchdog);
     }
-    Ok(found.stop.map_or(Status::AsExpected, |_| Status::Inconclusive))
+    Ok(if suite.stop.is_some() { Status::Inconclusive } else { Status::AsExpected })
 }
 
-fn save<'s>(
-    job: &Job,
-    system: &'s System<'s>,
-    subject: Subject,
-    path: &Path,
-    [trace, log]: &[PathBuf; 2],
-) -> std::io::Result<()> {
-    let seen: Vec<Option<Observation>> =
-        path.labels.iter().map(|&label| system.observation(label, subject.instance)).collect();
-    save_as(trace, job, system, path, Shows::Nothing, &|position| {
-        Object::from_iter([("observed".into(), subject.itf(seen[position].as_ref()))])
-    })?;
-    std::fs::write(log, subject.lines(system, path).into_iter().map(|line| line + "\n").collect::<String>())
+impl SavedTest {
+    fn write<'s>(&self, job: &Job, system: &'s System<'s>, tested: InstanceUnderTest, path: &Path) -> io::Result<()> {
+        let observed = |position: usize| {
+            let observation = system.observation(path.labels[position], tested.instance);
+            Object::from_iter([("observed".into(), tested.itf_value(observation.as_ref()))])
+        };
+        save_as(&self.trace, job, system, path, Shows::Nothing, &observed)?;
+        let log: String = tested.log_lines(system, path).into_iter().map(|line| line + "\n").collect();
+        std::fs::write(&self.log, log)
+    }
+
+    fn to_json(&self) -> serde_json::Value {
+        json!({"trace": self.trace.to_string_lossy(), "log": self.log.to_string_lossy(), "length": self.length})
+    }
+}
+
+impl TestSuite<'_> {
+    fn print_json(&self, job: &Job, tested: InstanceUnderTest) {
+        let mut run = json::identity(job);
+        run.insert("instance".into(), tested.name().into());
+        run.insert("complete".into(), self.stop.is_none().into());
+        run.insert("tests".into(), self.tests.iter().map(SavedTest::to_json).collect());
+        run.insert("covered".into(), self.covered.iter().copied().map(transition_title).collect());
+        run.insert("uncovered".into(), self.uncovered.iter().copied().map(transition_title).collect());
+        json::print_runs(vec![run]);
+    }
+
+    fn show(&self, job: &Job, tested: InstanceUnderTest, watchdog: &Watchdog) {
+        for test in &self.tests {
+            say!("{} ({})", inert(&test.trace.to_string_lossy()), counted(test.length, "step"));
+            say!("{}", inert(&test.log.to_string_lossy()));
+        }
+        let transitions = counted(self.covered.len() + self.uncovered.len(), "transition");
+        let tests = counted(self.tests.len(), "test");
+        say!("Covered {} of the {transitions} of {} with {tests}.", self.covered.len(), tested.name());
+        let reason = match self.stop {
+            Some(stop) => format!("not reached: {}:", watchdog.explain(stop)),
+            None => "never fires in this scenario:".into(),
+        };
+        for transition in &self.uncovered {
+            let title = inert(&transition_title(transition));
+            say!("  {} `{title}` ({})", paint(OPEN, &reason), job.sources.position(transition.span));
+        }
+    }
 }

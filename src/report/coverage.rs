@@ -2,7 +2,7 @@
 
 use crate::console::{FAINT, OPEN, counted, inert, paint};
 use crate::inputs::Job;
-use crate::trace::story::{describe_output, transition_title};
+use crate::trace::wording::{describe_output, transition_title};
 use rendez_runtime::bytecode::{ClaimKind, Mark, NoteKind, Span, Trigger};
 use rendez_runtime::model::System;
 use rendez_runtime::space::Coverage;

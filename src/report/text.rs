@@ -7,7 +7,7 @@ use crate::chart::{self, Chart};
 use crate::console::{BAD, FAINT, GOOD, OPEN, counted, inert, paint};
 use crate::inputs::Job;
 use crate::trace::explain::explain;
-use crate::trace::story::Story;
+use crate::trace::timeline::Timeline;
 use crate::watchdog::Watchdog;
 use rendez_runtime::bytecode::{ClaimKind, Expected};
 use rendez_runtime::model::System;
@@ -149,8 +149,8 @@ pub fn show_findings<'s>(job: &Job, system: &'s System<'s>, findings: &[Finding]
 
 pub fn show_chart<'s>(job: &Job, system: &'s System<'s>, exhibit: &Exhibit) {
     let ending = explain(job, system, &exhibit.path, exhibit.shows, exhibit.shown);
-    let story = Story::tell(job, system, &exhibit.path, String::new(), ending);
-    if let Ok(chart) = Chart::new(&story, &View::default()) {
+    let timeline = Timeline::new(job, system, &exhibit.path, String::new(), ending);
+    if let Ok(chart) = Chart::new(&timeline, &View::default()) {
         say!("\n{}", chart::text::draw(&chart, job.sources, CHART_ROWS));
     }
 }

@@ -20,39 +20,44 @@ pub struct TraceFolder {
     has_warned: bool,
 }
 
+/// `extra_variables` gives further variables for each position of the run.
 pub fn save_as<'s>(
     file: &std::path::Path,
     job: &Job,
     system: &'s System<'s>,
     path: &Path,
     shows: Shows,
-    extra: &dyn Fn(usize) -> Object,
+    extra_variables: &dyn Fn(usize) -> Object,
 ) -> io::Result<()> {
-    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(".".as_ref());
+    let folder = match file.parent() {
+        Some(folder) if !folder.as_os_str().is_empty() => folder,
+        _ => ".".as_ref(),
+    };
     std::fs::create_dir_all(folder)?;
     let meta = Meta::new(job, shows, folder)?;
     let mut out = io::BufWriter::new(std::fs::File::create(file)?);
-    itf::write(&mut out, job, system, path, &meta, extra)?;
+    itf::write(&mut out, job, system, path, &meta, extra_variables)?;
     out.flush()
 }
 
-/// The parts joined by dots, without anything that a shell or a file system would trip over.
+/// The source file, the scenario, the chosen constants and `subject`, joined by dots.
 pub fn file_stem(job: &Job, subject: &str) -> String {
-    let constants = job.constants.iter().filter(|one| one.is_chosen).map(|one| format!("{}={}", one.name, one.value));
-    let source = job.path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-    let parts =
-        [source, job.run.scenario.clone()].into_iter().chain(constants).chain(subject.split('.').map(String::from));
-    let tame = |part: String| {
-        part.split(|letter: char| !letter.is_alphanumeric() && !"_=-.".contains(letter))
-            .filter(|piece| !piece.is_empty())
-            .collect::<Vec<_>>()
-            .join("-")
-    };
-    let mut stem = parts.map(tame).collect::<Vec<_>>().join(".");
-    while stem.len() > LONGEST_STEM {
-        stem.pop();
+    let source = job.path.file_stem().unwrap_or_default().to_string_lossy();
+    let mut parts = vec![sanitize(&source), sanitize(&job.run.scenario)];
+    for setting in job.chosen_constants() {
+        parts.push(sanitize(&format!("{}={}", setting.name, setting.value)));
     }
+    parts.extend(subject.split('.').map(sanitize));
+    let mut stem = parts.join(".");
+    stem.truncate(stem.floor_char_boundary(LONGEST_STEM));
     stem
+}
+
+/// Puts a hyphen for whatever a shell or a file system would trip over.
+fn sanitize(text: &str) -> String {
+    let is_unsafe = |letter: char| !letter.is_alphanumeric() && !"_=-.".contains(letter);
+    let pieces: Vec<&str> = text.split(is_unsafe).filter(|piece| !piece.is_empty()).collect();
+    pieces.join("-")
 }
 
 impl TraceFolder {
@@ -62,44 +67,64 @@ impl TraceFolder {
 
     /// A verdict is worth more than its file, so a folder that cannot be written only draws a warning.
     pub fn save<'s>(&mut self, job: &Job, system: &'s System<'s>, path: &Path, shows: Shows) -> Option<PathBuf> {
-        let saved = self
-            .choose_name(job, shows)
-            .and_then(|file| save_as(&file, job, system, path, shows, &|_| Object::new()).map(|()| file));
-        if let Err(error) = &saved
-            && !std::mem::replace(&mut self.has_warned, true)
-        {
-            warn(format!("cannot save traces in {}: {error}", self.folder.display()));
+        match self.try_save(job, system, path, shows) {
+            Ok(file) => Some(file),
+            Err(error) => {
+                if !self.has_warned {
+                    warn(format!("cannot save traces in {}: {error}", self.folder.display()));
+                    self.has_warned = true;
+                }
+                None
+            }
         }
-        saved.ok()
     }
 
-    /// A file is written over only by a trace of the same thing.
-    fn choose_name(&mut self, job: &Job, shows: Shows) -> io::Result<PathBuf> {
+    fn try_save<'s>(&mut self, job: &Job, system: &'s System<'s>, path: &Path, shows: Shows) -> io::Result<PathBuf> {
+        let file = self.choose_file(job, shows)?;
+        save_as(&file, job, system, path, shows, &|_| Object::new())?;
+        Ok(file)
+    }
+
+    /// A file is written over only by a trace of the same thing. Otherwise the new name gets a number.
+    fn choose_file(&mut self, job: &Job, shows: Shows) -> io::Result<PathBuf> {
         std::fs::create_dir_all(&self.folder)?;
         let meta = Meta::new(job, shows, &self.folder)?;
         let suffix = match shows {
             Shows::Reading(_, Some(ticks)) => format!(".{ticks}-ticks"),
             Shows::Reading(_, None) => ".unbounded".into(),
             Shows::Witness(_) => ".witness".into(),
-            _ => String::new(),
+            Shows::Violation(_) | Shows::Nothing => String::new(),
         };
-        let stem = file_stem(job, &format!("{}{suffix}", meta.claim.as_deref().unwrap_or("run")));
-        let names = self.names.get_or_insert_with(|| {
-            let entries = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
-            entries
-                .map(|entry| entry.file_name().to_string_lossy().into_owned())
-                .map(|name| (name.to_lowercase(), name))
-                .collect()
-        });
-        let is_same_subject = |name: &String| {
-            Meta::of_file(&self.folder.join(name)).is_some_and(|old| Meta { model: meta.model.clone(), ..old } == meta)
-        };
-        let mut candidates = (1..)
-            .map(|number| if number == 1 { format!("{stem}.itf.json") } else { format!("{stem}.{number}.itf.json") });
-        let name = candidates
-            .find(|name| names.get(&name.to_lowercase()).is_none_or(|taken| taken == name && is_same_subject(taken)))
-            .unwrap_or(stem);
+        let claim = meta.claim.as_deref().unwrap_or("run");
+        let stem = file_stem(job, &format!("{claim}{suffix}"));
+        let names = self.names.get_or_insert_with(|| names_by_lower_case(&self.folder));
+        let mut name = format!("{stem}.itf.json");
+        let mut number = 1;
+        while let Some(taken) = names.get(&name.to_lowercase()) {
+            if *taken == name && has_same_subject(&self.folder.join(taken), &meta) {
+                break;
+            }
+            number += 1;
+            name = format!("{stem}.{number}.itf.json");
+        }
         names.insert(name.to_lowercase(), name.clone());
         Ok(self.folder.join(name))
     }
+}
+
+fn names_by_lower_case(folder: &std::path::Path) -> HashMap<String, String> {
+    let mut names = HashMap::new();
+    if let Ok(entries) = std::fs::read_dir(folder) {
+        for entry in entries.flatten() {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            names.insert(name.to_lowercase(), name);
+        }
+    }
+    names
+}
+
+/// Whether the file is a trace of the same claim in the same run. The model may have been edited since.
+fn has_same_subject(file: &std::path::Path, new: &Meta) -> bool {
+    let Some(old) = Meta::of_file(file) else { return false };
+    Meta { model: new.model.clone(), ..old } == *new
 }

@@ -1,22 +1,37 @@
 //! Logs of what happens at one instance's ips, in JSON Lines. `docs/testing.md` describes them.
 
 use super::itf::encode;
-use super::story::message_text;
+use super::wording::{instance_name, message_text};
 use crate::Outcome;
 use crate::console::{refuse, refuse_with};
 use crate::inputs::{Job, is_named};
 use rendez_compiler::{did_you_mean, normalized, parse_value};
-use rendez_runtime::bytecode::{Program, TypeId};
+use rendez_runtime::bytecode::{Port, Program, TypeId};
 use rendez_runtime::model::{Output, Path, System};
 use rendez_runtime::testing::Observation;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 
-/// The instance whose ips are watched.
+const LONGEST_LINE: usize = 1 << 20;
+const MOST_INSTANCES_LISTED: usize = 40;
+const MOST_IPS_LISTED: usize = 20;
+const LINE_FORMAT: &str = "each line of a log is one JSON object, and ends with a line feed";
+
+/// The instance whose ips a log is about.
 #[derive(Clone, Copy)]
-pub struct Subject<'p> {
+pub struct InstanceUnderTest<'p> {
     program: &'p Program,
     pub instance: u32,
+}
+
+/// A line of a log that is not blank.
+pub struct LogEntry {
+    pub line: usize,
+    pub observation: Observation,
+    /// How many times in a row. Only a tick can have another count than 1.
+    pub count: u64,
 }
 
 /// Other keys, such as a time stamp, are the recorder's own.
@@ -36,136 +51,194 @@ enum Ips {
     Several(Vec<String>),
 }
 
-/// A recorder that counts in floating point writes 2 as `2.0`. Past 2^53 that is no longer exact.
-fn whole(value: Json) -> Json {
-    let number = value.as_f64().filter(|number| value.is_f64() && number.fract() == 0.0 && number.abs() < 9e15);
-    number.map_or(value, |number| json!(number as i64))
-}
-
-impl<'p> Subject<'p> {
+impl<'p> InstanceUnderTest<'p> {
     /// `flag` is where the name was given.
     pub fn find(job: &'p Job, flag: &str, name: &str) -> Outcome<Self> {
         let program = &job.program;
         let name = normalized(name);
-        let names = || program.instances.iter().map(|instance| instance.name.as_str());
-        let inside: Vec<&str> = names().filter(|one| is_named(one, &name)).collect();
-        match names().position(|one| one.replace(' ', "") == name.replace(' ', "")) {
-            Some(instance) => Ok(Subject { program, instance: instance as u32 }),
-            None if inside.is_empty() => {
-                let all = || format!("there are: {}", names().take(40).collect::<Vec<_>>().join(", "));
-                Err(refuse_with(
-                    format!("{flag}: there is no instance named `{name}`"),
-                    did_you_mean(&name, names()).or_else(|| Some(all())),
-                ))
-            }
-            None => Err(refuse(format!("{flag}: `{name}` is a group of instances; name one, such as `{}`", inside[0]))),
+        let names: Vec<&str> = program.instances.iter().map(|instance| instance.name.as_str()).collect();
+        if let Some(instance) = names.iter().position(|known| is_same_name(known, &name)) {
+            return Ok(InstanceUnderTest { program, instance: instance as u32 });
         }
+        if let Some(member) = names.iter().find(|known| is_named(known, &name)) {
+            return Err(refuse(format!("{flag}: `{name}` is a group of instances; name one, such as `{member}`")));
+        }
+        let listed = &names[..names.len().min(MOST_INSTANCES_LISTED)];
+        let suggestion = did_you_mean(&name, names.iter().copied());
+        let help = suggestion.unwrap_or_else(|| format!("there are: {}", listed.join(", ")));
+        Err(refuse_with(format!("{flag}: there is no instance named `{name}`"), Some(help)))
     }
 
     pub fn name(&self) -> &'p str {
-        &self.program.instances[self.instance as usize].name
+        instance_name(self.program, self.instance)
     }
 
-    fn port_name(&self, port: u32) -> &'p str {
-        &self.program.module_of(self.instance).ports[port as usize].name
+    fn ports(&self) -> &'p [Port] {
+        &self.program.module_of(self.instance).ports
     }
 
-    /// The port, and the type of what goes through it that way.
-    fn port(&self, name: &str, is_output: bool) -> Result<(u32, TypeId), String> {
-        let ports = &self.program.module_of(self.instance).ports;
-        let name = normalized(name);
-        let port =
-            ports.iter().position(|port| port.name.replace(' ', "") == name.replace(' ', "")).ok_or_else(|| {
-                let known: Vec<&str> = ports.iter().take(20).map(|port| port.name.as_str()).collect();
-                format!("`{}` has no ip `{name}`; it has: {}", self.name(), known.join(", "))
-            })?;
-        let (ty, verb) = if is_output { (ports[port].sends, "sends") } else { (ports[port].receives, "receives") };
-        Ok((port as u32, ty.ok_or_else(|| format!("`{name}` {verb} nothing"))?))
+    fn port(&self, number: u32) -> &'p Port {
+        &self.ports()[number as usize]
     }
 
-    /// What a line says, and how many times.
-    pub fn parse(&self, line: &str) -> Result<(Observation, u64), String> {
-        const FORM: &str = "each line of a log is one JSON object, and ends with a line feed";
-        line.starts_with('{').then_some(()).ok_or(FORM)?;
-        let line: Line = serde_json::from_str(line).map_err(|error| {
-            let reason = error.to_string().replace(" line 1", "");
-            if error.is_data() { reason } else { format!("{reason}; {FORM}") }
-        })?;
-        let value = line.message.map(whole);
-        let message = |ty| match &value {
-            Some(Json::String(text)) => parse_value(&self.program.types, ty, text),
-            Some(value @ (Json::Number(_) | Json::Bool(_) | Json::Array(_))) => {
-                parse_value(&self.program.types, ty, &value.to_string())
+    fn port_names(&self, numbers: &[u32]) -> Vec<&'p str> {
+        numbers.iter().map(|&number| self.port(number).name.as_str()).collect()
+    }
+
+    fn find_port(&self, name: &str) -> Result<u32, String> {
+        if let Some(number) = self.ports().iter().position(|port| is_same_name(&port.name, name)) {
+            return Ok(number as u32);
+        }
+        let known: Vec<&str> = self.ports().iter().take(MOST_IPS_LISTED).map(|port| port.name.as_str()).collect();
+        Err(format!("`{}` has no ip `{name}`; it has: {}", self.name(), known.join(", ")))
+    }
+
+    pub fn read_log(&self, path: &std::path::Path) -> Outcome<Vec<LogEntry>> {
+        let name = path.display();
+        let file = File::open(path).map_err(|error| refuse(format!("cannot read {name}: {error}")))?;
+        let mut reader = BufReader::new(file);
+        let mut entries = Vec::new();
+        let mut line = String::new();
+        for number in 1.. {
+            let refuse_line = |reason: String| refuse(format!("{name}:{number}: {reason}"));
+            line.clear();
+            let read = reader.by_ref().take(LONGEST_LINE as u64).read_line(&mut line);
+            let length = read.map_err(|error| refuse_line(error.to_string()))?;
+            if length == 0 {
+                break;
             }
-            _ => Err("`message` must be a value as Rendez writes it, such as \"data(0, 1)\"".into()),
-        };
-        let names = match (line.tick.map(whole), &line.input, &line.out) {
+            if length == LONGEST_LINE {
+                return Err(refuse_line("this line is longer than the limit of 1 MiB".into()));
+            }
+            let text = line.trim_start_matches('\u{feff}').trim();
+            if !text.is_empty() {
+                entries.push(self.parse_line(number, text).map_err(refuse_line)?);
+            }
+        }
+        if entries.is_empty() {
+            return Err(refuse(format!("{name} is empty, so there is nothing to check")));
+        }
+        Ok(entries)
+    }
+
+    fn parse_line(&self, number: usize, text: &str) -> Result<LogEntry, String> {
+        let line = parse_json(text)?;
+        let mut count = 1;
+        let observation = match (line.tick, line.input, line.out) {
             (Some(ticks), None, None) => {
-                let count =
-                    ticks.as_u64().ok_or_else(|| format!("`tick` must be a whole number from 0 on, not {ticks}"));
-                return Ok((Observation::Tick, count?));
+                count = parse_ticks(ticks)?;
+                Observation::Tick
             }
-            (None, Some(name), None) => {
-                let (port, ty) = self.port(name, false)?;
-                return Ok((Observation::Input { port, message: message(ty)? }, 1));
-            }
-            (None, None, Some(Ips::One(name))) => std::slice::from_ref(name),
-            (None, None, Some(Ips::Several(names))) if !names.is_empty() => names,
+            (None, Some(ip), None) => self.parse_input(&ip, line.message)?,
+            (None, None, Some(Ips::One(ip))) => self.parse_output(&[ip], line.message)?,
+            (None, None, Some(Ips::Several(ips))) if !ips.is_empty() => self.parse_output(&ips, line.message)?,
             _ => return Err("a line has exactly one of the keys `in`, `out` and `tick`".into()),
         };
-        let mut ports = names.iter().map(|name| self.port(name, true)).collect::<Result<Vec<_>, _>>()?;
-        ports.sort_by_key(|port| port.0);
-        Ok((
-            Observation::Output(Output {
-                message: message(ports[0].1)?,
-                ports: ports.iter().map(|port| port.0).collect(),
-            }),
-            1,
-        ))
+        Ok(LogEntry { line: number, observation, count })
     }
 
-    fn input_type(&self, port: u32) -> TypeId {
-        self.program.module_of(self.instance).ports[port as usize].receives.unwrap_or_default()
+    fn parse_input(&self, ip: &str, message: Option<Json>) -> Result<Observation, String> {
+        let ip = normalized(ip);
+        let port = self.find_port(&ip)?;
+        let Some(ty) = self.port(port).receives else { return Err(format!("`{ip}` receives nothing")) };
+        Ok(Observation::Input { port, message: self.parse_message(ty, message)? })
     }
 
-    /// The inverse of [`Self::parse`].
-    pub fn line(&self, observation: &Observation, times: usize) -> Json {
+    fn parse_output(&self, ips: &[String], message: Option<Json>) -> Result<Observation, String> {
+        let mut ports = Vec::new();
+        for ip in ips {
+            let ip = normalized(ip);
+            let port = self.find_port(&ip)?;
+            if self.port(port).sends.is_none() {
+                return Err(format!("`{ip}` sends nothing"));
+            }
+            ports.push(port);
+        }
+        ports.sort_unstable();
+        let ty = self.port(ports[0]).sends.unwrap_or_default();
+        Ok(Observation::Output(Output { message: self.parse_message(ty, message)?, ports }))
+    }
+
+    fn parse_message(&self, ty: TypeId, message: Option<Json>) -> Result<Vec<i64>, String> {
+        let text = match message.map(integer_if_whole) {
+            Some(Json::String(text)) => text,
+            Some(value @ (Json::Number(_) | Json::Bool(_) | Json::Array(_))) => value.to_string(),
+            _ => return Err("`message` must be a value as Rendez writes it, such as \"data(0, 1)\"".into()),
+        };
+        parse_value(&self.program.types, ty, &text)
+    }
+
+    /// The line of a log that says that `observation` was made `count` times in a row.
+    pub fn log_line(&self, observation: &Observation, count: usize) -> Json {
         match observation {
-            Observation::Tick => json!({"tick": times}),
+            Observation::Tick => json!({"tick": count}),
             Observation::Input { port, message } => {
-                json!({"in": self.port_name(*port), "message": self.program.types.show(self.input_type(*port), message)})
+                let port = self.port(*port);
+                let message = self.program.types.show(port.receives.unwrap_or_default(), message);
+                json!({"in": port.name, "message": message})
             }
             Observation::Output(output) => {
-                let names: Vec<&str> = output.ports.iter().map(|&port| self.port_name(port)).collect();
-                json!({"out": if let [only] = names[..] { json!(only) } else { json!(names) }, "message": message_text(self.program, self.instance, output)})
+                let message = message_text(self.program, self.instance, output);
+                match &self.port_names(&output.ports)[..] {
+                    [ip] => json!({"out": ip, "message": message}),
+                    ips => json!({"out": ips, "message": message}),
+                }
             }
         }
     }
 
     /// The log of a run, with ticks that follow each other on one line.
-    pub fn lines(&self, system: &System, path: &Path) -> Vec<String> {
+    pub fn log_lines(&self, system: &System, path: &Path) -> Vec<String> {
         let seen: Vec<_> = path.labels.iter().filter_map(|&label| system.observation(label, self.instance)).collect();
-        let stretches = seen.chunk_by(|a, b| *a == Observation::Tick && a == b);
-        stretches.map(|same| self.line(&same[0], same.len()).to_string()).collect()
+        let groups = seen.chunk_by(|one, next| *one == Observation::Tick && *next == Observation::Tick);
+        groups.map(|group| self.log_line(&group[0], group.len()).to_string()).collect()
     }
 
-    /// The same as an ITF value.
-    pub fn itf(&self, observation: Option<&Observation>) -> Json {
+    /// An observation as the value of a variable in a trace file.
+    pub fn itf_value(&self, observation: Option<&Observation>) -> Json {
         let types = &self.program.types;
-        let nothing = json!({"#tup": []});
-        let (tag, value) = match observation {
-            None => ("none", nothing),
-            Some(Observation::Tick) => ("tick", nothing),
-            Some(Observation::Input { port, message }) => (
-                "in",
-                json!({"ip": self.port_name(*port), "message": encode(&types.value(self.input_type(*port), message))}),
-            ),
-            Some(Observation::Output(Output { ports, message })) => {
-                let ty = self.program.module_of(self.instance).ports[ports[0] as usize].sends.unwrap_or_default();
-                let names: Vec<&str> = ports.iter().map(|&port| self.port_name(port)).collect();
-                ("out", json!({"ips": names, "message": encode(&types.value(ty, message))}))
+        match observation {
+            None => json!({"tag": "none", "value": {"#tup": []}}),
+            Some(Observation::Tick) => json!({"tag": "tick", "value": {"#tup": []}}),
+            Some(Observation::Input { port, message }) => {
+                let port = self.port(*port);
+                let message = encode(&types.value(port.receives.unwrap_or_default(), message));
+                json!({"tag": "in", "value": {"ip": port.name, "message": message}})
             }
-        };
-        json!({"tag": tag, "value": value})
+            Some(Observation::Output(Output { ports, message })) => {
+                let message = encode(&types.value(self.port(ports[0]).sends.unwrap_or_default(), message));
+                json!({"tag": "out", "value": {"ips": self.port_names(ports), "message": message}})
+            }
+        }
+    }
+}
+
+/// `cell[1, 2]` and `cell[1,2]` are one name.
+fn is_same_name(one: &str, other: &str) -> bool {
+    one.replace(' ', "") == other.replace(' ', "")
+}
+
+fn parse_json(text: &str) -> Result<Line, String> {
+    // The JSON reader would also take an array, as the fields in their order.
+    if !text.starts_with('{') {
+        return Err(LINE_FORMAT.into());
+    }
+    serde_json::from_str(text).map_err(|error| {
+        // The reader sees one line at a time, so its line number would mislead.
+        let reason = error.to_string().replace(" line 1", "");
+        if error.is_data() { reason } else { format!("{reason}; {LINE_FORMAT}") }
+    })
+}
+
+fn parse_ticks(ticks: Json) -> Result<u64, String> {
+    let ticks = integer_if_whole(ticks);
+    ticks.as_u64().ok_or_else(|| format!("`tick` must be a whole number from 0 on, not {ticks}"))
+}
+
+/// A recorder that counts in floating point writes 2 as `2.0`. Past 2^53 that is no longer exact.
+fn integer_if_whole(value: Json) -> Json {
+    match value.as_f64() {
+        Some(number) if value.is_f64() && number.fract() == 0.0 && number.abs() < 9e15 => json!(number as i64),
+        _ => value,
     }
 }

@@ -3,178 +3,252 @@
 //! A step must have the same instances, ips and message, and the same named transitions. Among the steps
 //! that do, the one whose result is closest to the saved state is taken.
 
-use super::explain::{Remark, fault_remark};
-use super::itf::{Recording, State, encode, hidden_part};
-use super::steps::{RankLoad, Step, signature_text};
-use super::story::Viewer;
+use super::itf::encode;
+use super::locals::LocalDecoder;
+use super::recording::{Recording, State};
+use super::remark::Remark;
+use super::steps::{Step, TransitionTaken, signature_text};
+use super::wording::instance_name;
 use crate::inputs::Job;
-use rendez_runtime::model::{LabelId, LocalId, Path, START, System};
+use indexmap::IndexSet;
+use rendez_runtime::model::{FaultId, LabelId, LocalId, Path, START, System};
 use rendez_runtime::space::Stepper;
+
+/// The bytes that a stepper may use for its caches while it follows a single run.
+pub const STEPPER_MEMORY: usize = 64 << 20;
 
 /// How often a loop is followed before it must have closed. An added variable can make it longer.
 const MOST_ROUNDS: usize = 64;
-const MOST_LISTED: usize = 15;
+const MOST_STEPS_LISTED: usize = 15;
+/// A variable that differs from the saved state counts as much as this many timers that do.
+const VARIABLE_WEIGHT: usize = 100;
 
-pub struct Replayed {
+/// A saved run, as the model can make it now.
+pub struct MatchedRun {
     /// As far as it is possible.
     pub path: Path,
     /// Why it goes no further.
     pub departure: Option<Vec<Remark>>,
     /// The first value that is not as saved.
-    pub drift: Option<String>,
+    pub changed_value: Option<String>,
 }
 
-struct Matcher<'m, 's> {
-    job: &'m Job<'m>,
-    system: &'s System<'s>,
-    viewer: Viewer<'s>,
-    stepper: Stepper<'s>,
+/// A step that is possible, and the state that it leads to.
+pub struct Successor {
+    pub label: LabelId,
+    pub state: Vec<LocalId>,
 }
 
-pub fn replay<'s>(job: &Job, system: &'s System<'s>, recording: &Recording) -> Replayed {
-    let mut matcher = Matcher { job, system, viewer: Viewer::new(system), stepper: Stepper::plain(system, 64 << 20) };
-    let closest = |(instance, starts): (u32, Vec<LocalId>)| {
-        starts.into_iter().min_by_key(|&local| matcher.distance(instance, local, &recording.states[0]))
-    };
-    let first: Vec<LocalId> = (0..).zip(system.local_starts()).filter_map(closest).collect();
-    let drift = (0..first.len() as u32).find_map(|instance| matcher.drift(0, instance, &first, &recording.states[0]));
-    let mut replayed = Replayed { path: Path::default(), departure: None, drift };
-    replayed.path.push(START, first);
-
-    let stem = recording.cycle.unwrap_or(recording.states.len() - 1);
-    let mut follow = |steps: std::ops::RangeInclusive<usize>, replayed: &mut Replayed| {
-        replayed.departure =
-            steps.into_iter().try_for_each(|index| matcher.advance(&recording.states[index], replayed)).err();
-    };
-    follow(1..=stem, &mut replayed);
-    let mut round_starts = Vec::new();
-    while recording.cycle.is_some() && replayed.departure.is_none() && replayed.path.cycle.is_none() {
-        round_starts.push(replayed.path.length());
-        follow(stem + 1..=recording.states.len() - 1, &mut replayed);
-        let path = &mut replayed.path;
-        path.cycle = round_starts
-            .iter()
-            .copied()
-            .find(|&start| replayed.departure.is_none() && path.states[start] == path.states[path.length()]);
-        if path.cycle.is_none() && round_starts.len() == MOST_ROUNDS {
-            path.states.truncate(recording.states.len());
-            path.labels.truncate(recording.states.len());
-            replayed.departure = Some(vec![Remark::plain(
-                "Every step is still possible, but the loop does not come back to where it starts.",
-            )]);
-        }
+impl From<(LabelId, Vec<LocalId>)> for Successor {
+    fn from((label, state): (LabelId, Vec<LocalId>)) -> Self {
+        Successor { label, state }
     }
-    replayed
+}
+
+/// How far a possible step is from the saved one. The first field counts most.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Distance {
+    of_state: usize,
+    of_transitions: usize,
+}
+
+struct Matcher<'j, 's> {
+    job: &'j Job<'j>,
+    system: &'s System<'s>,
+    decoder: LocalDecoder<'s>,
+    stepper: Stepper<'s>,
+    path: Path,
+    changed_value: Option<String>,
+}
+
+pub fn match_recording<'s>(job: &Job, system: &'s System<'s>, recording: &Recording) -> MatchedRun {
+    let mut matcher = Matcher {
+        job,
+        system,
+        decoder: LocalDecoder::new(system),
+        stepper: Stepper::plain(system, STEPPER_MEMORY),
+        path: Path::default(),
+        changed_value: None,
+    };
+    let departure = matcher.follow_recording(recording).err();
+    MatchedRun { path: matcher.path, departure, changed_value: matcher.changed_value }
 }
 
 impl Matcher<'_, '_> {
-    /// The values of an instance that differ from the saved ones, with what they are now.
-    fn differences(&mut self, instance: u32, local: LocalId, saved: &State) -> Vec<(String, String)> {
-        let name = &self.job.program.instances[instance as usize].name;
-        let local = self.viewer.local(instance, local);
-        let named = local.values.iter().map(|(variable, value)| (format!("{name}.{variable}"), value));
-        named
-            .filter(|(name, value)| saved.values.get(name).is_some_and(|saved| *saved != encode(value)))
-            .map(|(name, value)| (name, value.to_string()))
-            .collect()
+    fn follow_recording(&mut self, recording: &Recording) -> Result<(), Vec<Remark>> {
+        self.start_near(&recording.states[0]);
+        let Some(loop_start) = recording.cycle else { return self.follow(&recording.states[1..]) };
+        self.follow(&recording.states[1..=loop_start])?;
+
+        let mut round_starts = Vec::new();
+        for _ in 0..MOST_ROUNDS {
+            round_starts.push(self.path.length());
+            self.follow(&recording.states[loop_start + 1..])?;
+            let last = &self.path.states[self.path.length()];
+            if let Some(&start) = round_starts.iter().find(|&&start| self.path.states[start] == *last) {
+                self.path.cycle = Some(start);
+                return Ok(());
+            }
+        }
+        self.path.states.truncate(recording.states.len());
+        self.path.labels.truncate(recording.states.len());
+        Err(vec![Remark::plain("Every step is still possible, but the loop does not come back to where it starts.")])
     }
 
-    fn distance(&mut self, instance: u32, local: LocalId, saved: &State) -> usize {
-        let hidden =
-            saved.meta.hidden.get(&self.job.program.instances[instance as usize].name).map_or("", String::as_str);
-        let now = hidden_part(self.job, instance, &self.viewer.local(instance, local));
-        let unlike = now.split("; ").filter(|part| !hidden.split("; ").any(|saved| saved == *part)).count();
-        self.differences(instance, local, saved).len() * 100 + unlike + usize::from(now != hidden)
+    /// Begins the run in the first state that is closest to the saved one.
+    fn start_near(&mut self, saved: &State) {
+        let mut first = Vec::new();
+        for (instance, starts) in (0..).zip(self.system.local_starts()) {
+            if let Some(closest) = starts.into_iter().min_by_key(|&local| self.local_distance(instance, local, saved)) {
+                first.push(closest);
+            }
+        }
+        self.changed_value = self.first_changed_value(0, &first, saved);
+        self.path.push(START, first);
     }
 
-    fn drift(&mut self, step: usize, instance: u32, state: &[LocalId], saved: &State) -> Option<String> {
-        let (name, value) = self.differences(instance, state[instance as usize], saved).into_iter().next()?;
-        Some(format!("at step {step}, {name} is now {value}"))
+    fn follow(&mut self, states: &[State]) -> Result<(), Vec<Remark>> {
+        for saved in states {
+            self.step_towards(saved)?;
+        }
+        Ok(())
     }
 
-    /// How unlike two transitions are; `None` if one cannot stand for the other.
-    fn unlikeness(&self, saved: &RankLoad, found: &RankLoad) -> Option<usize> {
-        let values = |share: &RankLoad| share.any.iter().map(|one| one.1.clone()).collect::<Vec<_>>();
-        let same_values = saved.any.len() != found.any.len() || values(saved) == values(found);
-        if saved.instance != found.instance || !same_values {
+    fn step_towards(&mut self, saved: &State) -> Result<(), Vec<Remark>> {
+        let number = self.path.length() + 1;
+        let step = saved.meta.step.as_ref().unwrap_or(&Step::Tick);
+        let Ok((steps, diagnosis)) = self.stepper.steps_from(&self.path.states[self.path.length()]) else {
+            return Err(vec![Remark::plain("Memory ran out.")]);
+        };
+        let successors: Vec<Successor> = steps.into_iter().map(Successor::from).collect();
+        let Some(closest) = self.closest_successor(&successors, step, saved) else {
+            let fault = diagnosis.blame.map(|blame| blame.fault);
+            return Err(self.explain_departure(number, step, fault, &successors));
+        };
+        if self.changed_value.is_none() {
+            self.changed_value = self.first_changed_value(number, &closest.state, saved);
+        }
+        self.path.push(closest.label, closest.state.clone());
+        Ok(())
+    }
+
+    fn closest_successor<'a>(&mut self, all: &'a [Successor], step: &Step, saved: &State) -> Option<&'a Successor> {
+        let mut candidates = Vec::new();
+        for successor in all {
+            let Some(of_transitions) = self.step_distance(step, successor.label) else { continue };
+            let mut of_state = 0;
+            for participant in &self.system.label(successor.label).participants {
+                let local = successor.state[participant.instance as usize];
+                of_state += self.local_distance(participant.instance, local, saved);
+            }
+            candidates.push((Distance { of_state, of_transitions }, successor));
+        }
+        let (_, closest) = candidates.into_iter().min_by(|(one, _), (other, _)| one.cmp(other))?;
+        Some(closest)
+    }
+
+    fn explain_departure(&self, number: usize, step: &Step, fault: Option<FaultId>, all: &[Successor]) -> Vec<Remark> {
+        let mut remarks = vec![Remark::plain(format!("Step {number} is no longer possible: {step}."))];
+        if let Some(fault) = fault {
+            remarks.push(Remark::of_fault(self.system, "There is an error in that state", fault));
+        }
+        let possible: IndexSet<String> =
+            all.iter().map(|successor| Step::of(self.system, successor.label).to_string()).collect();
+        remarks.push(Remark::plain(if possible.is_empty() { "Nothing is possible there." } else { "Possible there:" }));
+        for step in possible.iter().take(MOST_STEPS_LISTED) {
+            remarks.push(Remark::plain(format!("  {step}")));
+        }
+        if possible.len() > MOST_STEPS_LISTED {
+            remarks.push(Remark::plain(format!("  and {} more", possible.len() - MOST_STEPS_LISTED)));
+        }
+        remarks
+    }
+
+    /// The variables of an instance that differ from the saved ones, with their values now.
+    fn changed_variables(&mut self, instance: u32, local: LocalId, saved: &State) -> Vec<(String, String)> {
+        let mut changed = Vec::new();
+        for (variable, value) in &self.decoder.decode(instance, local).values {
+            let name = format!("{}.{variable}", instance_name(&self.job.program, instance));
+            if saved.values.get(&name).is_some_and(|saved| *saved != encode(value)) {
+                changed.push((name, value.to_string()));
+            }
+        }
+        changed
+    }
+
+    fn first_changed_value(&mut self, step: usize, state: &[LocalId], saved: &State) -> Option<String> {
+        for (instance, &local) in (0..).zip(state) {
+            if let Some((name, value)) = self.changed_variables(instance, local, saved).first() {
+                return Some(format!("at step {step}, {name} is now {value}"));
+            }
+        }
+        None
+    }
+
+    /// How far a local state is from the instance's part of the saved state.
+    fn local_distance(&mut self, instance: u32, local: LocalId, saved: &State) -> usize {
+        let saved_hidden = saved.meta.hidden.get(instance_name(&self.job.program, instance)).map_or("", String::as_str);
+        let hidden = self.decoder.decode(instance, local).hidden_part(self.job, instance);
+        let is_saved = |part: &str| saved_hidden.split("; ").any(|saved_part| saved_part == part);
+        let mut distance = VARIABLE_WEIGHT * self.changed_variables(instance, local, saved).len();
+        distance += hidden.split("; ").filter(|part| !is_saved(part)).count();
+        if hidden != saved_hidden {
+            distance += 1;
+        }
+        distance
+    }
+
+    /// `None` if the step with this label cannot stand for the saved one.
+    fn step_distance(&self, saved: &Step, label: LabelId) -> Option<usize> {
+        let found = Step::of(self.system, label);
+        let Step::Step { by, resumed, message, receivers } = saved else {
+            return matches!(found, Step::Tick).then_some(0);
+        };
+        let Step::Step { by: found_by, resumed: found_resumed, message: found_message, receivers: found_receivers } =
+            &found
+        else {
+            return None;
+        };
+        if resumed != found_resumed || message != found_message || receivers.len() != found_receivers.len() {
             return None;
         }
-        let instance = self.job.program.instances.iter().position(|one| one.name == saved.instance)?;
+        let mut distance = self.transition_distance(by, found_by)?;
+        for (saved, found) in receivers.iter().zip(found_receivers) {
+            distance += self.transition_distance(saved, found)?;
+        }
+        Some(distance)
+    }
+
+    /// `None` if `found` cannot stand for `saved`.
+    fn transition_distance(&self, saved: &TransitionTaken, found: &TransitionTaken) -> Option<usize> {
+        // Values can be compared only if no `any` name has been added or removed.
+        let values_differ = saved.any.len() == found.any.len() && saved.any_values() != found.any_values();
+        if saved.instance != found.instance || values_differ {
+            return None;
+        }
+        let instance = self.job.program.instances.iter().position(|instance| instance.name == saved.instance)?;
         let transitions = &self.job.program.module_of(instance as u32).transitions;
+        let name_exists = saved.transition.is_some() && transitions.iter().any(|one| one.name == saved.transition);
+        let text_exists = transitions.iter().any(|one| signature_text(one.signature) == saved.signature);
+        let has_same_clauses = saved.bare_clauses() == found.bare_clauses();
         // What still exists must be taken itself. What was edited or renamed is known by what remains of it.
-        let by_name = saved.transition.is_some() && transitions.iter().any(|one| one.name == saved.transition);
-        let by_text = transitions.iter().any(|one| signature_text(one.signature) == saved.signature);
-        let clauses = |share: &RankLoad| {
-            share
-                .clauses
-                .split_once(if share.transition.is_some() { ":" } else { "trans" })
-                .map(|parts| parts.1.replace(' ', ""))
+        let is_match = if name_exists {
+            saved.transition == found.transition
+        } else if text_exists {
+            saved.signature == found.signature
+        } else {
+            saved.transition.is_none() || has_same_clauses
         };
-        let is_same = match (by_name, by_text) {
-            (true, _) => saved.transition == found.transition,
-            (_, true) => saved.signature == found.signature,
-            _ => saved.transition.is_none() || clauses(saved) == clauses(found),
-        };
-        is_same
-            .then(|| 2 * usize::from(clauses(saved) != clauses(found)) + usize::from(saved.position != found.position))
-    }
-
-    fn step_unlikeness(&self, saved: &Step, label: LabelId) -> Option<usize> {
-        match (saved, &Step::of(self.system, label)) {
-            (Step::Tick, Step::Tick) => Some(0),
-            (
-                Step::Step { by, resumed, message, receivers },
-                Step::Step { by: starter, resumed: continues, message: sent, receivers: takers },
-            ) => {
-                if resumed != continues || message != sent || receivers.len() != takers.len() {
-                    return None;
-                }
-                [(&**by, &**starter)]
-                    .into_iter()
-                    .chain(receivers.iter().zip(takers))
-                    .map(|(saved, found)| self.unlikeness(saved, found))
-                    .sum()
-            }
-            _ => None,
+        if !is_match {
+            return None;
         }
-    }
-
-    fn advance(&mut self, saved: &State, replayed: &mut Replayed) -> Result<(), Vec<Remark>> {
-        let number = replayed.path.length() + 1;
-        let state = replayed.path.states[replayed.path.length()].clone();
-        let step = saved.meta.step.as_ref().unwrap_or(&Step::Tick);
-        let (steps, outcome) = self.stepper.steps_from(&state).map_err(|_| vec![Remark::plain("Memory ran out.")])?;
-        let mut ranked = Vec::new();
-        for (label, next) in &steps {
-            if let Some(unlikeness) = self.step_unlikeness(step, *label) {
-                let parts = self.system.label(*label).participants.clone();
-                let distance: usize =
-                    parts.iter().map(|part| self.distance(part.instance, next[part.instance as usize], saved)).sum();
-                ranked.push((distance, unlikeness, *label, next));
-            }
+        let mut distance = 0;
+        if !has_same_clauses {
+            distance += 2;
         }
-        let Some(&(_, _, label, next)) = ranked.iter().min_by_key(|rank| (rank.0, rank.1)) else {
-            let mut remarks = vec![Remark::plain(format!("Step {number} is no longer possible: {step}."))];
-            remarks.extend(
-                outcome.blame.map(|blame| fault_remark(self.system, "There is an error in that state", blame.fault)),
-            );
-            let possible: indexmap::IndexSet<String> =
-                steps.iter().map(|step| format!("  {}", Step::of(self.system, step.0))).collect();
-            remarks.push(Remark::plain(if possible.is_empty() {
-                "Nothing is possible there."
-            } else {
-                "Possible there:"
-            }));
-            remarks.extend(possible.iter().take(MOST_LISTED).map(Remark::plain));
-            if possible.len() > MOST_LISTED {
-                remarks.push(Remark::plain(format!("  and {} more", possible.len() - MOST_LISTED)));
-            }
-            return Err(remarks);
-        };
-        if replayed.drift.is_none() {
-            replayed.drift = (0..next.len() as u32).find_map(|instance| self.drift(number, instance, next, saved));
+        if saved.position != found.position {
+            distance += 1;
         }
-        replayed.path.push(label, next.clone());
-        Ok(())
+        Some(distance)
     }
 }

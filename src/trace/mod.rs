@@ -1,10 +1,15 @@
-//! Runs outside the searches: told in the model's own words, saved, and found again.
+//! Runs outside the searches: described in the model's own names, saved, and replayed.
 
+mod deadlock;
 pub mod explain;
 pub mod folder;
 pub mod itf;
+pub mod locals;
 pub mod log;
 pub mod matching;
+pub mod recording;
+pub mod remark;
 pub mod steps;
-pub mod story;
+pub mod timeline;
 pub mod why;
+pub mod wording;

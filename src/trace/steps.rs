@@ -1,12 +1,13 @@
 //! A step named by its meaning, as a trace file holds it.
 
-use super::story::message_text;
+use super::wording::{assignments, instance_name, message_text};
 use rendez_runtime::model::{LabelId, Participant, System};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 
+/// One instance's part in a step.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct RankLoad {
+pub struct TransitionTaken {
     pub instance: String,
     /// For a receiver: the sender's ip that leads to it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -28,13 +29,13 @@ pub struct RankLoad {
 pub enum Step {
     Tick,
     Step {
-        by: Box<RankLoad>,
+        by: Box<TransitionTaken>,
         /// Whether it continues a parked body.
         resumed: bool,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         message: Option<String>,
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
-        receivers: Vec<RankLoad>,
+        receivers: Vec<TransitionTaken>,
     },
 }
 
@@ -45,43 +46,62 @@ pub fn signature_text(signature: u64) -> String {
 impl Step {
     pub fn of(system: &System, label: LabelId) -> Self {
         let label = system.label(label);
-        let program = system.program;
-        let Some((&starter, receivers)) = label.participants.split_first() else { return Step::Tick };
-        let share = |part: Participant, port: Option<u32>| {
-            let transition = system.transition(part);
-            RankLoad {
-                instance: program.instances[part.instance as usize].name.clone(),
-                from_ip: port.map(|port| program.module_of(starter.instance).ports[port as usize].name.clone()),
-                transition: transition.name.clone(),
-                clauses: transition.head.clone(),
-                any: transition.any_values(&program.types, part.variant.variant),
-                signature: signature_text(transition.signature),
-                position: part.variant.transition,
-            }
-        };
+        let Some((&starter, others)) = label.participants.split_first() else { return Step::Tick };
+        let starter_ports = &system.program.module_of(starter.instance).ports;
+        let mut receivers = Vec::new();
+        for (&receiver, &port) in others.iter().zip(&label.output.ports) {
+            let from_ip = Some(starter_ports[port as usize].name.clone());
+            receivers.push(TransitionTaken { from_ip, ..TransitionTaken::of(system, receiver) });
+        }
         Step::Step {
-            by: share(starter, None).into(),
+            by: Box::new(TransitionTaken::of(system, starter)),
             resumed: label.resumed,
-            message: message_text(program, starter.instance, &label.output),
-            receivers: receivers
-                .iter()
-                .zip(&label.output.ports)
-                .map(|(&part, &port)| share(part, Some(port)))
-                .collect(),
+            message: message_text(system.program, starter.instance, &label.output),
+            receivers,
         }
     }
 }
 
-impl RankLoad {
+impl TransitionTaken {
+    fn of(system: &System, participant: Participant) -> Self {
+        let transition = system.transition(participant);
+        TransitionTaken {
+            instance: instance_name(system.program, participant.instance).into(),
+            from_ip: None,
+            transition: transition.name.clone(),
+            clauses: transition.head.clone(),
+            any: transition.any_values(system.types(), participant.variant.variant),
+            signature: signature_text(transition.signature),
+            position: participant.variant.transition,
+        }
+    }
+
+    pub fn any_values(&self) -> Vec<&str> {
+        self.any.iter().map(|(_, value)| value.as_str()).collect()
+    }
+
+    /// The clauses without the transition's name and without spaces, which is what renaming it leaves the same.
+    pub fn bare_clauses(&self) -> Option<String> {
+        let end_of_name = if self.transition.is_some() { ":" } else { "trans" };
+        let (_, clauses) = self.clauses.split_once(end_of_name)?;
+        Some(clauses.replace(' ', ""))
+    }
+
+    /// The transition's name, if it has one, with its `any` values.
     fn action(&self) -> Option<String> {
-        let values: Vec<&str> = self.any.iter().map(|one| one.1.as_str()).collect();
         let name = self.transition.as_ref()?;
-        Some(if values.is_empty() { name.clone() } else { format!("{name}({})", values.join(", ")) })
+        if self.any.is_empty() {
+            return Some(name.clone());
+        }
+        Some(format!("{name}({})", self.any_values().join(", ")))
     }
 
     /// The instance, and the transition if it has a name.
     fn who(&self) -> String {
-        self.action().map_or(self.instance.clone(), |action| format!("{} [{action}]", self.instance))
+        match self.action() {
+            Some(action) => format!("{} [{action}]", self.instance),
+            None => self.instance.clone(),
+        }
     }
 }
 
@@ -90,26 +110,14 @@ impl fmt::Display for Step {
         match self {
             Step::Tick => write!(f, "tick"),
             Step::Step { by, message: Some(message), receivers, .. } => {
-                write!(
-                    f,
-                    "{} sends {message} to {}",
-                    by.who(),
-                    receivers.iter().map(RankLoad::who).collect::<Vec<_>>().join(", ")
-                )
+                let receivers: Vec<String> = receivers.iter().map(TransitionTaken::who).collect();
+                write!(f, "{} sends {message} to {}", by.who(), receivers.join(", "))
             }
-            Step::Step { by, .. } => {
-                let values = if by.any.is_empty() {
-                    String::new()
-                } else {
-                    format!(" with {}", super::story::assignments(&by.any))
-                };
-                write!(
-                    f,
-                    "{} takes {}",
-                    by.instance,
-                    by.action().unwrap_or_else(|| format!("`{}`{values}", by.clauses))
-                )
-            }
+            Step::Step { by, message: None, .. } => match by.action() {
+                Some(action) => write!(f, "{} takes {action}", by.instance),
+                None if by.any.is_empty() => write!(f, "{} takes `{}`", by.instance, by.clauses),
+                None => write!(f, "{} takes `{}` with {}", by.instance, by.clauses, assignments(&by.any)),
+            },
         }
     }
 }

@@ -1,0 +1,240 @@
+//! Chooses the columns of a chart, and turns the steps of a run into its rows.
+
+use super::{Chart, ChartRow, Drawing};
+use crate::Outcome;
+use crate::args::View;
+use crate::console::counted;
+use crate::inputs::{is_named, require_known};
+use crate::trace::timeline::{Change, Frame, PARKED, Timeline};
+
+/// In a system with more instances than this, those that take no step get no column.
+const MOST_INSTANCES_ALL_SHOWN: usize = 6;
+/// A folded buffer remembers so many of the messages that went into it.
+const MOST_REMEMBERED: usize = 256;
+
+/// What `--only` and `--fold` make of an instance.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Shown,
+    Hidden,
+    /// A buffer that is left out, so that its messages go straight from their sender to their receiver.
+    Folded,
+}
+
+/// Who first sent a message, and when.
+#[derive(Clone, Copy)]
+struct Sending {
+    sender: usize,
+    time: u64,
+}
+
+/// A message that went into a folded buffer.
+#[derive(Clone)]
+struct Buffered {
+    message: String,
+    sending: Sending,
+    has_left: bool,
+}
+
+struct ChartBuilder<'t> {
+    timeline: &'t Timeline,
+    /// By instance.
+    roles: Vec<Role>,
+    /// By instance; empty unless it is folded.
+    buffers: Vec<Vec<Buffered>>,
+    columns: Vec<usize>,
+    rows: Vec<ChartRow>,
+}
+
+impl<'t> Chart<'t> {
+    pub fn new(timeline: &'t Timeline, view: &View) -> Outcome<Self> {
+        let roles = roles(timeline, view)?;
+        let columns = columns(timeline, &roles);
+        let buffers = vec![Vec::new(); roles.len()];
+        let mut builder = ChartBuilder { timeline, roles, buffers, columns, rows: Vec::new() };
+        builder.add_initial_choices();
+        for (step, frame) in (1..).zip(&timeline.frames) {
+            if timeline.cycle == Some(step - 1) {
+                builder.add_loop_start(step);
+            }
+            if frame.actors.is_empty() {
+                builder.add_tick(step, frame.time);
+            } else {
+                builder.add_step(step, frame);
+            }
+        }
+        Ok(Chart { timeline, columns: builder.columns, rows: builder.rows })
+    }
+}
+
+fn roles(timeline: &Timeline, view: &View) -> Outcome<Vec<Role>> {
+    let only = view.only.concat();
+    let fold = view.fold.concat();
+    let known = timeline.instances.iter().cloned().collect();
+    for name in &only {
+        require_known("--only", "instance", name, &known)?;
+    }
+    for name in &fold {
+        require_known("--fold", "instance", name, &known)?;
+    }
+    let role = |name: &String| {
+        if fold.iter().any(|wanted| is_named(name, wanted)) {
+            Role::Folded
+        } else if only.is_empty() || only.iter().any(|wanted| is_named(name, wanted)) {
+            Role::Shown
+        } else {
+            Role::Hidden
+        }
+    };
+    Ok(timeline.instances.iter().map(role).collect())
+}
+
+fn columns(timeline: &Timeline, roles: &[Role]) -> Vec<usize> {
+    let mut takes_a_step = vec![false; roles.len()];
+    for actor in timeline.frames.iter().flat_map(|frame| &frame.actors) {
+        takes_a_step[actor.instance] = true;
+    }
+    let is_small = roles.len() <= MOST_INSTANCES_ALL_SHOWN;
+    (0..roles.len())
+        .filter(|&instance| roles[instance] == Role::Shown && (is_small || takes_a_step[instance]))
+        .collect()
+}
+
+impl ChartBuilder<'_> {
+    fn column_of(&self, instance: usize) -> Option<usize> {
+        self.columns.binary_search(&instance).ok()
+    }
+
+    fn mark_at(&self, instance: usize) -> Drawing {
+        Drawing::Mark(Vec::from_iter(self.column_of(instance)))
+    }
+
+    fn add_initial_choices(&mut self) {
+        let shown = (0..self.roles.len()).filter(|&instance| self.roles[instance] == Role::Shown);
+        let details: Vec<String> =
+            shown.filter_map(|instance| self.detail(instance, None, &self.timeline.choices)).collect();
+        if !details.is_empty() {
+            let drawing = Drawing::Mark(Vec::new());
+            self.rows.push(ChartRow { steps: 0..=0, time: 0, drawing, caption: "at the start".into(), details });
+        }
+    }
+
+    fn add_loop_start(&mut self, step: usize) {
+        self.rows.push(ChartRow {
+            steps: step..=step,
+            time: self.rows.last().map_or(0, |row| row.time),
+            drawing: Drawing::LoopStart,
+            caption: "from here on, for ever".into(),
+            details: Vec::new(),
+        });
+    }
+
+    /// Ticks with no other row between them share one row.
+    fn add_tick(&mut self, step: usize, time: u64) {
+        let earlier_ticks = self.rows.pop_if(|row| matches!(row.drawing, Drawing::Ticks));
+        let first_step = earlier_ticks.map_or(step, |row| *row.steps.start());
+        let time_before = self.timeline.frames[..first_step - 1].last().map_or(0, |frame| frame.time);
+        self.rows.push(ChartRow {
+            steps: first_step..=step,
+            time,
+            drawing: Drawing::Ticks,
+            caption: counted(time - time_before, "tick"),
+            details: Vec::new(),
+        });
+    }
+
+    fn add_step(&mut self, step: usize, frame: &Frame) {
+        let starter = frame.actors[0].instance;
+        let shown = frame.actors.iter().filter(|actor| self.roles[actor.instance] == Role::Shown);
+        let details: Vec<String> =
+            shown.filter_map(|actor| self.detail(actor.instance, actor.label.as_deref(), &frame.changes)).collect();
+        let (drawing, caption) = match &frame.message {
+            Some(message) => {
+                let original = self.pass_through_buffers(frame, message);
+                self.draw_message(frame, message, original)
+            }
+            None if details.is_empty() => (self.mark_at(starter), self.timeline.instances[starter].clone()),
+            None => (self.mark_at(starter), String::new()),
+        };
+        let touches_no_column = matches!(&drawing, Drawing::Mark(columns) if columns.is_empty());
+        if !touches_no_column {
+            self.rows.push(ChartRow { steps: step..=step, time: frame.time, drawing, caption, details });
+        }
+    }
+
+    /// Takes the message out of a folded sender, and puts it into the folded receivers.
+    /// If it comes out of a buffer, the result is how it first went into one.
+    fn pass_through_buffers(&mut self, frame: &Frame, message: &str) -> Option<Sending> {
+        let starter = frame.actors[0].instance;
+        let original = take_from_buffer(&mut self.buffers[starter], message);
+        let sending = original.unwrap_or(Sending { sender: starter, time: frame.time });
+        for receiver in &frame.actors[1..] {
+            if self.roles[receiver.instance] == Role::Folded {
+                self.buffers[receiver.instance].push(Buffered { message: message.into(), sending, has_left: false });
+            }
+        }
+        original
+    }
+
+    /// The drawing and its caption.
+    fn draw_message(&self, frame: &Frame, message: &str, original: Option<Sending>) -> (Drawing, String) {
+        let names = &self.timeline.instances;
+        let starter = frame.actors[0].instance;
+        let receivers = &frame.actors[1..];
+        let to: Vec<usize> = receivers.iter().filter_map(|actor| self.column_of(actor.instance)).collect();
+        if to.is_empty() {
+            let receivers: Vec<&str> = receivers.iter().map(|actor| names[actor.instance].as_str()).collect();
+            return (self.mark_at(starter), format!("{message} to {}", receivers.join(", ")));
+        }
+        let (sender, via) = match original {
+            Some(Sending { sender, time }) => (sender, format!(", sent at {time} via {}", names[starter])),
+            None => (starter, String::new()),
+        };
+        match self.column_of(sender) {
+            Some(from) => (Drawing::Arrow { from, to }, format!("{message}{via}")),
+            None => (Drawing::Mark(to), format!("{message} from {}{via}", names[sender])),
+        }
+    }
+
+    /// As in "sender.retry: → waiting, tries = 2". `None` if there is neither a transition's name nor a change.
+    fn detail(&self, instance: usize, transition: Option<&str>, changes: &[Change]) -> Option<String> {
+        let mut effects = Vec::new();
+        for change in changes.iter().filter(|change| change.instance == instance) {
+            let (name, _) = &self.timeline.first[instance][change.slot];
+            match name.as_str() {
+                PARKED if change.value.is_empty() => {}
+                PARKED => effects.push("parks".to_string()),
+                "state" => effects.push(format!("→ {}", change.value)),
+                _ => effects.push(format!("{name} = {}", change.value)),
+            }
+        }
+        if transition.is_none() && effects.is_empty() {
+            return None;
+        }
+        let mut detail = self.timeline.instances[instance].clone();
+        if let Some(transition) = transition {
+            detail += &format!(".{transition}");
+        }
+        if !effects.is_empty() {
+            detail += &format!(": {}", effects.join(", "));
+        }
+        Some(detail)
+    }
+}
+
+/// Guesses which message that went into a buffer is the one that comes out. An equal one is best; failing that, one
+/// that wraps it or is wrapped in it, since a buffer may add or strip a header.
+fn take_from_buffer(buffer: &mut Vec<Buffered>, message: &str) -> Option<Sending> {
+    buffer.drain(..buffer.len().saturating_sub(MOST_REMEMBERED));
+    let is_equal = |inside: &str| inside == message;
+    let is_wrapped = |inside: &str| message.contains(inside) || inside.contains(message);
+    let position = find_buffered(buffer, is_equal).or_else(|| find_buffered(buffer, is_wrapped))?;
+    buffer[position].has_left = true;
+    Some(buffer[position].sending)
+}
+
+/// The oldest match that has not left yet. If all have left, the buffer has duplicated one, and the latest is taken.
+fn find_buffered(buffer: &[Buffered], is_match: impl Fn(&str) -> bool) -> Option<usize> {
+    let waiting = buffer.iter().position(|entry| is_match(&entry.message) && !entry.has_left);
+    waiting.or_else(|| buffer.iter().rposition(|entry| is_match(&entry.message)))
+}

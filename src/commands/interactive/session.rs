@@ -1,0 +1,296 @@
+//! The run that the user builds step by step, and what can be asked about it.
+
+use crate::Outcome;
+use crate::args::View;
+use crate::chart::text::ALL_ROWS;
+use crate::chart::{self, Chart};
+use crate::console::{BAD, STRONG, inert, paint, refuse};
+use crate::inputs::{Job, is_named};
+use crate::report::json::Object;
+use crate::trace::explain::explain;
+use crate::trace::folder::save_as;
+use crate::trace::locals::LocalDecoder;
+use crate::trace::matching::{STEPPER_MEMORY, Successor, match_recording};
+use crate::trace::recording::Recording;
+use crate::trace::remark::Remark;
+use crate::trace::steps::Step;
+use crate::trace::timeline::Timeline;
+use crate::trace::why::why;
+use crate::trace::wording::assignments;
+use rendez_compiler::did_you_mean;
+use rendez_runtime::bytecode::ClaimKind;
+use rendez_runtime::ledger::{Shows, replay_run};
+use rendez_runtime::model::{LabelId, LocalId, Path, START, System, TICK};
+use rendez_runtime::space::Stepper;
+
+/// For one `random` command.
+const MOST_RANDOM_STEPS: usize = 100_000;
+const MOST_RANDOM_ROWS_SHOWN: usize = 20;
+
+pub struct Session<'j, 's> {
+    job: &'j Job<'j>,
+    system: &'s System<'s>,
+    stepper: Stepper<'s>,
+    path: Path,
+    /// The steps that are possible at the end of the run. The user knows them by their numbers from 1.
+    successors: Vec<Successor>,
+    /// The claims that the run so far violates.
+    violated: Vec<usize>,
+    random: fastrand::Rng,
+}
+
+/// The commands that change the run. Each ends by showing where the run is now.
+impl<'j, 's> Session<'j, 's> {
+    /// One of the `start_…` methods must follow.
+    pub fn new(job: &'j Job<'j>, system: &'s System<'s>, seed: u64) -> Self {
+        Session {
+            job,
+            system,
+            stepper: Stepper::plain(system, STEPPER_MEMORY),
+            path: Path::default(),
+            successors: Vec::new(),
+            violated: Vec::new(),
+            random: fastrand::Rng::with_seed(seed),
+        }
+    }
+
+    /// Begins a new run in the first state with this number, counted from 1.
+    pub fn start_in(&mut self, number: usize) -> Result<(), String> {
+        let local_starts = self.system.local_starts();
+        let count = local_starts.iter().map(Vec::len).fold(1, usize::saturating_mul);
+        if !(1..=count).contains(&number) {
+            return Err(format!("The first states are numbered 1 to {count}."));
+        }
+        // The number has a digit for each instance, in the base of how many first states that instance has.
+        let mut digits = number - 1;
+        let mut state = Vec::new();
+        for starts in &local_starts {
+            state.push(starts[digits % starts.len()]);
+            digits /= starts.len();
+        }
+        self.path = Path::default();
+        self.path.push(START, state);
+        if count > 1 {
+            say!("This is first state {number} of {count}; `start N` picks another.");
+        }
+        self.show_progress(0);
+        Ok(())
+    }
+
+    /// Follows a saved trace up to `step`, or else as far as the model allows.
+    pub fn start_in_recording(&mut self, recording: &Recording, step: Option<usize>) -> Outcome<()> {
+        let matched = match_recording(self.job, self.system, recording);
+        let last = matched.path.length().min(recording.length());
+        let step = step.unwrap_or(last);
+        if step > last {
+            return Err(refuse(format!("--at: the trace can be followed only to step {last}")));
+        }
+        if step == last
+            && let Some(departure) = &matched.departure
+        {
+            self.show_remarks(departure);
+        }
+        self.path = Path { cycle: None, ..matched.path };
+        self.go_back_to(step);
+        self.show_progress(ALL_ROWS);
+        Ok(())
+    }
+
+    pub fn take_step(&mut self, number: usize) -> Result<(), String> {
+        if !(1..=self.successors.len()).contains(&number) {
+            return Err(format!("There is no step {number}."));
+        }
+        let successor = &self.successors[number - 1];
+        self.path.push(successor.label, successor.state.clone());
+        self.show_progress(1);
+        Ok(())
+    }
+
+    pub fn take_tick(&mut self) -> Result<(), String> {
+        match self.successors.iter().position(|successor| successor.label == TICK) {
+            Some(position) => self.take_step(position + 1),
+            None => Err("Time cannot pass now.".into()),
+        }
+    }
+
+    pub fn take_random_steps(&mut self, count: usize) {
+        let length_before = self.path.length();
+        for _ in 0..count.min(MOST_RANDOM_STEPS) {
+            let Some(successor) = self.random.choice(&self.successors) else { break };
+            self.path.push(successor.label, successor.state.clone());
+            self.find_successors();
+        }
+        let taken = self.path.length() - length_before;
+        self.show_progress(taken.min(MOST_RANDOM_ROWS_SHOWN));
+    }
+
+    pub fn undo(&mut self, count: usize) {
+        self.go_back_to(self.path.length().saturating_sub(count));
+        self.show_progress(0);
+    }
+
+    fn go_back_to(&mut self, step: usize) {
+        self.path.states.truncate(step + 1);
+        self.path.labels.truncate(step + 1);
+    }
+
+    fn find_successors(&mut self) {
+        self.successors = match self.stepper.steps_from(&self.path.states[self.path.length()]) {
+            Ok((steps, _)) => steps.into_iter().map(Successor::from).collect(),
+            Err(_) => Vec::new(),
+        };
+    }
+
+    /// Shows the last rows of the chart, the claims that have just failed, and what can happen next.
+    fn show_progress(&mut self, chart_rows: usize) {
+        self.find_successors();
+        if chart_rows > 0 && !self.is_in_first_state() {
+            self.show_chart(chart_rows);
+        }
+        self.check_claims();
+        self.show_possible_steps();
+    }
+
+    /// Reports each claim when the run first violates it.
+    fn check_claims(&mut self) {
+        let reported = std::mem::take(&mut self.violated);
+        for (index, claim) in self.job.program.claims.iter().enumerate() {
+            // These are about all runs together.
+            if matches!(claim.kind, ClaimKind::Branching(_) | ClaimKind::Measure(_)) {
+                continue;
+            }
+            let shows = Shows::Violation(index);
+            let Ok(Ok(replayed)) = replay_run(self.system, &self.path, shows) else { continue };
+            self.violated.push(index);
+            if !reported.contains(&index) {
+                say!("{} {}", paint(BAD, "FAILS"), claim.name);
+                self.show_remarks(&explain(self.job, self.system, &self.path, shows, replayed));
+            }
+        }
+    }
+}
+
+/// The commands that leave the run as it is.
+impl Session<'_, '_> {
+    pub fn is_in_first_state(&self) -> bool {
+        self.path.length() == 0
+    }
+
+    fn state(&self) -> &[LocalId] {
+        &self.path.states[self.path.length()]
+    }
+
+    pub fn save(&self, name: &str) -> Result<(), String> {
+        let shows = self.violated.first().map_or(Shows::Nothing, |&claim| Shows::Violation(claim));
+        let file = std::path::Path::new(name.trim_matches('"'));
+        if let Err(error) = save_as(file, self.job, self.system, &self.path, shows, &|_| Object::new()) {
+            return Err(format!("cannot write {}: {error}", inert(name)));
+        }
+        say!("Saved {}.", inert(name));
+        Ok(())
+    }
+
+    fn show_remarks(&self, remarks: &[Remark]) {
+        for remark in remarks {
+            say!("{}", chart::text::draw_remark(remark, self.job.sources));
+        }
+    }
+
+    pub fn show_whole_chart(&self) {
+        self.show_chart(ALL_ROWS);
+    }
+
+    fn show_chart(&self, most_rows: usize) {
+        let timeline = Timeline::new(self.job, self.system, &self.path, String::new(), Vec::new());
+        if let Ok(chart) = Chart::new(&timeline, &View::default()) {
+            say!("{}", chart::text::draw_rows(&chart, most_rows));
+        }
+    }
+
+    pub fn show_possible_steps(&self) {
+        let time = self.path.labels.iter().filter(|&&label| label == TICK).count();
+        let heading = if self.successors.is_empty() { "nothing is possible." } else { "possible are:" };
+        say!("{}", paint(STRONG, format!("After step {}, at time {time}, {heading}", self.path.length())));
+        let texts: Vec<String> =
+            self.successors.iter().map(|successor| Step::of(self.system, successor.label).to_string()).collect();
+        let mut decoder = LocalDecoder::new(self.system);
+        for (number, (text, successor)) in (1..).zip(texts.iter().zip(&self.successors)) {
+            let mut line = format!("{number:>4}  {}", inert(text));
+            // Steps that read alike are told apart by what they change.
+            if texts.iter().filter(|other| *other == text).count() > 1 {
+                let changes = self.changes_to(&successor.state, &mut decoder);
+                if !changes.is_empty() {
+                    line += &format!(" ({})", assignments(&changes));
+                }
+            }
+            say!("{line}");
+        }
+    }
+
+    /// The variables that differ in `next`, with their values there.
+    fn changes_to(&self, next: &[LocalId], decoder: &mut LocalDecoder) -> Vec<(String, String)> {
+        let mut changes = Vec::new();
+        for (number, instance) in (0..).zip(&self.job.program.instances) {
+            let old = decoder.decode_in(self.state(), number);
+            let new = decoder.decode_in(next, number);
+            for ((variable, old_value), (_, new_value)) in old.values.iter().zip(&new.values) {
+                if old_value != new_value {
+                    changes.push((format!("{}.{variable}", instance.name), new_value.to_string()));
+                }
+            }
+        }
+        changes
+    }
+
+    pub fn show_state(&self) {
+        let mut decoder = LocalDecoder::new(self.system);
+        for (number, instance) in (0..).zip(&self.job.program.instances) {
+            let local = decoder.decode_in(self.state(), number);
+            let values: Vec<_> = local.values.iter().map(|(name, value)| (name.clone(), value.to_string())).collect();
+            let hidden = local.hidden_part(self.job, number).replace(" []", "");
+            let mut parts = vec![assignments(&values), hidden];
+            parts.retain(|part| !part.is_empty());
+            say!("  {}: {}", paint(STRONG, &instance.name), inert(&parts.join("; ")));
+        }
+    }
+
+    pub fn show_value(&self, expression: &str) -> Result<(), String> {
+        let probe = self.job.specification.probe(&self.job.run, expression)?;
+        let last_step = self.path.labels[self.path.length()];
+        let result = self.system.evaluate((&probe.types, &probe.atoms, probe.ty), self.state(), last_step);
+        let value = result.map_err(|fault| format!("error: {}", inert(&fault.message)))?;
+        say!("{value}");
+        Ok(())
+    }
+
+    /// `wanted` is an instance, a transition's name, or both with a dot between them.
+    pub fn show_why(&self, wanted: &str) -> Result<(), String> {
+        let program = &self.job.program;
+        let labels: Vec<LabelId> = self.successors.iter().map(|successor| successor.label).collect();
+        let mut known = Vec::new();
+        let mut has_answered = false;
+        for (instance_number, instance) in (0..).zip(&program.instances) {
+            known.push(instance.name.clone());
+            for (number, transition) in (0..).zip(&program.module_of(instance_number).transitions) {
+                let full_name = match &transition.name {
+                    Some(name) => format!("{}.{name}", instance.name),
+                    None => instance.name.clone(),
+                };
+                if is_named(&full_name, wanted) || transition.name.as_deref() == Some(wanted) {
+                    let mut remarks = why(self.job, self.system, self.state(), &labels, instance_number, number);
+                    if let Some(first) = remarks.first_mut() {
+                        first.text = format!("{}, {}", instance.name, first.text);
+                    }
+                    self.show_remarks(&remarks);
+                    has_answered = true;
+                }
+                known.push(full_name);
+            }
+        }
+        if !has_answered {
+            let help = did_you_mean(wanted, known.iter().map(String::as_str)).unwrap_or_default();
+            return Err(format!("`why` takes an instance or one of its named transitions. {help}"));
+        }
+        Ok(())
+    }
+}

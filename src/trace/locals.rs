@@ -1,0 +1,91 @@
+//! Local states, decoded from their numbers into named values.
+
+use super::wording::{assignments, transition_title};
+use crate::inputs::Job;
+use rendez_runtime::bytecode::{CONTROL, Value};
+use rendez_runtime::model::{LocalId, LocalView, Machine, System};
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// The cache is emptied past this size, so that a long run needs little memory.
+const MOST_CACHED: usize = 10_000;
+
+/// The state of one instance.
+pub struct LocalState {
+    pub view: LocalView,
+    /// `state`, if the module declares any, and the variables.
+    pub values: Vec<(String, Value)>,
+}
+
+/// Decodes local states, and caches them.
+pub struct LocalDecoder<'s> {
+    system: &'s System<'s>,
+    /// By module.
+    machines: HashMap<u32, Machine<'s>>,
+    /// By module and local state: the instances of one module share their numbers.
+    cache: HashMap<(u32, LocalId), Rc<LocalState>>,
+}
+
+impl<'s> LocalDecoder<'s> {
+    pub fn new(system: &'s System<'s>) -> Self {
+        LocalDecoder { system, machines: HashMap::new(), cache: HashMap::new() }
+    }
+
+    /// One instance's part of a global state.
+    pub fn decode_in(&mut self, state: &[LocalId], instance: u32) -> Rc<LocalState> {
+        self.decode(instance, state[instance as usize])
+    }
+
+    pub fn decode(&mut self, instance: u32, local: LocalId) -> Rc<LocalState> {
+        let system = self.system;
+        let module = system.program.instances[instance as usize].module;
+        if self.cache.len() > MOST_CACHED {
+            self.cache.clear();
+        }
+        if let Some(cached) = self.cache.get(&(module, local)) {
+            return cached.clone();
+        }
+        let machine = self.machines.entry(module).or_insert_with(|| system.machine(instance));
+        let view = machine.view(local, system);
+        let automaton = machine.automaton;
+        let mut values = Vec::new();
+        if !automaton.states[0].name.is_empty() {
+            values.push(("state".into(), system.types().value(automaton.state_type, &view.cells[CONTROL..])));
+        }
+        for variable in &automaton.variables {
+            let cells = &view.cells[variable.register as usize..];
+            values.push((variable.name.clone(), system.types().value(variable.ty, cells)));
+        }
+        let decoded = Rc::new(LocalState { view, values });
+        self.cache.insert((module, local), decoded.clone());
+        decoded
+    }
+}
+
+impl LocalState {
+    /// The source text of the `output` at which the instance is parked; empty if it is not parked.
+    pub fn parked_at(&self, job: &Job) -> String {
+        match &self.view.parked {
+            Some(parked) => job.sources.quote(parked.span),
+            None => String::new(),
+        }
+    }
+
+    /// What is in no variable: where the instance is parked, and its timers.
+    pub fn hidden_part(&self, job: &Job, instance: u32) -> String {
+        let mut parts = Vec::new();
+        if let Some(parked) = &self.view.parked {
+            parts.push(format!("parked at {} [{}]", job.sources.quote(parked.span), assignments(&parked.locals)));
+        }
+        let mut timers = Vec::new();
+        for (variant, reading) in &self.view.timers {
+            let transition = &job.program.module_of(instance).transitions[variant.transition as usize];
+            let any_values = assignments(&transition.any_values(&job.program.types, variant.variant));
+            timers.push(format!("timer {reading} of {} [{any_values}]", transition_title(transition)));
+        }
+        // Sorted, so that a saved trace still matches after the transitions are reordered.
+        timers.sort();
+        parts.extend(timers);
+        parts.join("; ")
+    }
+}

@@ -1,0 +1,179 @@
+//! A run in the model's own names: who did what, and what changed. Every kind of chart is drawn from this.
+
+use super::locals::{LocalDecoder, LocalState};
+use super::remark::Remark;
+use super::wording::message_text;
+use crate::inputs::Job;
+use rendez_runtime::bytecode::{Span, Value};
+use rendez_runtime::model::{LabelId, LocalId, Path, System, TICK};
+use std::rc::Rc;
+
+/// The name under which the output at which an instance is parked is listed. No variable can have it.
+pub const PARKED: &str = "parked at";
+
+/// An array or a record whose text is longer than this is listed part by part.
+const LONGEST_WHOLE_ARRAY: usize = 30;
+const LONGEST_WHOLE_RECORD: usize = 20;
+/// So many of an instance's possible first states are compared with the one that the run has.
+const MOST_STARTS_COMPARED: usize = 100;
+
+/// What is shown of a local state: names with their values. An instance has the same names all through a run.
+pub type Listing = Vec<(String, String)>;
+
+pub struct Timeline {
+    pub title: String,
+    pub instances: Vec<String>,
+    /// The first state, by instance.
+    pub first: Vec<Listing>,
+    /// The first state's values that another first state could have otherwise.
+    pub choices: Vec<Change>,
+    /// Step `n` is frame `n - 1`.
+    pub frames: Vec<Frame>,
+    /// The step after which the loop starts.
+    pub cycle: Option<usize>,
+    pub ending: Vec<Remark>,
+}
+
+/// One step of the run.
+pub struct Frame {
+    pub time: u64,
+    /// The starter, then the receivers. A tick has none.
+    pub actors: Vec<Actor>,
+    pub message: Option<String>,
+    pub changes: Vec<Change>,
+}
+
+pub struct Actor {
+    pub instance: usize,
+    /// The transition's name with its values, if it has a name and began in this step.
+    pub label: Option<String>,
+    pub span: Span,
+}
+
+pub struct Change {
+    pub instance: usize,
+    /// Its position in the instance's listing.
+    pub slot: usize,
+    pub value: String,
+}
+
+impl Timeline {
+    pub fn new<'s>(job: &Job, system: &'s System<'s>, path: &Path, title: String, ending: Vec<Remark>) -> Self {
+        let start = path.states.first().cloned().unwrap_or_default();
+        let mut lister = Lister::new(job, system, &start);
+        let first: Vec<Listing> = (0..start.len()).map(|instance| lister.list(instance, start[instance])).collect();
+        let choices = initial_choices(&mut lister, system, &first);
+        let frames = frames(&mut lister, system, path, first.clone());
+        let instances = job.program.instances.iter().map(|instance| instance.name.clone()).collect();
+        Timeline { title, instances, first, choices, frames, cycle: path.cycle, ending }
+    }
+}
+
+fn initial_choices(lister: &mut Lister, system: &System, first: &[Listing]) -> Vec<Change> {
+    let mut choices = Vec::new();
+    for (instance, (starts, taken)) in system.local_starts().iter().zip(first).enumerate() {
+        for &other in starts.iter().take(MOST_STARTS_COMPARED) {
+            choices.extend(changes_between(instance, &lister.list(instance, other), taken));
+        }
+    }
+    choices.sort_by_key(|choice| (choice.instance, choice.slot));
+    choices.dedup_by_key(|choice| (choice.instance, choice.slot));
+    choices
+}
+
+fn frames(lister: &mut Lister, system: &System, path: &Path, mut listings: Vec<Listing>) -> Vec<Frame> {
+    let mut frames = Vec::new();
+    let mut time = 0;
+    for step in 1..path.states.len() {
+        let label = path.labels[step];
+        let before = &path.states[step - 1];
+        let after = &path.states[step];
+        if label == TICK {
+            time += 1;
+        }
+        let actors = actors(system, label);
+        let mut changes = Vec::new();
+        for &Actor { instance, .. } in &actors {
+            if before[instance] != after[instance] {
+                let listing = lister.list(instance, after[instance]);
+                changes.extend(changes_between(instance, &listings[instance], &listing));
+                listings[instance] = listing;
+            }
+        }
+        frames.push(Frame { time, actors, message: message_of(system, label), changes });
+    }
+    frames
+}
+
+fn actors(system: &System, label: LabelId) -> Vec<Actor> {
+    let label = system.label(label);
+    let mut actors = Vec::new();
+    for (position, &participant) in label.participants.iter().enumerate() {
+        let transition = system.transition(participant);
+        let began_earlier = position == 0 && label.resumed;
+        let name = if began_earlier { None } else { transition.label(system.types(), participant.variant.variant) };
+        actors.push(Actor { instance: participant.instance as usize, label: name, span: transition.span });
+    }
+    actors
+}
+
+fn message_of(system: &System, label: LabelId) -> Option<String> {
+    let label = system.label(label);
+    let starter = label.participants.first()?;
+    message_text(system.program, starter.instance, &label.output)
+}
+
+fn changes_between(instance: usize, old: &Listing, new: &Listing) -> Vec<Change> {
+    let mut changes = Vec::new();
+    for (slot, (old, new)) in old.iter().zip(new).enumerate() {
+        if old != new {
+            let (_, value) = new;
+            changes.push(Change { instance, slot, value: value.clone() });
+        }
+    }
+    changes
+}
+
+/// Makes listings. The run's first state decides which values are split, so that the slots never move.
+struct Lister<'j, 's> {
+    job: &'j Job<'j>,
+    decoder: LocalDecoder<'s>,
+    first: Vec<Rc<LocalState>>,
+}
+
+impl<'j, 's> Lister<'j, 's> {
+    fn new(job: &'j Job, system: &'s System<'s>, start: &[LocalId]) -> Self {
+        let mut decoder = LocalDecoder::new(system);
+        let first = (0..).zip(start).map(|(instance, &local)| decoder.decode(instance, local)).collect();
+        Lister { job, decoder, first }
+    }
+
+    fn list(&mut self, instance: usize, local: LocalId) -> Listing {
+        let local = self.decoder.decode(instance as u32, local);
+        let mut listing = Vec::new();
+        for ((name, value), (_, first)) in local.values.iter().zip(&self.first[instance].values) {
+            add_value(&mut listing, name.clone(), value, first);
+        }
+        listing.push((PARKED.into(), local.parked_at(self.job)));
+        listing
+    }
+}
+
+/// An array or a record whose `first` value is long is split into its parts, so that a change shows only its part.
+fn add_value(listing: &mut Listing, name: String, value: &Value, first: &Value) {
+    match (value, first) {
+        (Value::Array(entries), Value::Array(first_entries)) if first.to_string().len() > LONGEST_WHOLE_ARRAY => {
+            for ((key, element), (_, first)) in entries.iter().zip(first_entries) {
+                add_value(listing, format!("{name}[{key}]"), element, first);
+            }
+        }
+        (Value::Record(_, fields), Value::Record(_, first_fields))
+            if first.to_string().len() > LONGEST_WHOLE_RECORD =>
+        {
+            for ((field, value), (_, first)) in fields.iter().zip(first_fields) {
+                add_value(listing, format!("{name}.{field}"), value, first);
+            }
+        }
+        _ => listing.push((name, value.to_string())),
+    }
+}
