@@ -11,15 +11,19 @@ use thousands::Separable;
 
 pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub const BAD: Style = AnsiColor::Red.on_default().bold();
+/// For what is neither: an unknown verdict, a warning.
 pub const OPEN: Style = AnsiColor::Yellow.on_default().bold();
 pub const STRONG: Style = Style::new().bold();
 pub const FAINT: Style = Style::new().dimmed();
 
+/// Like `println!`, but a failure to write is noted for the end, and is no panic.
 macro_rules! say {
     ($($argument:tt)*) => { $crate::console::write_line(&format!($($argument)*)) };
 }
 
 static IS_MUTE: AtomicBool = AtomicBool::new(false);
+/// The first reason why output was lost, such as a full disk.
+static FIRST_FAILURE: OnceLock<io::Error> = OnceLock::new();
 
 /// Drops all lines and diagnostics from here on, since another process gives the report.
 pub fn mute() {
@@ -28,28 +32,33 @@ pub fn mute() {
 
 pub fn write_line(text: &str) {
     if !IS_MUTE.load(Relaxed) {
-        note_failure(writeln!(anstream::stdout(), "{text}"));
+        let written = writeln!(anstream::stdout(), "{text}");
+        note_failure(written);
     }
 }
 
 /// For output that is too long to go line by line, and has no colour.
 pub fn write_stream(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) {
     let mut out = io::BufWriter::new(io::stdout().lock());
-    note_failure(write(&mut out).and_then(|()| out.flush()));
+    let written = write(&mut out).and_then(|()| out.flush());
+    note_failure(written);
 }
 
-/// The first reason why output was lost, such as a full disk.
-static FAILURE: OnceLock<io::Error> = OnceLock::new();
-
+/// A reader that has gone away, as `head` does, has had all that it wanted.
 fn note_failure(written: io::Result<()>) {
-    if let Some(error) = written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
-        FAILURE.get_or_init(|| error);
+    if let Err(error) = written
+        && error.kind() != io::ErrorKind::BrokenPipe
+    {
+        FIRST_FAILURE.get_or_init(|| error);
     }
 }
 
 /// A truncated result must not pass for a whole one.
 pub fn require_written() -> Outcome<()> {
-    FAILURE.get().map_or(Ok(()), |error| Err(refuse(format!("cannot write to standard output: {error}"))))
+    match FIRST_FAILURE.get() {
+        Some(error) => Err(refuse(format!("cannot write to standard output: {error}"))),
+        None => Ok(()),
+    }
 }
 
 pub fn paint(style: Style, text: impl Display) -> String {
@@ -58,15 +67,27 @@ pub fn paint(style: Style, text: impl Display) -> String {
 
 /// Text from a model or a file, with nothing in it that a terminal would act on.
 pub fn inert(text: &str) -> String {
-    text.chars()
-        .map(|letter| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() })
-        .collect()
+    let mut escaped = String::new();
+    for letter in text.chars() {
+        if letter.is_control() {
+            escaped.extend(letter.escape_default());
+        } else {
+            escaped.push(letter);
+        }
+    }
+    escaped
+}
+
+/// The text as one word of a shell's command, for a command that the user may copy.
+pub fn shell_quoted(text: &str) -> String {
+    shlex::try_quote(text).unwrap_or_default().into()
 }
 
 /// "1 state", "12,345 states".
 pub fn counted(count: impl Separable, noun: &str) -> String {
     let count = count.separate_with_commas();
-    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+    let plural = if count == "1" { "" } else { "s" };
+    format!("{count} {noun}{plural}")
 }
 
 pub fn show_diagnostics(diagnostics: &mut Diagnostics, sources: &Sources) {
@@ -77,19 +98,23 @@ pub fn show_diagnostics(diagnostics: &mut Diagnostics, sources: &Sources) {
 
 fn show_diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
     if !IS_MUTE.load(Relaxed) {
+        // If standard error cannot be written, there is nowhere left to say so.
         let _ = write!(anstream::stderr(), "{}", diagnostic.render(sources));
     }
 }
 
+/// Tells the user what is wrong with the input. The caller returns the result as its error.
 pub fn refuse(message: impl Into<String>) -> Refused {
     refuse_with(message, None)
 }
 
 pub fn refuse_with(message: impl Into<String>, help: Option<String>) -> Refused {
-    show_diagnostic(&Diagnostic::general(inert(&message.into())).help(help), &Sources::default());
+    let error = Diagnostic::general(inert(&message.into())).help(help);
+    show_diagnostic(&error, &Sources::default());
     Refused
 }
 
 pub fn warn(message: impl Into<String>) {
-    show_diagnostic(&Diagnostic { is_error: false, ..Diagnostic::general(message) }, &Sources::default());
+    let warning = Diagnostic { is_error: false, ..Diagnostic::general(message) };
+    show_diagnostic(&warning, &Sources::default());
 }

@@ -27,14 +27,37 @@ pub enum Status {
     Unexpected,
 }
 
+impl Status {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Status::AsExpected => 0,
+            Status::Unexpected => 1,
+            Status::Inconclusive => 3,
+        }
+    }
+}
+
 /// The input or the arguments are wrong, and the user has been told why.
 #[derive(Debug)]
 pub struct Refused;
 
+impl Refused {
+    const EXIT_CODE: u8 = 2;
+}
+
 pub type Outcome<T = Status> = Result<T, Refused>;
 
 fn main() -> ExitCode {
-    let outcome = match args::Arguments::parse().command {
+    let outcome = run(args::Arguments::parse().command);
+    let written = console::require_written();
+    match written.and(outcome) {
+        Ok(status) => ExitCode::from(status.exit_code()),
+        Err(Refused) => ExitCode::from(Refused::EXIT_CODE),
+    }
+}
+
+fn run(command: Command) -> Outcome {
+    match command {
         Command::New(args) => commands::new::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Verify(args) => commands::verify::run(&args),
@@ -49,11 +72,5 @@ fn main() -> ExitCode {
         Command::Lsp(args) => commands::lsp::run(&args),
         Command::Disasm(args) => commands::disasm::run(&args),
         Command::Completions(args) => commands::completions::run(&args),
-    };
-    ExitCode::from(match console::require_written().and(outcome) {
-        Ok(Status::AsExpected) => 0,
-        Ok(Status::Unexpected) => 1,
-        Err(Refused) => 2,
-        Ok(Status::Inconclusive) => 3,
-    })
+    }
 }

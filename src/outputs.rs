@@ -2,12 +2,13 @@
 
 use crate::Outcome;
 use crate::console::{refuse, refuse_with};
+use crate::inputs::{SOURCE_EXTENSIONS, has_extension};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 /// A flag whose value is forgotten takes the next argument, and that is often the model.
 pub fn require_not_source(path: &Path) -> Outcome<()> {
-    if path.extension().is_some_and(|found| found.eq_ignore_ascii_case("scn") || found.eq_ignore_ascii_case("rdz")) {
+    if has_extension(path, SOURCE_EXTENSIONS) {
         let message = format!("will not write to {}, which is the name of a source file", path.display());
         return Err(refuse_with(message, Some("is the name of the file to write missing?".into())));
     }
@@ -17,11 +18,14 @@ pub fn require_not_source(path: &Path) -> Outcome<()> {
 /// Makes the file's folder too.
 pub fn write_file(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome<()> {
     require_not_source(path)?;
-    let attempt = || {
-        path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
-        let mut out = BufWriter::new(std::fs::File::create(path)?);
-        write(&mut out)?;
-        out.flush()
-    };
-    attempt().map_err(|error| refuse(format!("cannot write {}: {error}", path.display())))
+    create_and_write(path, write).map_err(|error| refuse(format!("cannot write {}: {error}", path.display())))
+}
+
+fn create_and_write(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    if let Some(folder) = path.parent() {
+        std::fs::create_dir_all(folder)?;
+    }
+    let mut out = BufWriter::new(std::fs::File::create(path)?);
+    write(&mut out)?;
+    out.flush()
 }

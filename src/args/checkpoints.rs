@@ -1,6 +1,6 @@
 //! The flags that let a verification outlive its process.
 
-use super::duration;
+use super::values::duration;
 use clap::{ArgGroup, Args};
 use std::path::PathBuf;
 use std::time::Duration;

@@ -59,6 +59,11 @@ pub const CONFORM: &str = "\
 Examples:
   rendez conform abp.scn --scenario lossy --of sender log.jsonl";
 
+pub const IMPORT: &str = "\
+Examples:
+  rendez import abp.est -o abp.rdz         translate; then `rendez verify abp.rdz`
+  rendez import abp.est --queue-size 8     with longer queues, to standard output";
+
 pub const DISASM: &str = "\
 Examples:
   rendez disasm abp.scn --scenario lossy";

@@ -1,6 +1,6 @@
 //! The flags that say what to make of the state graph.
 
-use super::instance_list;
+use super::values::instance_list;
 use clap::{ArgGroup, Args};
 use std::path::PathBuf;
 

@@ -1,9 +1,10 @@
-//! The command line.
+//! The command line. The doc comments on commands, flags and values are the text of `--help`.
 
 mod checkpoints;
 mod examples;
 mod export;
 mod search;
+mod values;
 
 pub use checkpoints::*;
 pub use export::*;
@@ -12,6 +13,7 @@ pub use search::*;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
 use std::time::Duration;
+use values::{definition, duration, instance_list, size};
 
 /// A language and verifier for communication protocols
 #[derive(Parser)]
@@ -51,11 +53,12 @@ pub enum Command {
     #[command(after_help = examples::CONFORM)]
     Conform(Conform),
     /// Lay out source files
-    Fmt(crate::commands::fmt::Args),
+    Fmt(Fmt),
     /// Translate ISO Estelle into Rendez
-    Import(crate::commands::import::Args),
+    #[command(after_help = examples::IMPORT)]
+    Import(Import),
     /// Serve an editor over standard input and output
-    Lsp(crate::commands::lsp::Args),
+    Lsp(Lsp),
     /// Show the bytecode
     #[command(after_help = examples::DISASM)]
     Disasm(Disasm),
@@ -280,6 +283,35 @@ pub struct Conform {
 }
 
 #[derive(Args)]
+pub struct Fmt {
+    /// Files, or folders of .rdz and .scn files
+    #[arg(required = true)]
+    pub paths: Vec<PathBuf>,
+    /// Change nothing; list the files that would change, and exit with 1 if there are any
+    #[arg(long)]
+    pub check: bool,
+}
+
+#[derive(Args)]
+pub struct Import {
+    /// An ISO Estelle specification
+    pub file: PathBuf,
+    /// Write the translation here instead of to standard output
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The messages that each queue can hold; one more is an error
+    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..=1000))]
+    pub queue_size: u32,
+}
+
+#[derive(Args)]
+pub struct Lsp {
+    /// Changes nothing; some editors always pass it
+    #[arg(long, hide = true)]
+    stdio: bool,
+}
+
+#[derive(Args)]
 pub struct Disasm {
     /// A file with scenarios
     pub file: PathBuf,
@@ -298,31 +330,4 @@ pub struct New {
 pub struct Completions {
     /// The shell that will read it
     pub shell: clap_complete::Shell,
-}
-
-fn definition(text: &str) -> Result<(String, String), String> {
-    let (name, value) = text.split_once('=').ok_or("write it as NAME=EXPR")?;
-    Ok((name.trim().into(), value.into()))
-}
-
-fn size(text: &str) -> Result<u64, String> {
-    let bytes = parse_size::Config::new()
-        .with_binary()
-        .parse_size(text)
-        .map_err(|error| format!("{error}; write it as 512M or 8G"))?;
-    Some(bytes).filter(|&bytes| bytes >= 1 << 20).ok_or_else(|| "that is less than 1M; is the unit missing?".into())
-}
-
-fn duration(text: &str) -> Result<Duration, String> {
-    humantime::parse_duration(text).map_err(|error| error.to_string())
-}
-
-/// Splits at the commas that stand outside an index, as in `a,cell[1, 2]`.
-fn instance_list(text: &str) -> Result<Vec<String>, String> {
-    let mut depth = 0;
-    let names = text.split(|letter| {
-        depth += i32::from(letter == '[') - i32::from(letter == ']');
-        letter == ',' && depth == 0
-    });
-    Ok(names.map(|name| name.replace(' ', "")).collect())
 }

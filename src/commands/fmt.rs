@@ -1,56 +1,73 @@
 //! `rendez fmt`
 
 use crate::console::{counted, inert, refuse, show_diagnostics};
-use crate::inputs::find_files;
-use crate::{Outcome, Refused, Status};
+use crate::inputs::{SOURCE_EXTENSIONS, find_files, without_byte_order_mark};
+use crate::{Outcome, Refused, Status, args};
 use rendez_compiler::{Diagnostics, Sources, read_source};
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Files, or folders of .rdz and .scn files
-    #[arg(required = true)]
-    paths: Vec<PathBuf>,
-    /// Change nothing; list the files that would change, and exit with 1 if there are any
-    #[arg(long)]
-    check: bool,
+/// How a file was laid out before the command.
+enum Layout {
+    Standard,
+    Other,
 }
 
-pub fn run(args: &Args) -> Outcome {
-    let files = find_files(&args.paths, &["rdz", "scn"])?;
-    // A file that is refused does not keep the others from their turn.
-    let outcomes: Vec<Outcome<bool>> = files.iter().map(|file| format_file(file, args.check)).collect();
-    let changed = outcomes.into_iter().map(|outcome| outcome.map(usize::from)).sum::<Outcome<usize>>()?;
-    let all = counted(files.len(), "file");
-    say!("{changed} of {all} {}.", if args.check { "would change" } else { "changed" });
+pub fn run(args: &args::Fmt) -> Outcome {
+    let files = find_files(&args.paths, SOURCE_EXTENSIONS)?;
+    let mut changed = 0;
+    let mut has_refused = false;
+    for file in &files {
+        match format_file(file, args) {
+            Ok(Layout::Standard) => {}
+            Ok(Layout::Other) => changed += 1,
+            // The other files still get their turn.
+            Err(Refused) => has_refused = true,
+        }
+    }
+    if has_refused {
+        return Err(Refused);
+    }
+
+    let verb = if args.check { "would change" } else { "changed" };
+    say!("{changed} of {} {verb}.", counted(files.len(), "file"));
     Ok(if args.check && changed > 0 { Status::Unexpected } else { Status::AsExpected })
 }
 
-/// Whether the file was in another layout.
-fn format_file(path: &Path, only_checks: bool) -> Outcome<bool> {
+fn format_file(path: &Path, args: &args::Fmt) -> Outcome<Layout> {
     let name = path.display().to_string();
     let saved = read_source(path, File::open(path)).map_err(refuse)?;
-    let text = saved.strip_prefix('\u{feff}').unwrap_or(&saved);
-    let formatted = rendez_format::format(text).map_err(|errors| {
-        let mut sources = Sources::default();
-        let mut diagnostics = Diagnostics::default();
-        sources.add(name.clone(), text.into());
-        for error in errors {
-            diagnostics.push(error.into());
-        }
-        show_diagnostics(&mut diagnostics, &sources);
-        Refused
-    })?;
+    let formatted = format_or_show_errors(&name, without_byte_order_mark(&saved))?;
     if formatted == saved {
-        return Ok(false);
+        return Ok(Layout::Standard);
     }
-    if only_checks {
-        let lines = saved.split_inclusive('\n').zip(formatted.split_inclusive('\n'));
-        say!("{}:{}: not formatted", inert(&name), lines.take_while(|(old, new)| old == new).count() + 1);
+
+    if args.check {
+        say!("{}:{}: not formatted", inert(&name), first_different_line(&saved, &formatted));
     } else {
         std::fs::write(path, formatted).map_err(|error| refuse(format!("cannot write {name}: {error}")))?;
         say!("{}: formatted", inert(&name));
     }
-    Ok(true)
+    Ok(Layout::Other)
+}
+
+fn format_or_show_errors(name: &str, text: &str) -> Outcome<String> {
+    let errors = match rendez_format::format(text) {
+        Ok(formatted) => return Ok(formatted),
+        Err(errors) => errors,
+    };
+    let mut sources = Sources::default();
+    sources.add(name.into(), text.into());
+    let mut diagnostics = Diagnostics::default();
+    for error in errors {
+        diagnostics.push(error.into());
+    }
+    show_diagnostics(&mut diagnostics, &sources);
+    Err(Refused)
+}
+
+/// Counted from 1.
+fn first_different_line(old: &str, new: &str) -> usize {
+    let pairs = old.split_inclusive('\n').zip(new.split_inclusive('\n'));
+    pairs.take_while(|(old, new)| old == new).count() + 1
 }

@@ -1,53 +1,54 @@
 //! `rendez import`
 
 use crate::console::{inert, refuse};
-use crate::{Outcome, Refused, Status};
+use crate::{Outcome, Refused, Status, args};
 use rendez_estelle::{Problem, limits};
-use std::io::{Read, Write};
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::Path;
 
-const EXAMPLES: &str = "\
-Examples:
-  rendez import abp.est -o abp.rdz         translate; then `rendez verify abp.rdz`
-  rendez import abp.est --queue-size 8     with longer queues, to standard output";
-
-#[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
-pub struct Args {
-    /// An ISO Estelle specification
-    file: PathBuf,
-    /// Write the translation here instead of to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// The messages that each queue can hold; one more is an error
-    #[arg(long, value_name = "N", default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..=1000))]
-    queue_size: u32,
-}
-
-pub fn run(args: &Args) -> Outcome {
+pub fn run(args: &args::Import) -> Outcome {
     let name = inert(&args.file.display().to_string());
-    let mut bytes = Vec::new();
-    let read = std::fs::File::open(&args.file)
-        .and_then(|file| file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
-    read.map_err(|error| refuse(format!("cannot read {name}: {error}")))?;
-    if args.output.as_ref().is_some_and(|output| {
-        output.canonicalize().is_ok_and(|found| args.file.canonicalize().is_ok_and(|file| file == found))
-    }) {
+    let source = read_specification(&args.file).map_err(|error| refuse(format!("cannot read {name}: {error}")))?;
+    if let Some(output) = &args.output
+        && is_same_file(output, &args.file)
+    {
         return Err(refuse(format!("the translation would overwrite its source, {name}")));
     }
-    // Specifications predate UTF-8, and only their comments and strings are likely to show it.
-    let source = String::from_utf8_lossy(&bytes);
-    let show =
-        |problems: &[Problem]| _ = write!(anstream::stderr(), "{}", rendez_estelle::render(problems, &name, &source));
-    let translation = rendez_estelle::translate(&source, args.queue_size).map_err(|problem| {
-        show(&[problem]);
-        Refused
-    })?;
-    show(&translation.warnings);
+
+    let translation = match rendez_estelle::translate(&source, args.queue_size) {
+        Ok(translation) => translation,
+        Err(problem) => {
+            show_problems(&[problem], &name, &source);
+            return Err(Refused);
+        }
+    };
+    show_problems(&translation.warnings, &name, &source);
+
     match &args.output {
         Some(path) => std::fs::write(path, translation.text)
             .map_err(|error| refuse(format!("cannot write {}: {error}", path.display())))?,
         None => say!("{}", translation.text.trim_end()),
     }
     Ok(Status::AsExpected)
+}
+
+fn read_specification(path: &Path) -> io::Result<String> {
+    // One byte past the limit is enough for the translator to refuse the file as too large.
+    let most_bytes = limits::FILE_BYTES as u64 + 1;
+    let mut bytes = Vec::new();
+    File::open(path)?.take(most_bytes).read_to_end(&mut bytes)?;
+    // Specifications predate UTF-8, and only their comments and strings are likely to show it.
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn is_same_file(one: &Path, other: &Path) -> bool {
+    match (one.canonicalize(), other.canonicalize()) {
+        (Ok(one), Ok(other)) => one == other,
+        _ => false,
+    }
+}
+
+fn show_problems(problems: &[Problem], file_name: &str, source: &str) {
+    let _ = write!(anstream::stderr(), "{}", rendez_estelle::render(problems, file_name, source));
 }

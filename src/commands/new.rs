@@ -1,23 +1,37 @@
 //! `rendez new`
 
-use crate::console::{inert, refuse};
+use crate::console::{inert, refuse, shell_quoted};
 use crate::{Outcome, Status, args};
+use std::io;
+use std::path::Path;
 
-const FILES: [(&str, &str); 2] =
-    [("protocol.rdz", include_str!("new/protocol.rdz")), ("protocol.scn", include_str!("new/protocol.scn"))];
+const SPECIFICATION: &str = include_str!("new/protocol.rdz");
+const SCENARIOS: &str = include_str!("new/protocol.scn");
 
 pub fn run(args: &args::New) -> Outcome {
-    let files = FILES.map(|(name, text)| (args.folder.join(name), text));
-    if let Some((taken, _)) = files.iter().find(|(file, _)| file.symlink_metadata().is_ok()) {
-        return Err(refuse(format!("{} exists already, so nothing was written", taken.display())));
+    let specification = args.folder.join("protocol.rdz");
+    let scenarios = args.folder.join("protocol.scn");
+    for file in [&specification, &scenarios] {
+        // Not `exists`, which misses a link that leads nowhere.
+        if file.symlink_metadata().is_ok() {
+            return Err(refuse(format!("{} exists already, so nothing was written", file.display())));
+        }
     }
-    for (file, text) in &files {
-        std::fs::create_dir_all(&args.folder)
-            .and_then(|()| std::fs::write(file, text))
-            .map_err(|error| refuse(format!("cannot write {}: {error}", file.display())))?;
+
+    for (file, text) in [(&specification, SPECIFICATION), (&scenarios, SCENARIOS)] {
+        if let Err(error) = write_in_folder(&args.folder, file, text) {
+            return Err(refuse(format!("cannot write {}: {error}", file.display())));
+        }
     }
-    let [specification, scenarios] = files.map(|(file, _)| inert(&file.display().to_string()));
+
+    let specification = inert(&specification.display().to_string());
+    let scenarios = inert(&scenarios.display().to_string());
     say!("Wrote {specification} and {scenarios}. Next:");
-    say!("  rendez verify {}", shlex::try_quote(&scenarios).unwrap_or_default());
+    say!("  rendez verify {}", shell_quoted(&scenarios));
     Ok(Status::AsExpected)
+}
+
+fn write_in_folder(folder: &Path, file: &Path, text: &str) -> io::Result<()> {
+    std::fs::create_dir_all(folder)?;
+    std::fs::write(file, text)
 }

@@ -1,0 +1,96 @@
+//! Watches the clock, the memory and Ctrl-C on behalf of the searches, and shows progress on a terminal.
+
+mod memory;
+mod progress;
+mod threads;
+
+pub use threads::start_threads;
+
+use crate::Status;
+use crate::args::Limits;
+use indicatif::HumanBytes;
+use progress::Progress;
+use rendez_runtime::budget::{Budget, Stop};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(10);
+
+/// A thread of its own sets the flags of the budget, so that a search needs only to read them.
+#[derive(Clone)]
+pub struct Watchdog {
+    pub budget: Arc<Budget>,
+    progress: Arc<Progress>,
+    /// Set by the handler of SIGTERM.
+    is_terminated: Arc<AtomicBool>,
+}
+
+impl Watchdog {
+    pub fn start(limits: &Limits) -> Self {
+        Self::among(1, limits)
+    }
+
+    /// For one of so many processes that share the machine's memory.
+    pub fn among(processes: usize, limits: &Limits) -> Self {
+        let budget = Budget::new(memory::budget_bytes(limits.memory, processes), memory::resident_bytes);
+        let watchdog = Watchdog { budget: Arc::new(budget), progress: Arc::default(), is_terminated: Arc::default() };
+
+        let watcher = watchdog.clone();
+        let timeout = limits.timeout;
+        let started = Instant::now();
+        std::thread::spawn(move || watcher.watch_for_ever(started, timeout));
+        watchdog
+    }
+
+    fn watch_for_ever(&self, started: Instant, timeout: Option<Duration>) {
+        loop {
+            if timeout.is_some_and(|timeout| started.elapsed() >= timeout) {
+                self.budget.timed_out.store(true, Relaxed);
+            }
+            if self.is_terminated.load(Relaxed) {
+                self.budget.interrupted.store(true, Relaxed);
+            }
+            let used_bytes = self.budget.poll_memory();
+            self.progress.update(&self.budget, used_bytes);
+            std::thread::sleep(POLL_INTERVAL);
+        }
+    }
+
+    /// Lets Ctrl-C end the search with a report. A second one ends the process.
+    pub fn catch_interrupts(self) -> Self {
+        let budget = self.budget.clone();
+        // Without the handler Ctrl-C still ends the process, so a failure to set it is no reason to stop.
+        let _ = ctrlc::set_handler(move || {
+            let was_interrupted = budget.interrupted.swap(true, Relaxed);
+            if was_interrupted {
+                std::process::exit(Status::Inconclusive.exit_code().into());
+            }
+        });
+        self
+    }
+
+    /// Lets SIGTERM end the search as Ctrl-C does.
+    pub fn catch_termination(&self) {
+        let _ = signal_hook::flag::register(signal_hook::consts::SIGTERM, self.is_terminated.clone());
+    }
+
+    /// Runs a search with a line of progress, and says how many seconds it took.
+    pub fn during<T>(&self, name: &str, search: impl FnOnce() -> T) -> (T, f64) {
+        let started = Instant::now();
+        self.progress.begin(name);
+        let result = search();
+        self.progress.end();
+        (result, started.elapsed().as_secs_f64())
+    }
+
+    pub fn explain(&self, stop: Stop) -> String {
+        match stop {
+            Stop::Memory | Stop::Quota => {
+                format!("out of memory (the budget is {})", HumanBytes(self.budget.memory as u64))
+            }
+            Stop::Time => "out of time".into(),
+            Stop::Interrupt => "interrupted".into(),
+        }
+    }
+}
