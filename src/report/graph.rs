@@ -27,58 +27,72 @@ pub fn require_distinct_files(export: &Export, has_json: bool) -> Outcome<()> {
     if has_json && export.files().any(|file| is_standard_output(file)) {
         return Err(refuse("--json and the graph cannot both go to standard output"));
     }
-    export.files().try_for_each(|file| require_not_source(file))
+    for file in export.files() {
+        require_not_source(file)?;
+    }
+    Ok(())
 }
 
+/// Which steps keep their labels, by `--keep` and `--hide`.
 pub fn visibility(job: &Job, export: &Export) -> Outcome<Visibility> {
-    let events: Vec<String> = event_names(&job.program).collect();
-    let instances = || job.program.instances.iter().map(|instance| &instance.name);
-    let checked = |flag: &str, names: &[Vec<String>]| -> Outcome<Vec<String>> {
-        let check = |name: String| {
-            if instances().chain(&events).any(|known| is_covered(known, &name)) {
-                return Ok(name);
-            }
-            let owner = name.rsplit_once('.').map(|parts| parts.0);
-            let beside: BTreeSet<String> =
-                events.iter().filter(|event| owner.is_some_and(|owner| is_covered(event, owner))).cloned().collect();
-            let known = if beside.is_empty() { instances().cloned().collect() } else { beside };
-            Err(unknown_name(flag, "instance, ip or transition", &name, &known))
-        };
-        names.iter().flatten().map(|name| check(normalized(name))).collect()
+    let known = StepNames {
+        instances: job.program.instances.iter().map(|instance| instance.name.clone()).collect(),
+        events: event_names(&job.program).collect(),
     };
-    Ok(Visibility { keep: checked("--keep", &export.keep)?, hide: checked("--hide", &export.hide)? })
+    let keep = known.check_all("--keep", &export.keep.concat())?;
+    let hide = known.check_all("--hide", &export.hide.concat())?;
+    Ok(Visibility { keep, hide })
+}
+
+/// The names by which steps can be kept or hidden.
+struct StepNames {
+    instances: BTreeSet<String>,
+    /// Such as ips and named transitions, each after the name of its instance.
+    events: BTreeSet<String>,
+}
+
+impl StepNames {
+    /// The result has the names in their normal form.
+    fn check_all(&self, flag: &str, names: &[String]) -> Outcome<Vec<String>> {
+        let names: Vec<String> = names.iter().map(|name| normalized(name)).collect();
+        for name in &names {
+            let exists = self.instances.iter().chain(&self.events).any(|known| is_covered(known, name));
+            if !exists {
+                return Err(unknown_name(flag, "instance, ip or transition", name, &self.alternatives_to(name)));
+            }
+        }
+        Ok(names)
+    }
+
+    /// The events of the instance before the name's last dot or, if there are none, the instances.
+    fn alternatives_to(&self, name: &str) -> BTreeSet<String> {
+        let Some((instance, _)) = name.rsplit_once('.') else { return self.instances.clone() };
+        let events: BTreeSet<String> =
+            self.events.iter().filter(|event| is_covered(event, instance)).cloned().collect();
+        if events.is_empty() { self.instances.clone() } else { events }
+    }
 }
 
 /// The counts are those of the whole graph. There is no graph if the budget ends first.
 pub fn build<'s>(system: &'s System<'s>, visibility: &Visibility, export: &Export) -> (Counts, Option<Generated>) {
     let mut counts = Counts::default();
-    let built = generate(system, visibility, export.idle_ticks, &mut counts).and_then(|graph| {
-        let lts = if export.minimize { minimize(graph.lts, system.budget)? } else { graph.lts };
-        Ok::<_, Stop>(Generated { lts, ..graph })
-    });
-    counts.stop = built.as_ref().err().copied();
-    (counts, built.ok())
-}
-
-/// The format takes only ASCII, and calls the internal action `i`. No action has a quote in it.
-fn write_aut(out: &mut dyn Write, graph: &Generated) -> io::Result<()> {
-    let ascii = |letter: char| if letter.is_ascii() { letter.into() } else { format!("<U+{:04X}>", letter as u32) };
-    let mut labels: Vec<String> = graph.actions.iter().map(|action| action.chars().map(ascii).collect()).collect();
-    labels[INTERNAL as usize] = "i".into();
-    writeln!(out, "des (0, {}, {})", graph.lts.transitions(), graph.lts.states())?;
-    graph
-        .lts
-        .edges()
-        .try_for_each(|(from, action, to)| writeln!(out, "({from}, \"{}\", {to})", labels[action as usize]))
-}
-
-fn write_to(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome<()> {
-    match file {
-        Some(file) if is_standard_output(file) => write_stream(write),
-        Some(file) => write_file(file, write)?,
-        None => {}
+    match generate_and_minimize(system, visibility, export, &mut counts) {
+        Ok(graph) => (Counts { stop: None, ..counts }, Some(graph)),
+        Err(stop) => (Counts { stop: Some(stop), ..counts }, None),
     }
-    Ok(())
+}
+
+fn generate_and_minimize<'s>(
+    system: &'s System<'s>,
+    visibility: &Visibility,
+    export: &Export,
+    counts: &mut Counts,
+) -> Result<Generated, Stop> {
+    let mut graph = generate(system, visibility, export.idle_ticks, counts)?;
+    if export.minimize {
+        graph.lts = minimize(graph.lts, system.budget)?;
+    }
+    Ok(graph)
 }
 
 pub fn write(job: &Job, graph: &Generated, export: &Export) -> Outcome<()> {
@@ -86,6 +100,35 @@ pub fn write(job: &Job, graph: &Generated, export: &Export) -> Outcome<()> {
         let states = counted(graph.errors, "state");
         warn(format!("there is an error in {states}, and the steps that meet one are left out; `verify` shows it"));
     }
-    write_to(export.aut.as_deref(), |out| write_aut(out, graph))?;
-    write_to(export.dot.as_deref(), |out| dot::write_lts(out, &job.title(), &graph.lts, &graph.actions))
+    if let Some(file) = &export.aut {
+        write_to(file, |out| write_aut(out, graph))?;
+    }
+    if let Some(file) = &export.dot {
+        write_to(file, |out| dot::write_lts(out, &job.title(), &graph.lts, &graph.actions))?;
+    }
+    Ok(())
+}
+
+fn write_to(file: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome<()> {
+    if is_standard_output(file) {
+        write_stream(write);
+        return Ok(());
+    }
+    write_file(file, write)
+}
+
+/// The Aldebaran format takes only ASCII, and calls the internal action `i`. No action has a quote in it.
+fn write_aut(out: &mut dyn Write, graph: &Generated) -> io::Result<()> {
+    let mut labels: Vec<String> = graph.actions.iter().map(|action| in_ascii(action)).collect();
+    labels[INTERNAL as usize] = "i".into();
+    writeln!(out, "des (0, {}, {})", graph.lts.transitions(), graph.lts.states())?;
+    for (from, action, to) in graph.lts.edges() {
+        writeln!(out, "({from}, \"{}\", {to})", labels[action as usize])?;
+    }
+    Ok(())
+}
+
+fn in_ascii(text: &str) -> String {
+    let spelling = |letter: char| if letter.is_ascii() { letter.into() } else { format!("<U+{:04X}>", letter as u32) };
+    text.chars().map(spelling).collect()
 }

@@ -1,7 +1,7 @@
 //! The `--json` document. Scripts rely on its keys: add to them, never change them.
 
-use super::coverage::{InstanceRow, Notice};
-use super::findings::{Bound, Exhibit, Finding};
+use super::coverage::{InstanceRow, Warning};
+use super::findings::{Exhibit, Finding};
 use crate::inputs::Job;
 use rendez_runtime::budget::Stop;
 use rendez_runtime::bytecode::{Expected, Value};
@@ -23,10 +23,12 @@ fn constant(value: &Value) -> Json {
     }
 }
 
+/// The object that a `json!({…})` has made, to add more keys to.
 pub fn object(value: Json) -> Object {
     if let Json::Object(object) = value { object } else { Object::new() }
 }
 
+/// The keys that say which run an entry is about.
 pub fn identity(job: &Job) -> Object {
     let set = job.constants.iter().filter(|setting| setting.is_set);
     let constants: Object = set.map(|setting| (setting.name.clone(), constant(&setting.value))).collect();
@@ -41,10 +43,16 @@ pub fn stop_name(stop: Stop) -> &'static str {
     }
 }
 
+/// The entry of a run that was searched, with its figures.
 pub fn run(job: &Job, counts: Counts, is_complete: bool, seconds: f64) -> Object {
     let mut run = identity(job);
-    run.extend(object(json!({"complete": is_complete, "states": counts.states, "transitions": counts.transitions, "seconds": seconds})));
-    run.extend(counts.stop.map(|stop| ("stopped".into(), stop_name(stop).into())));
+    run.insert("complete".into(), is_complete.into());
+    run.insert("states".into(), counts.states.into());
+    run.insert("transitions".into(), counts.transitions.into());
+    run.insert("seconds".into(), seconds.into());
+    if let Some(stop) = counts.stop {
+        run.insert("stopped".into(), stop_name(stop).into());
+    }
     run
 }
 
@@ -52,7 +60,33 @@ pub fn add_reductions(entry: &mut Object, reductions: Reductions) {
     entry.insert("reductions".into(), reductions.names().into());
 }
 
-pub fn verdict_name(verdict: Verdict) -> &'static str {
+pub fn add_findings(run: &mut Object, findings: &[Finding]) {
+    let claims = findings.iter().filter(|finding| !finding.is_measure());
+    let measures = findings.iter().filter(|finding| finding.is_measure());
+    run.insert("claims".into(), claims.map(claim).collect());
+    run.insert("measures".into(), measures.map(claim).collect());
+}
+
+/// The entry of a claim or of a measure.
+pub fn claim(finding: &Finding) -> Object {
+    let mut entry = object(json!({"name": finding.claim.name}));
+    if finding.is_measure() {
+        add_readings(&mut entry, finding);
+    } else {
+        let expected = if finding.claim.expected == Expected::Fails { Verdict::Fails } else { Verdict::Holds };
+        entry.insert("verdict".into(), verdict_name(finding.verdict).into());
+        entry.insert("expected".into(), verdict_name(expected).into());
+    }
+    add_reductions(&mut entry, finding.reductions);
+    match &finding.exhibit {
+        Some(witness) if finding.verdict == Verdict::Holds => add_trace_file(&mut entry, "witness", witness),
+        Some(counterexample) => add_counterexample(&mut entry, counterexample),
+        None => {}
+    }
+    entry
+}
+
+fn verdict_name(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Holds => "holds",
         Verdict::Fails => "fails",
@@ -60,66 +94,59 @@ pub fn verdict_name(verdict: Verdict) -> &'static str {
     }
 }
 
-fn add_file(entry: &mut Object, key: &str, exhibit: &Exhibit) {
-    entry.extend(exhibit.file.as_ref().map(|file| (key.into(), file.display().to_string().into())));
+fn add_readings(entry: &mut Object, measure: &Finding) {
+    let [least, most] = measure.bounds.as_ref().unwrap_or(&[None, None]);
+    entry.insert("complete".into(), measure.bounds.is_some().into());
+    entry.insert("min".into(), least.as_ref().map(|bound| ticks(bound.ticks)).into());
+    entry.insert("max".into(), most.as_ref().map(|bound| ticks(bound.ticks)).into());
+
+    if let Expected::Readings(least, most) = measure.claim.expected {
+        entry.insert("expected".into(), json!({"min": least, "max": ticks(most)}));
+    }
+    if measure.claim.expected != Expected::Anything || measure.verdict == Verdict::Fails {
+        entry.insert("verdict".into(), verdict_name(measure.verdict).into());
+    }
+
+    if let Some(least) = least {
+        add_trace_file(entry, "min_trace", &least.exhibit);
+    }
+    if let Some(most) = most {
+        add_trace_file(entry, "max_trace", &most.exhibit);
+    }
 }
 
+/// No number is "without bound".
 fn ticks(ticks: Option<u64>) -> Json {
     ticks.map_or(json!("*"), |ticks| json!(ticks))
 }
 
-pub fn claim(finding: &Finding) -> Object {
-    let name = &finding.claim.name;
-    let verdict = verdict_name(finding.verdict);
-    let mut entry = if finding.is_measure() {
-        let bounds: [Option<&Bound>; 2] =
-            finding.bounds.as_ref().map_or([None; 2], |bounds| bounds.each_ref().map(Option::as_ref));
-        let [min, max] = bounds.map(|bound| bound.map(|bound| ticks(bound.ticks)));
-        let mut entry = object(json!({"name": name, "complete": finding.bounds.is_some(), "min": min, "max": max}));
-        if let Expected::Readings(least, most) = finding.claim.expected {
-            entry.insert("expected".into(), json!({"min": least, "max": ticks(most)}));
-        }
-        if finding.claim.expected != Expected::Anything || finding.verdict == Verdict::Fails {
-            entry.insert("verdict".into(), verdict.into());
-        }
-        for (key, bound) in ["min_trace", "max_trace"].into_iter().zip(bounds) {
-            if let Some(bound) = bound {
-                add_file(&mut entry, key, &bound.exhibit);
-            }
-        }
-        entry
-    } else {
-        object(
-            json!({"name": name, "verdict": verdict, "expected": if finding.claim.expected == Expected::Fails { "fails" } else { "holds" }}),
-        )
-    };
-    add_reductions(&mut entry, finding.reductions);
-    match &finding.exhibit {
-        Some(exhibit) if finding.verdict == Verdict::Holds => add_file(&mut entry, "witness", exhibit),
-        Some(exhibit) => {
-            entry.insert("length".into(), exhibit.path.length().into());
-            add_file(&mut entry, "trace", exhibit);
-            entry.extend(exhibit.path.cycle.map(|start| ("loop".into(), start.into())));
-            if exhibit.stops_time {
-                entry.insert("stops_time".into(), true.into());
-            }
-        }
-        None => {}
+fn add_counterexample(entry: &mut Object, counterexample: &Exhibit) {
+    entry.insert("length".into(), counterexample.path.length().into());
+    add_trace_file(entry, "trace", counterexample);
+    if let Some(start) = counterexample.path.cycle {
+        entry.insert("loop".into(), start.into());
     }
-    entry
-}
-
-pub fn add_findings(run: &mut Object, findings: &[Finding]) {
-    for (key, measures) in [("claims", false), ("measures", true)] {
-        run.insert(key.into(), findings.iter().filter(|finding| finding.is_measure() == measures).map(claim).collect());
+    if counterexample.stops_time {
+        entry.insert("stops_time".into(), true.into());
     }
 }
 
-pub fn add_coverage(run: &mut Object, job: &Job, notices: &[Notice], table: Option<&[InstanceRow]>) {
-    let warning = |notice: &Notice| {
-        let position = job.sources.position(notice.span);
-        json!({"kind": notice.kind, "message": notice.text, "file": position.file, "line": position.line})
-    };
-    run.insert("warnings".into(), notices.iter().filter(|notice| !notice.is_refuted).map(warning).collect());
-    run.extend(table.map(|table| ("coverage".into(), json!(table))));
+/// The key is left out if the trace could not be saved.
+fn add_trace_file(entry: &mut Object, key: &str, exhibit: &Exhibit) {
+    if let Some(file) = &exhibit.file {
+        entry.insert(key.into(), file.display().to_string().into());
+    }
+}
+
+pub fn add_coverage(run: &mut Object, job: &Job, warnings: &[Warning], table: Option<&[InstanceRow]>) {
+    let standing = warnings.iter().filter(|warning| !warning.is_refuted);
+    run.insert("warnings".into(), standing.map(|warning| warning_entry(job, warning)).collect());
+    if let Some(table) = table {
+        run.insert("coverage".into(), json!(table));
+    }
+}
+
+fn warning_entry(job: &Job, warning: &Warning) -> Json {
+    let position = job.sources.position(warning.span);
+    json!({"kind": warning.kind.json_name(), "message": warning.text, "file": position.file, "line": position.line})
 }

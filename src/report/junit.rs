@@ -1,141 +1,141 @@
 //! The `--junit` report: a suite for each run, and a case for each claim.
 
 use super::findings::Finding;
-use crate::console::{counted, inert};
+use super::wording::{replay_command, runs_of_bounds, ticks_text, when_it_fails};
+use crate::console::inert;
 use crate::inputs::Job;
 use crate::outputs::write_file;
 use crate::{Outcome, Status};
 use rendez_runtime::bytecode::Expected;
 use rendez_runtime::verify::Verdict;
+use std::io::{self, Write};
 use std::path::Path;
 
 pub struct Junit<'a> {
+    /// `None` if no report is wanted.
     file: Option<&'a Path>,
-    suites: Vec<String>,
-    total: Tally,
+    suites: Vec<Suite>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    tests: usize,
-    failures: usize,
-    errors: usize,
+struct Suite {
+    name: String,
+    cases: Vec<Case>,
     seconds: f64,
-}
-
-impl Tally {
-    fn count(&mut self, statuses: &[Status], seconds: f64) {
-        self.tests += statuses.len();
-        self.failures += statuses.iter().filter(|&&status| status == Status::Unexpected).count();
-        self.errors += statuses.iter().filter(|&&status| status == Status::Inconclusive).count();
-        self.seconds += seconds;
-    }
-
-    fn attributes(self) -> String {
-        let Tally { tests, failures, errors, seconds } = self;
-        format!(r#"tests="{tests}" failures="{failures}" errors="{errors}" time="{seconds:.3}""#)
-    }
 }
 
 struct Case {
     name: String,
     status: Status,
+    /// Written only if the status is not as expected, as are the details.
     message: String,
     details: Vec<String>,
-}
-
-/// XML 1.0 has no way to write a control character, U+FFFE or U+FFFF.
-fn escape(text: &str) -> String {
-    html_escape::encode_double_quoted_attribute(&inert(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")).into()
-}
-
-fn message(finding: &Finding) -> String {
-    let ticks = |ticks: Option<u64>| ticks.map_or("*".into(), |ticks| ticks.to_string());
-    match (finding.verdict, finding.claim.expected, &finding.bounds, &finding.exhibit) {
-        (Verdict::Fails, Expected::Readings(least, most), Some(bounds), _) => {
-            let found = match bounds {
-                [Some(low), Some(high)] => format!("{}..{} ticks", ticks(low.ticks), ticks(high.ticks)),
-                _ => "no reading".into(),
-            };
-            format!("{found}, but {least}..{} was expected", ticks(most))
-        }
-        (Verdict::Fails, .., Some(exhibit)) => match exhibit.path.cycle {
-            Some(start) => format!("fails on a run that loops after {}", counted(start, "step")),
-            None => format!("fails after {}", counted(exhibit.path.length(), "step")),
-        },
-        (Verdict::Fails, ..) => "fails".into(),
-        (Verdict::Holds, ..) => "holds, but it was expected to fail".into(),
-        _ => "unknown: the search did not decide this".into(),
-    }
-}
-
-impl Case {
-    fn of(job: &Job, finding: &Finding) -> Self {
-        let bounds = finding.bounds.iter().flatten().flatten().map(|bound| &bound.exhibit);
-        let files = finding.exhibit.iter().chain(bounds).filter_map(|exhibit| exhibit.file.as_ref());
-        let replay =
-            |file: &Path| format!("rendez replay {}", shlex::try_quote(&file.to_string_lossy()).unwrap_or_default());
-        let place = job.sources.position(finding.claim.span).to_string();
-        Case {
-            name: finding.claim.name.clone(),
-            status: finding.status(),
-            message: message(finding),
-            details: [place].into_iter().chain(files.map(|file| replay(file))).collect(),
-        }
-    }
-
-    fn element(&self, suite: &str) -> String {
-        let start = format!(r#"    <testcase name="{}" classname="{suite}""#, escape(&self.name));
-        // An undecided claim is no skipped test: a dashboard would show that as a pass.
-        let (tag, kind) = match self.status {
-            Status::AsExpected => return format!("{start}/>\n"),
-            Status::Unexpected => ("failure", "unexpected"),
-            Status::Inconclusive => ("error", "unknown"),
-        };
-        let details = self.details.iter().map(|line| escape(line)).collect::<Vec<_>>().join("\n");
-        let message = escape(&self.message);
-        format!("{start}>\n      <{tag} type=\"{kind}\" message=\"{message}\">{details}</{tag}>\n    </testcase>\n")
-    }
 }
 
 impl<'a> Junit<'a> {
     /// Writes a report of an error at once, so that a command that is refused or killed leaves no older pass behind.
     pub fn start(file: Option<&'a Path>) -> Outcome<Self> {
-        let empty = || Junit { file, suites: Vec::new(), total: Tally::default() };
-        let mut unfinished = empty();
-        let message = "the input was refused, or the command did not finish".into();
-        let case = Case { name: "verify".into(), status: Status::Inconclusive, message, details: Vec::new() };
-        unfinished.add_suite("rendez", &[case], 0.0);
-        unfinished.finish().map(|()| empty())
+        if let Some(file) = file {
+            write_file(file, |out| write_report(out, &[Suite::unfinished()]))?;
+        }
+        Ok(Junit { file, suites: Vec::new() })
     }
 
     pub fn add_run(&mut self, job: &Job, findings: &[Finding], seconds: f64) {
         if self.file.is_some() {
-            let cases: Vec<Case> = findings.iter().map(|finding| Case::of(job, finding)).collect();
-            self.add_suite(&format!("{}: {}", job.file_name(), job.title()), &cases, seconds);
+            let name = format!("{}: {}", job.file_name(), job.title());
+            let cases = findings.iter().map(|finding| Case::of(job, finding)).collect();
+            self.suites.push(Suite { name, cases, seconds });
         }
-    }
-
-    fn add_suite(&mut self, name: &str, cases: &[Case], seconds: f64) {
-        let name = escape(name);
-        let mut tally = Tally::default();
-        let statuses: Vec<Status> = cases.iter().map(|case| case.status).collect();
-        tally.count(&statuses, seconds);
-        self.total.count(&statuses, seconds);
-        let cases: String = cases.iter().map(|case| case.element(&name)).collect();
-        self.suites.push(format!("  <testsuite name=\"{name}\" {}>\n{cases}  </testsuite>\n", tally.attributes()));
     }
 
     pub fn finish(self) -> Outcome<()> {
         let Some(file) = self.file else { return Ok(()) };
-        write_file(file, |out| {
-            writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
-            writeln!(
-                out,
-                "<testsuites name=\"rendez\" {}>\n{}</testsuites>",
-                self.total.attributes(),
-                self.suites.concat()
-            )
-        })
+        write_file(file, |out| write_report(out, &self.suites))
     }
+}
+
+impl Suite {
+    fn unfinished() -> Self {
+        let message = "the input was refused, or the command did not finish".into();
+        let case = Case { name: "verify".into(), status: Status::Inconclusive, message, details: Vec::new() };
+        Suite { name: "rendez".into(), cases: vec![case], seconds: 0.0 }
+    }
+}
+
+impl Case {
+    fn of(job: &Job, finding: &Finding) -> Self {
+        let mut details = vec![job.sources.position(finding.claim.span).to_string()];
+        for exhibit in finding.exhibit.iter().chain(runs_of_bounds(finding)) {
+            if let Some(file) = &exhibit.file {
+                details.push(replay_command(&file.to_string_lossy()));
+            }
+        }
+        let message = match finding.verdict {
+            Verdict::Fails => failure_message(finding),
+            Verdict::Holds => "holds, but it was expected to fail".into(),
+            Verdict::Unknown => "unknown: the search did not decide this".into(),
+        };
+        Case { name: finding.claim.name.clone(), status: finding.status(), message, details }
+    }
+}
+
+fn failure_message(finding: &Finding) -> String {
+    if let Expected::Readings(least, most) = finding.claim.expected
+        && let Some(bounds) = &finding.bounds
+    {
+        let found = match bounds {
+            [Some(low), Some(high)] => format!("{}..{} ticks", ticks_text(low.ticks), ticks_text(high.ticks)),
+            _ => "no reading".into(),
+        };
+        return format!("{found}, but {least}..{} was expected", ticks_text(most));
+    }
+    match &finding.exhibit {
+        Some(counterexample) => format!("fails {}", when_it_fails(&counterexample.path)),
+        None => "fails".into(),
+    }
+}
+
+fn write_report(out: &mut dyn Write, suites: &[Suite]) -> io::Result<()> {
+    writeln!(out, r#"<?xml version="1.0" encoding="UTF-8"?>"#)?;
+    writeln!(out, r#"<testsuites name="rendez" {}>"#, totals_as_attributes(suites))?;
+    for suite in suites {
+        let totals = totals_as_attributes(std::slice::from_ref(suite));
+        writeln!(out, r#"  <testsuite name="{}" {totals}>"#, escape(&suite.name))?;
+        for case in &suite.cases {
+            write_case(out, suite, case)?;
+        }
+        writeln!(out, "  </testsuite>")?;
+    }
+    writeln!(out, "</testsuites>")
+}
+
+fn totals_as_attributes(suites: &[Suite]) -> String {
+    let cases = || suites.iter().flat_map(|suite| &suite.cases);
+    let tests = cases().count();
+    let failures = cases().filter(|case| case.status == Status::Unexpected).count();
+    let errors = cases().filter(|case| case.status == Status::Inconclusive).count();
+    // Not `sum`, which makes -0 of no numbers.
+    let seconds = suites.iter().fold(0.0, |total, suite| total + suite.seconds);
+    format!(r#"tests="{tests}" failures="{failures}" errors="{errors}" time="{seconds:.3}""#)
+}
+
+fn write_case(out: &mut dyn Write, suite: &Suite, case: &Case) -> io::Result<()> {
+    let names = format!(r#"name="{}" classname="{}""#, escape(&case.name), escape(&suite.name));
+    let (tag, kind) = match case.status {
+        Status::AsExpected => return writeln!(out, "    <testcase {names}/>"),
+        Status::Unexpected => ("failure", "unexpected"),
+        // An undecided claim is no skipped test: a dashboard would show that as a pass.
+        Status::Inconclusive => ("error", "unknown"),
+    };
+    let message = escape(&case.message);
+    let details: Vec<String> = case.details.iter().map(|line| escape(line)).collect();
+    writeln!(out, "    <testcase {names}>")?;
+    writeln!(out, r#"      <{tag} type="{kind}" message="{message}">{}</{tag}>"#, details.join("\n"))?;
+    writeln!(out, "    </testcase>")
+}
+
+/// XML 1.0 has no way to write a control character, U+FFFE or U+FFFF.
+fn escape(text: &str) -> String {
+    let writable = inert(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}");
+    html_escape::encode_double_quoted_attribute(&writable).into()
 }

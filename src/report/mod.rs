@@ -11,3 +11,4 @@ pub mod runs;
 pub mod sizes;
 pub mod summary;
 pub mod text;
+mod wording;

@@ -1,6 +1,6 @@
 //! What the text report says across runs: headings, the warnings of each scenario and file, and the total.
 
-use super::coverage::Notice;
+use super::coverage::Warning;
 use super::findings::Finding;
 use super::text::{line, wrap_list};
 use crate::Status;
@@ -10,28 +10,11 @@ use indexmap::IndexMap;
 use rendez_compiler::Setting;
 use rendez_runtime::verify::Verdict;
 
-const NOTICES_SHOWN: usize = 6;
-/// A constant's value is left out of the heading if it is longer than this.
+const MOST_WARNINGS_SHOWN: usize = 6;
+/// A constant is left out of the heading if its value is longer than this.
 const LONGEST_VALUE: usize = 40;
-
-/// Warnings, each with whether some run has refuted it.
-#[derive(Default)]
-struct Warnings(IndexMap<String, bool>);
-
-impl Warnings {
-    fn show(&mut self, heading: Option<&str>) {
-        let standing: Vec<String> = self.0.drain(..).filter(|(_, is_refuted)| !is_refuted).map(|one| one.0).collect();
-        for heading in heading.iter().filter(|_| !standing.is_empty()) {
-            say!("\n{}", paint(FAINT, heading));
-        }
-        for warning in standing.iter().take(NOTICES_SHOWN) {
-            line(OPEN, "warning", &inert(warning));
-        }
-        if standing.len() > NOTICES_SHOWN {
-            line(OPEN, "warning", &format!("and {} more; see --coverage and --json", standing.len() - NOTICES_SHOWN));
-        }
-    }
-}
+/// Of the further lines of a long list of constants: they stand below its first name.
+const CONSTANTS_INDENT: usize = "  with ".len();
 
 #[derive(Default)]
 pub struct Summary {
@@ -39,16 +22,11 @@ pub struct Summary {
     scenario: String,
     /// Those of the scenario's previous run.
     constants: Vec<Setting>,
-    of_scenario: Warnings,
-    /// A scenario leaves out parts of a specification on purpose, so these count over the whole file.
-    of_file: Warnings,
+    scenario_warnings: PendingWarnings,
+    file_warnings: PendingWarnings,
     runs_of_file: usize,
     runs: usize,
-    proved: usize,
-    measured: usize,
-    expected_failures: usize,
-    unexpected: usize,
-    unknown: usize,
+    totals: Totals,
 }
 
 impl Summary {
@@ -60,64 +38,136 @@ impl Summary {
         }
         self.file = job.file_name();
         self.scenario = job.run.scenario.clone();
+
         let gap = if self.runs > 0 { "\n" } else { "" };
         say!("{gap}{} {}", paint(FAINT, format!("{}:", self.file)), paint(STRONG, job.title()));
-        let is_new = |one: &&Setting| !self.constants.iter().any(|old| old.name == one.name && old.value == one.value);
-        let is_shown = |one: &&Setting| !one.is_chosen && one.value.to_string().len() <= LONGEST_VALUE;
-        let others = settings_text(job.constants.iter().filter(is_shown).filter(is_new));
-        if !others.is_empty() {
-            let lead = if self.constants.is_empty() { "with" } else { "now with" };
-            say!("  {}", paint(FAINT, wrap_list(&format!("{lead} {others}"), 7)));
-        }
+        self.show_new_constants(job);
         self.constants = job.constants.clone();
     }
 
-    pub fn end_run(&mut self, findings: &[Finding], notices: Option<Vec<Notice>>) {
+    /// Those that are not in the run's title, and that the previous run did not have with the same value.
+    fn show_new_constants(&self, job: &Job) {
+        let is_shown = |setting: &&Setting| !setting.is_chosen && setting.value.to_string().len() <= LONGEST_VALUE;
+        let is_new = |new: &&Setting| !self.constants.iter().any(|old| old.name == new.name && old.value == new.value);
+        let constants = settings_text(job.constants.iter().filter(is_shown).filter(is_new));
+        if !constants.is_empty() {
+            let lead = if self.constants.is_empty() { "with" } else { "now with" };
+            say!("  {}", paint(FAINT, wrap_list(&format!("{lead} {constants}"), CONSTANTS_INDENT)));
+        }
+    }
+
+    pub fn end_run(&mut self, findings: &[Finding], warnings: Option<Vec<Warning>>) {
         self.runs += 1;
         self.runs_of_file += 1;
-        for notice in notices.unwrap_or_default() {
-            let warnings = if notice.kind.starts_with("never_") { &mut self.of_file } else { &mut self.of_scenario };
-            *warnings.0.entry(format!("{} ({})", notice.text, notice.place)).or_default() |= notice.is_refuted;
+        for warning in warnings.unwrap_or_default() {
+            if warning.kind.is_about_whole_file() {
+                self.file_warnings.add(&warning);
+            } else {
+                self.scenario_warnings.add(&warning);
+            }
         }
         for finding in findings {
-            *match (finding.status(), finding.verdict) {
-                (Status::Unexpected, _) => &mut self.unexpected,
-                (Status::Inconclusive, _) => &mut self.unknown,
-                (_, Verdict::Fails) => &mut self.expected_failures,
-                _ if finding.is_measure() => &mut self.measured,
-                _ => &mut self.proved,
-            } += 1;
+            self.totals.count(finding);
         }
     }
 
     fn end_scenario(&mut self) {
-        self.of_scenario.show(None);
+        show_warnings(&self.scenario_warnings.standing());
+        self.scenario_warnings = PendingWarnings::default();
         self.constants.clear();
     }
 
     fn end_file(&mut self) {
         self.end_scenario();
-        let heading =
-            (std::mem::take(&mut self.runs_of_file) > 1).then(|| format!("{}: in all its complete runs", self.file));
-        self.of_file.show(heading.as_deref());
+        let warnings = self.file_warnings.standing();
+        if self.runs_of_file > 1 && !warnings.is_empty() {
+            say!("\n{}", paint(FAINT, format!("{}: in all its complete runs", self.file)));
+        }
+        show_warnings(&warnings);
+        self.file_warnings = PendingWarnings::default();
+        self.runs_of_file = 0;
     }
 
     pub fn finish(mut self) {
         self.end_file();
-        let parts = [
-            (self.proved, "claim", " proved for every reachable state and run"),
-            (self.measured, "measure", " taken"),
-            (self.expected_failures, "expected failure", " found"),
-            (self.unexpected, "claim", " not as expected"),
-            (self.unknown, "claim", " left unknown"),
+        say!("\n{} in {}: {}.", self.totals.verdict(), counted(self.runs, "run"), self.totals.to_text());
+    }
+}
+
+/// Warnings wait until the last run of their scenario or file, since any run may refute them.
+#[derive(Default)]
+struct PendingWarnings {
+    /// By the warning's text, in the order of their first coming.
+    is_refuted: IndexMap<String, bool>,
+}
+
+impl PendingWarnings {
+    fn add(&mut self, warning: &Warning) {
+        let text = format!("{} ({})", warning.text, warning.place);
+        let is_refuted = self.is_refuted.entry(text).or_default();
+        *is_refuted |= warning.is_refuted;
+    }
+
+    fn standing(&self) -> Vec<&String> {
+        self.is_refuted.iter().filter(|(_, is_refuted)| !**is_refuted).map(|(text, _)| text).collect()
+    }
+}
+
+fn show_warnings(warnings: &[&String]) {
+    for warning in warnings.iter().take(MOST_WARNINGS_SHOWN) {
+        line(OPEN, "warning", &inert(warning));
+    }
+    if warnings.len() > MOST_WARNINGS_SHOWN {
+        let more = warnings.len() - MOST_WARNINGS_SHOWN;
+        line(OPEN, "warning", &format!("and {more} more; see --coverage and --json"));
+    }
+}
+
+/// How many claims came to each end, over all runs.
+#[derive(Default)]
+struct Totals {
+    proved: usize,
+    measured: usize,
+    expected_failures: usize,
+    unexpected: usize,
+    unknown: usize,
+}
+
+impl Totals {
+    fn count(&mut self, finding: &Finding) {
+        match finding.status() {
+            Status::Unexpected => self.unexpected += 1,
+            Status::Inconclusive => self.unknown += 1,
+            Status::AsExpected if finding.verdict == Verdict::Fails => self.expected_failures += 1,
+            Status::AsExpected if finding.is_measure() => self.measured += 1,
+            Status::AsExpected => self.proved += 1,
+        }
+    }
+
+    fn verdict(&self) -> String {
+        if self.unexpected > 0 {
+            paint(BAD, "Not as expected")
+        } else if self.unknown > 0 {
+            paint(OPEN, "Inconclusive")
+        } else {
+            paint(GOOD, "All as expected")
+        }
+    }
+
+    fn to_text(&self) -> String {
+        let all = [
+            (self.proved, "claim", "proved for every reachable state and run"),
+            (self.measured, "measure", "taken"),
+            (self.expected_failures, "expected failure", "found"),
+            (self.unexpected, "claim", "not as expected"),
+            (self.unknown, "claim", "left unknown"),
         ];
-        let parts: Vec<String> =
-            parts.iter().filter(|part| part.0 > 0).map(|(count, noun, rest)| counted(*count, noun) + rest).collect();
-        let (style, verdict) = match (self.unexpected, self.unknown) {
-            (0, 0) => (GOOD, "All as expected"),
-            (0, _) => (OPEN, "Inconclusive"),
-            _ => (BAD, "Not as expected"),
-        };
-        say!("\n{} in {}: {}.", paint(style, verdict), counted(self.runs, "run"), parts.join(", "));
+        let mut parts = Vec::new();
+        for (count, noun, result) in all {
+            if count > 0 {
+                parts.push(format!("{} {result}", counted(count, noun)));
+            }
+        }
+        parts.join(", ")
     }
 }

@@ -1,11 +1,12 @@
 //! Verdicts in plain words.
 
-use super::findings::{Exhibit, Finding};
+use super::findings::{Exhibit, Finding, status_of};
+use super::wording::{replay_command, runs_of_bounds, ticks_text, when_it_fails};
 use crate::Status;
 use crate::args::View;
 use crate::chart::{self, Chart};
 use crate::console::{BAD, FAINT, GOOD, OPEN, counted, inert, paint};
-use crate::inputs::Job;
+use crate::inputs::{Job, family_name};
 use crate::trace::explain::explain;
 use crate::trace::timeline::Timeline;
 use crate::watchdog::Watchdog;
@@ -16,7 +17,11 @@ use rendez_runtime::verify::{Counts, Verdict};
 
 /// A longer chart shows only its end; `replay` shows it all.
 const CHART_ROWS: usize = 80;
-const WIDTH: usize = 110;
+const LINE_WIDTH: usize = 110;
+/// Of the word that begins a line, such as "holds".
+const WORD_WIDTH: usize = 8;
+/// Where the text after that word begins: two spaces stand before the word, and one after it.
+const TEXT_COLUMN: usize = WORD_WIDTH + 3;
 
 /// To follow a run's figures.
 pub fn reduced_by(reductions: Reductions) -> String {
@@ -25,12 +30,9 @@ pub fn reduced_by(reductions: Reductions) -> String {
 }
 
 pub fn show_counts(counts: Counts, reductions: Reductions, seconds: f64, watchdog: &Watchdog) {
-    let figures = format!(
-        "{}, {}, {seconds:.2} s{}",
-        counted(counts.states, "state"),
-        counted(counts.transitions, "transition"),
-        reduced_by(reductions)
-    );
+    let states = counted(counts.states, "state");
+    let transitions = counted(counts.transitions, "transition");
+    let figures = format!("{states}, {transitions}, {seconds:.2} s{}", reduced_by(reductions));
     match counts.stop {
         Some(stop) => say!("  {} {}, after {figures}", paint(OPEN, "stopped:"), watchdog.explain(stop)),
         None => say!("  {}", paint(FAINT, figures)),
@@ -39,115 +41,145 @@ pub fn show_counts(counts: Counts, reductions: Reductions, seconds: f64, watchdo
 
 /// Breaks a long list between its items.
 pub(super) fn wrap_list(text: &str, indent: usize) -> String {
-    let separator =
+    let after_commas =
         textwrap::WordSeparator::Custom(|list| Box::new(list.split_inclusive(", ").map(textwrap::core::Word::from)));
-    let options = textwrap::Options::new(WIDTH - indent).word_separator(separator).break_words(false);
-    textwrap::wrap(text, options).join(&format!("\n{}", " ".repeat(indent)))
+    let options = textwrap::Options::new(LINE_WIDTH - indent).word_separator(after_commas).break_words(false);
+    let line_break = format!("\n{}", " ".repeat(indent));
+    textwrap::wrap(text, options).join(&line_break)
 }
 
+/// Shows a line of the report: a word in colour, then the text in a column of its own.
 pub(super) fn line(style: anstyle::Style, word: &str, text: &str) {
-    say!("  {} {text}", paint(style, format!("{word:<8}")));
+    say!("  {} {text}", paint(style, format!("{word:<WORD_WIDTH$}")));
 }
 
 /// The names, with the members of a family that follow each other as one.
 pub fn names(findings: &[&Finding]) -> String {
-    let family = |finding: &&Finding| finding.claim.name.split('[').next().map(String::from);
-    let name = |members: &[&Finding]| match members {
-        [only] => only.claim.name.clone(),
-        _ => format!("{} ({})", family(&members[0]).unwrap_or_default(), counted(members.len(), "member")),
-    };
-    findings.chunk_by(|a, b| family(a) == family(b)).map(name).collect::<Vec<_>>().join(", ")
+    let mut names = Vec::new();
+    for members in findings.chunk_by(|one, next| family_name(&one.claim.name) == family_name(&next.claim.name)) {
+        let first = &members[0].claim.name;
+        names.push(match members.len() {
+            1 => first.clone(),
+            count => format!("{} ({})", family_name(first), counted(count, "member")),
+        });
+    }
+    names.join(", ")
 }
 
-fn readings(finding: &Finding) -> Option<String> {
-    let [least, most] = finding.bounds.as_ref()?.each_ref().map(|bound| bound.as_ref().map(|bound| bound.ticks));
-    Some(match (least.flatten(), most) {
-        (Some(least), Some(Some(most))) => format!("{least}..{most} ticks"),
-        (Some(least), _) => format!("{least}..* ticks: it can run for ever"),
-        (None, Some(_)) => "no reading: it starts, and never stops".into(),
-        (None, None) => "no reading".into(),
+/// The claims that hold, then each claim that has more to tell, then those that are unknown.
+///
+/// A result that was expected gets its chart only if this is the command's only run. Among many runs the charts
+/// would bury what needs attention.
+pub fn show_findings<'s>(job: &Job, system: &'s System<'s>, findings: &[Finding], is_only_run: bool) {
+    show_proved(findings);
+    for finding in findings {
+        match readings_text(finding) {
+            Some(readings) => show_measure(finding, &readings),
+            None => show_verdict(finding),
+        }
+        let is_in_full = is_only_run || !is_as_expected(finding);
+        if let Some(exhibit) = &finding.exhibit {
+            if is_in_full {
+                show_chart(job, system, exhibit);
+            }
+            show_replay_command(exhibit);
+        }
+        if is_in_full {
+            for exhibit in runs_of_bounds(finding) {
+                show_replay_command(exhibit);
+            }
+        }
+    }
+    show_unknown(findings);
+}
+
+fn is_as_expected(finding: &Finding) -> bool {
+    finding.status() == Status::AsExpected
+}
+
+fn show_proved(findings: &[Finding]) {
+    let is_proved =
+        |finding: &&Finding| finding.verdict == Verdict::Holds && is_as_expected(finding) && !finding.is_measure();
+    let proved: Vec<&Finding> = findings.iter().filter(is_proved).collect();
+    if !proved.is_empty() {
+        line(GOOD, "holds", &wrap_list(&names(&proved), TEXT_COLUMN));
+    }
+}
+
+fn show_unknown(findings: &[Finding]) {
+    let unknown: Vec<&Finding> = findings.iter().filter(|finding| finding.verdict == Verdict::Unknown).collect();
+    if unknown.is_empty() {
+        return;
+    }
+    let is_error =
+        |finding: &Finding| matches!(finding.claim.kind, ClaimKind::NoError) && finding.verdict == Verdict::Fails;
+    let reason = if findings.iter().any(is_error) {
+        " (nothing is proved while there is an error)"
+    } else if status_of(findings) == Status::Unexpected {
+        " (--keep-going goes on after a failure)"
+    } else {
+        ""
+    };
+    line(OPEN, "unknown", &format!("{}{}", wrap_list(&names(&unknown), TEXT_COLUMN), paint(FAINT, reason)));
+}
+
+/// `None` unless the finding is a measure that is complete.
+fn readings_text(finding: &Finding) -> Option<String> {
+    let [least, most] = finding.bounds.as_ref()?;
+    let least_ticks = least.as_ref().and_then(|bound| bound.ticks);
+    let most_ticks = most.as_ref().and_then(|bound| bound.ticks);
+    Some(match (least_ticks, most_ticks) {
+        (Some(least), Some(most)) => format!("{least}..{most} ticks"),
+        (Some(least), None) => format!("{least}..* ticks: it can run for ever"),
+        (None, _) if most.is_some() => "no reading: it starts, and never stops".into(),
+        (None, _) => "no reading".into(),
     })
 }
 
-/// A failure that was expected gets its chart only `with_all_charts`.
-pub fn show_findings<'s>(job: &Job, system: &'s System<'s>, findings: &[Finding], with_all_charts: bool) {
-    let is_proved = |finding: &&Finding| {
-        finding.verdict == Verdict::Holds && finding.status() == Status::AsExpected && !finding.is_measure()
-    };
-    let proved: Vec<&Finding> = findings.iter().filter(is_proved).collect();
-    if !proved.is_empty() {
-        line(GOOD, "holds", &wrap_list(&names(&proved), 11));
-    }
-    for finding in findings {
-        let name = &finding.claim.name;
-        let is_expected = finding.status() == Status::AsExpected;
-        match (finding.verdict, readings(finding), finding.claim.expected) {
-            (Verdict::Fails, Some(found), Expected::Readings(least, most)) => {
-                line(
-                    BAD,
-                    "FAILS",
-                    &format!(
-                        "{name} = {found}, but {least}..{} was expected",
-                        most.map_or("*".into(), |most| most.to_string())
-                    ),
-                );
-            }
-            (_, Some(found), expected) => line(
-                GOOD,
-                "measured",
-                &format!("{name} = {found}{}", if expected == Expected::Anything { "" } else { ", as expected" }),
-            ),
-            (Verdict::Holds, ..) if !is_expected => line(BAD, "HOLDS", &format!("{name}, but it was expected to fail")),
-            (Verdict::Holds, ..) if finding.exhibit.is_some() => line(GOOD, "witness", &format!("for {name}")),
-            (Verdict::Fails, ..) => {
-                let how =
-                    finding.exhibit.as_ref().map_or("; no single run can show why".into(), |exhibit| {
-                        match exhibit.path.cycle {
-                            Some(start) => format!(" on a run that loops after {}", counted(start, "step")),
-                            None => format!(" after {}", counted(exhibit.path.length(), "step")),
-                        }
-                    });
-                if is_expected {
-                    line(GOOD, "fails", &format!("{name}, as expected,{how}").replace(",;", ";"))
-                } else {
-                    line(BAD, "FAILS", &format!("{name}{how}"))
-                }
-            }
-            _ => {}
+fn show_measure(finding: &Finding, readings: &str) {
+    let result = format!("{} = {readings}", finding.claim.name);
+    match finding.claim.expected {
+        Expected::Readings(least, most) if finding.verdict == Verdict::Fails => {
+            line(BAD, "FAILS", &format!("{result}, but {least}..{} was expected", ticks_text(most)));
         }
-        let bounds = finding
-            .bounds
-            .iter()
-            .flatten()
-            .flatten()
-            .map(|bound| &bound.exhibit)
-            .filter(|_| with_all_charts || !is_expected);
-        for exhibit in finding.exhibit.iter().filter(|_| with_all_charts || !is_expected) {
-            show_chart(job, system, exhibit);
-        }
-        for file in finding.exhibit.iter().chain(bounds).filter_map(|exhibit| exhibit.file.as_ref()) {
-            let path = inert(&file.display().to_string());
-            say!(
-                "           {}",
-                paint(FAINT, format!("rendez replay {}", shlex::try_quote(&path).unwrap_or_default()))
-            );
-        }
-    }
-    let open: Vec<&Finding> = findings.iter().filter(|finding| finding.verdict == Verdict::Unknown).collect();
-    if !open.is_empty() {
-        let has_error = findings
-            .iter()
-            .any(|finding| matches!(finding.claim.kind, ClaimKind::NoError) && finding.verdict == Verdict::Fails);
-        let why = match super::findings::status_of(findings) {
-            _ if has_error => " (nothing is proved while there is an error)",
-            Status::Unexpected => " (--keep-going goes on after a failure)",
-            _ => "",
-        };
-        line(OPEN, "unknown", &format!("{}{}", wrap_list(&names(&open), 11), paint(FAINT, why)));
+        Expected::Anything => line(GOOD, "measured", &result),
+        _ => line(GOOD, "measured", &format!("{result}, as expected")),
     }
 }
 
-pub fn show_chart<'s>(job: &Job, system: &'s System<'s>, exhibit: &Exhibit) {
+/// Shows nothing for a claim that simply holds or is unknown, since those are listed together.
+fn show_verdict(finding: &Finding) {
+    let name = &finding.claim.name;
+    match finding.verdict {
+        Verdict::Fails => show_failure(finding),
+        Verdict::Holds if !is_as_expected(finding) => {
+            line(BAD, "HOLDS", &format!("{name}, but it was expected to fail"));
+        }
+        Verdict::Holds if finding.exhibit.is_some() => line(GOOD, "witness", &format!("for {name}")),
+        Verdict::Holds | Verdict::Unknown => {}
+    }
+}
+
+fn show_failure(finding: &Finding) {
+    const NO_RUN: &str = "no single run can show why";
+    let name = &finding.claim.name;
+    let when = finding.exhibit.as_ref().map(|exhibit| when_it_fails(&exhibit.path));
+    match when {
+        Some(when) if is_as_expected(finding) => line(GOOD, "fails", &format!("{name}, as expected, {when}")),
+        None if is_as_expected(finding) => line(GOOD, "fails", &format!("{name}, as expected; {NO_RUN}")),
+        Some(when) => line(BAD, "FAILS", &format!("{name} {when}")),
+        None => line(BAD, "FAILS", &format!("{name}; {NO_RUN}")),
+    }
+}
+
+fn show_replay_command(exhibit: &Exhibit) {
+    if let Some(file) = &exhibit.file {
+        let command = replay_command(&inert(&file.display().to_string()));
+        say!("{}{}", " ".repeat(TEXT_COLUMN), paint(FAINT, command));
+    }
+}
+
+fn show_chart<'s>(job: &Job, system: &'s System<'s>, exhibit: &Exhibit) {
     let ending = explain(job, system, &exhibit.path, exhibit.shows, exhibit.shown);
     let timeline = Timeline::new(job, system, &exhibit.path, String::new(), ending);
     if let Ok(chart) = Chart::new(&timeline, &View::default()) {

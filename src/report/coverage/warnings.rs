@@ -1,0 +1,169 @@
+//! Signs that a claim may pass for the wrong reason.
+
+use super::transitions_with_flags;
+use crate::inputs::{Job, family_name};
+use crate::trace::wording::{describe_output, instance_name, transition_title};
+use rendez_runtime::bytecode::{Claim, ClaimKind, Mark, NoteKind, Span};
+use rendez_runtime::model::System;
+use rendez_runtime::space::Coverage;
+use rendez_runtime::verify::{Decision, Report, Verdict};
+use std::collections::BTreeMap;
+
+pub struct Warning {
+    pub kind: WarningKind,
+    pub text: String,
+    pub span: Span,
+    /// The span as the user reads it: a file and a line.
+    pub place: String,
+    /// Set where the text is not true of this run. Another run's warning of the same text is then dropped, too.
+    pub is_refuted: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum WarningKind {
+    NeverEntered,
+    NeverFired,
+    NeverMatched,
+    Vacuous,
+    NoReading,
+    StopsTime,
+    Refused,
+}
+
+impl WarningKind {
+    pub fn json_name(self) -> &'static str {
+        match self {
+            WarningKind::NeverEntered => "never_entered",
+            WarningKind::NeverFired => "never_fired",
+            WarningKind::NeverMatched => "never_matched",
+            WarningKind::Vacuous => "vacuous",
+            WarningKind::NoReading => "no_reading",
+            WarningKind::StopsTime => "stops_time",
+            WarningKind::Refused => "refused",
+        }
+    }
+
+    /// A scenario leaves out parts of a specification on purpose, so these count only over all the runs of a file.
+    pub fn is_about_whole_file(self) -> bool {
+        matches!(self, WarningKind::NeverEntered | WarningKind::NeverFired | WarningKind::NeverMatched)
+    }
+}
+
+/// The warnings of one run; `None` unless the search saw every state.
+pub fn remarks(job: &Job, system: &System, report: &Report) -> Option<Vec<Warning>> {
+    let coverage = report.coverage.as_ref()?;
+    let mut collector = Collector { job, warnings: Vec::new(), never_happens: BTreeMap::new() };
+    collector.check_instances(coverage);
+    for (claim, decision) in job.program.claims.iter().zip(&report.decisions) {
+        collector.check_vacuity(claim, decision);
+        collector.check_measure(claim, decision);
+    }
+    collector.check_refused_outputs(system, coverage);
+    Some(collector.finish())
+}
+
+struct Collector<'j> {
+    job: &'j Job<'j>,
+    warnings: Vec<Warning>,
+    /// By place in the source, so that what happens in one instance, or one member of a family, counts for all.
+    never_happens: BTreeMap<(Span, WarningKind), Warning>,
+}
+
+impl Collector<'_> {
+    fn check_instances(&mut self, coverage: &Coverage) {
+        for (instance, seen) in (0..).zip(&coverage.instances) {
+            let module = self.job.program.module_of(instance);
+            for (transition, has_fired) in transitions_with_flags(module, &seen.fired) {
+                let text = || format!("{}: `{}` never fires", module.name, transition_title(transition));
+                self.warn_unless(has_fired, WarningKind::NeverFired, transition.span, text);
+            }
+            for (state, &was_entered) in module.states.iter().zip(&seen.entered) {
+                let text = || format!("{}: the state `{}` is never entered", module.name, state.name);
+                self.warn_unless(was_entered, WarningKind::NeverEntered, state.span, text);
+            }
+        }
+    }
+
+    /// A claim may hold only because a premise is never true, or an observer's transition never matches.
+    fn check_vacuity(&mut self, claim: &Claim, decision: &Decision) {
+        let Some(code) = claim.kind.code() else { return };
+        let sources = self.job.sources;
+        let family = family_name(&claim.name);
+        for (&(note, span), &was_reached) in code.notes.iter().zip(&decision.notes) {
+            // A way into an error state that is never taken is what was to be proved.
+            let is_harmless = was_reached || leads_to_error_state(claim, span) || decision.verdict != Verdict::Holds;
+            match note {
+                NoteKind::Premise => {
+                    let text =
+                        || format!("{family}: the left side of `implies` never holds: `{}`", sources.quote(span));
+                    self.warn_unless(is_harmless, WarningKind::Vacuous, span, text);
+                }
+                NoteKind::Taken => {
+                    let text = || format!("{family}: `{}` never matches", sources.quote(span));
+                    self.warn_unless(is_harmless, WarningKind::NeverMatched, span, text);
+                }
+            }
+        }
+    }
+
+    fn check_measure(&mut self, claim: &Claim, decision: &Decision) {
+        let Some(readings) = &decision.readings else { return };
+        let name = &claim.name;
+        if readings.least.is_none() {
+            self.warn(WarningKind::NoReading, claim.span, format!("the measure {name} has no reading at all"));
+        }
+        if readings.can_freeze {
+            self.warn(WarningKind::StopsTime, claim.span, format!("a cycle stops time while {name} runs"));
+        }
+    }
+
+    /// One warning for each transition of each instance, with the first of its outputs as the example.
+    fn check_refused_outputs(&mut self, system: &System, coverage: &Coverage) {
+        let mut examples = BTreeMap::new();
+        for &label in &coverage.refused {
+            let sender = system.label(label).participants[0];
+            examples.entry((system.transition(sender).span, sender.instance)).or_insert(label);
+        }
+        for ((span, instance), label) in examples {
+            let sender = instance_name(system.program, instance);
+            let output = describe_output(system.program, instance, &system.label(label).output);
+            let text = format!("{sender}: its output of {output} can be due but refused while time passes");
+            self.warn(WarningKind::Refused, span, text);
+        }
+    }
+
+    fn warn(&mut self, kind: WarningKind, span: Span, text: String) {
+        self.warnings.push(Warning::new(self.job, kind, span, text));
+    }
+
+    /// The warning stands only if no call for this place refutes it.
+    fn warn_unless(&mut self, is_refuted: bool, kind: WarningKind, span: Span, text: impl FnOnce() -> String) {
+        let entry = self.never_happens.entry((span, kind));
+        let warning = entry.or_insert_with(|| Warning::new(self.job, kind, span, text()));
+        warning.is_refuted |= is_refuted;
+    }
+
+    fn finish(mut self) -> Vec<Warning> {
+        let mut never_happens: Vec<Warning> = self.never_happens.into_values().collect();
+        // A model need not use all of a library module.
+        never_happens.retain(|warning| !self.job.sources.position(warning.span).file.starts_with("<stdlib>"));
+        // Those about claims matter more, so they come before those about modules.
+        never_happens
+            .sort_by_key(|warning| matches!(warning.kind, WarningKind::NeverFired | WarningKind::NeverEntered));
+        self.warnings.extend(never_happens);
+        self.warnings
+    }
+}
+
+impl Warning {
+    fn new(job: &Job, kind: WarningKind, span: Span, text: String) -> Self {
+        Warning { kind, text, span, place: job.sources.position(span).to_string(), is_refuted: false }
+    }
+}
+
+/// Whether the claim is an observer, and its transition at `span` goes to an error state.
+fn leads_to_error_state(claim: &Claim, span: Span) -> bool {
+    let ClaimKind::Observer(observer) = &claim.kind else { return false };
+    let is_error_state = |state: u32| observer.states[state as usize].mark == Some(Mark::Error);
+    observer.transitions.iter().any(|transition| transition.span == span && transition.to.is_some_and(is_error_state))
+}
