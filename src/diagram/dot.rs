@@ -1,6 +1,6 @@
 //! Graphviz's DOT language.
 
-use super::{Diagram, Group, Shape};
+use super::{Diagram, Direction, Group, Shape};
 use crate::console::inert;
 use rendez_runtime::lts::{INTERNAL, Lts};
 use std::io::{self, Write};
@@ -13,11 +13,12 @@ fn escape(text: &str) -> String {
     inert(text).replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;")
 }
 
-fn begin(out: &mut dyn Write, title: &str) -> io::Result<()> {
+fn write_header(out: &mut dyn Write, title: &str) -> io::Result<()> {
     writeln!(out, "digraph {{\n  {FONTS}\n  label=\"{}\"; labelloc=t;", escape(title))
 }
 
-fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Group, path: &str, indent: &str) -> io::Result<()> {
+/// The `id` of an inner group begins with that of the group around it, which keeps them all distinct.
+fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Group, id: &str, indent: &str) -> io::Result<()> {
     for &number in &group.nodes {
         let node = &diagram.nodes[number];
         let shape = match node.shape {
@@ -27,24 +28,29 @@ fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Group, path: &str
             Shape::AnyState => "shape=ellipse, style=dashed",
             Shape::Start => "shape=point, width=0.15",
         };
-        let label = node.lines.iter().map(|line| escape(line)).collect::<Vec<_>>().join(r"\n");
+        let lines: Vec<String> = node.lines.iter().map(|line| escape(line)).collect();
+        let label = lines.join(r"\n");
         writeln!(out, "{indent}n{number} [label=\"{label}\", {shape}];")?;
     }
     for (number, (name, inner)) in group.groups.iter().enumerate() {
-        let path = format!("{path}_{number}");
-        writeln!(out, "{indent}subgraph {path} {{\n{indent}  label=\"{}\";", escape(name))?;
-        write_group(out, diagram, inner, &path, &format!("{indent}  "))?;
+        let id = format!("{id}_{number}");
+        writeln!(out, "{indent}subgraph {id} {{\n{indent}  label=\"{}\";", escape(name))?;
+        write_group(out, diagram, inner, &id, &format!("{indent}  "))?;
         writeln!(out, "{indent}}}")?;
     }
     Ok(())
 }
 
 pub fn write(out: &mut dyn Write, diagram: &Diagram) -> io::Result<()> {
-    begin(out, &diagram.title)?;
+    write_header(out, &diagram.title)?;
+    // Graphviz draws a box only round a subgraph whose name begins with `cluster`.
     write_group(out, diagram, &diagram.top, "cluster", "  ")?;
     for (arrow, lines) in &diagram.arrows {
         let label: String = lines.iter().map(|line| format!(r" {} \l", escape(line))).collect();
-        let heads = if arrow.is_two_way { ", dir=both" } else { "" };
+        let heads = match arrow.direction {
+            Direction::OneWay => "",
+            Direction::TwoWay => ", dir=both",
+        };
         writeln!(out, "  n{} -> n{} [label=\"{label}\"{heads}];", arrow.from, arrow.to)?;
     }
     writeln!(out, "}}")
@@ -52,12 +58,12 @@ pub fn write(out: &mut dyn Write, diagram: &Diagram) -> io::Result<()> {
 
 /// The first state has a bold outline, and internal steps are dashed.
 pub fn write_lts(out: &mut dyn Write, title: &str, lts: &Lts, actions: &[String]) -> io::Result<()> {
-    begin(out, title)?;
+    write_header(out, title)?;
     writeln!(out, "  node [shape=circle];\n  0 [penwidth=3];")?;
-    let mut looks: Vec<String> = actions.iter().map(|action| format!("label=\" {} \"", escape(action))).collect();
-    looks[INTERNAL as usize] = "style=dashed".into();
+    let mut attributes: Vec<String> = actions.iter().map(|action| format!("label=\" {} \"", escape(action))).collect();
+    attributes[INTERNAL as usize] = "style=dashed".into();
     for (from, action, to) in lts.edges() {
-        writeln!(out, "  {from} -> {to} [{}];", looks[action as usize])?;
+        writeln!(out, "  {from} -> {to} [{}];", attributes[action as usize])?;
     }
     writeln!(out, "}}")
 }

@@ -1,6 +1,6 @@
 //! A diagram as a Mermaid flowchart.
 
-use super::{Diagram, Group, Shape};
+use super::{Diagram, Direction, Group, Shape};
 use crate::chart::mermaid::escape;
 use std::io::{self, Write};
 
@@ -8,10 +8,11 @@ fn label(lines: &[String]) -> String {
     lines.iter().map(|line| escape(line.trim())).collect::<Vec<_>>().join("<br/>")
 }
 
-fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Group, path: &str, indent: &str) -> io::Result<()> {
+/// The `id` of an inner group begins with that of the group around it, which keeps them all distinct.
+fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Group, id: &str, indent: &str) -> io::Result<()> {
     for &number in &group.nodes {
         let node = &diagram.nodes[number];
-        let text = label(&diagram.nodes[number].lines);
+        let text = label(&node.lines);
         let shape = match node.shape {
             Shape::Instance => format!("[\"{text}\"]"),
             Shape::State => format!("([\"{text}\"])"),
@@ -22,9 +23,9 @@ fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Group, path: &str
         writeln!(out, "{indent}n{number}{shape}")?;
     }
     for (number, (name, inner)) in group.groups.iter().enumerate() {
-        let path = format!("{path}_{number}");
-        writeln!(out, "{indent}subgraph {path}[\"{}\"]", escape(name))?;
-        write_group(out, diagram, inner, &path, &format!("{indent}  "))?;
+        let id = format!("{id}_{number}");
+        writeln!(out, "{indent}subgraph {id}[\"{}\"]", escape(name))?;
+        write_group(out, diagram, inner, &id, &format!("{indent}  "))?;
         writeln!(out, "{indent}end")?;
     }
     Ok(())
@@ -35,7 +36,11 @@ pub fn write(out: &mut dyn Write, diagram: &Diagram) -> io::Result<()> {
     write_group(out, diagram, &diagram.top, "g", "  ")?;
     for (arrow, lines) in &diagram.arrows {
         let text = if lines.is_empty() { String::new() } else { format!("|\"{}\"|", label(lines)) };
-        writeln!(out, "  n{} {}{text} n{}", arrow.from, if arrow.is_two_way { "<-->" } else { "-->" }, arrow.to)?;
+        let link = match arrow.direction {
+            Direction::OneWay => "-->",
+            Direction::TwoWay => "<-->",
+        };
+        writeln!(out, "  n{} {link}{text} n{}", arrow.from, arrow.to)?;
     }
     Ok(())
 }

@@ -29,11 +29,18 @@ pub struct Group {
     pub groups: IndexMap<String, Group>,
 }
 
+/// Between the nodes with these numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Arrow {
     pub from: usize,
     pub to: usize,
-    pub is_two_way: bool,
+    pub direction: Direction,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Direction {
+    OneWay,
+    TwoWay,
 }
 
 #[derive(Default)]
@@ -46,11 +53,21 @@ pub struct Diagram {
 }
 
 impl Diagram {
-    /// `within` names the groups around it, the outermost first.
+    /// `within` names the groups around it, the outermost first. The result is the node's number.
     fn add_node(&mut self, within: &[&str], shape: Shape, lines: Vec<String>) -> usize {
-        let group = within.iter().fold(&mut self.top, |group, &name| group.groups.entry(name.into()).or_default());
-        group.nodes.push(self.nodes.len());
+        let number = self.nodes.len();
         self.nodes.push(Node { lines, shape });
-        self.nodes.len() - 1
+
+        let mut group = &mut self.top;
+        for &name in within {
+            group = group.groups.entry(name.into()).or_default();
+        }
+        group.nodes.push(number);
+        number
+    }
+
+    /// If the arrow is there already, it gets these lines below its own.
+    fn add_arrow(&mut self, arrow: Arrow, lines: &[String]) {
+        self.arrows.entry(arrow).or_default().extend_from_slice(lines);
     }
 }
