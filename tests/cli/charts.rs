@@ -1,3 +1,5 @@
+//! The message sequence charts of `rendez replay`, in each format.
+
 use crate::support::{ABP, Desk};
 
 pub const HOSTILE: &str =

@@ -1,3 +1,5 @@
+//! Warnings of what never happens, and the table of `--coverage`.
+
 use crate::support::{Desk, named};
 use serde_json::json;
 

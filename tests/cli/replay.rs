@@ -1,3 +1,5 @@
+//! `rendez replay`: the trace format, and traces of a model that has been edited since.
+
 use crate::support::{ABP, Desk, project_file};
 use serde_json::{Value, json};
 

@@ -1,3 +1,5 @@
+//! `rendez simulate`: random runs, and steps that the user takes.
+
 use crate::support::{ABP, Desk, named};
 
 #[test]

@@ -1,3 +1,5 @@
+//! Runs the `rendez` command in a temporary folder, and checks what it answers.
+
 use serde_json::Value;
 use std::io::Write;
 use std::path::PathBuf;

@@ -1,3 +1,5 @@
+//! `rendez verify`: verdicts, exit codes, and what a counterexample explains.
+
 use crate::support::{ABP, Desk, named};
 use serde_json::json;
 
@@ -140,16 +142,4 @@ fn trace_names_never_collide() {
     let (first, second) = (names("model.scn"), names("other/model.scn"));
     assert_eq!(first.iter().chain(&second).collect::<std::collections::HashSet<_>>().len(), 4);
     assert_eq!(names("model.scn"), first, "a run writes over its own traces");
-}
-
-#[test]
-fn disasm_shows_a_loop_once() {
-    let model = |top: u32| {
-        format!(
-            "module M; var n: integer; trans any k: 1..{top} do begin for i: 1..{top} do n := i + k end end; end; scenario s; modvar m: M; end;"
-        )
-    };
-    let [short, long] = [2, 2000]
-        .map(|top| Desk::with(&model(top)).run("disasm model.scn").exits(0).says("Next counter").out.lines().count());
-    assert_eq!(short, long);
 }

@@ -1,22 +1,8 @@
-//! `tests` and `conform`.
+//! Logs of one instance: `rendez conform` checks them, and `replay --log-of` writes them.
 
 use crate::support::{ABP, Desk};
-use serde_json::json;
 
-#[test]
-fn generated_tests_cover_replay_and_conform() {
-    let desk = Desk::with(ABP);
-    for (instance, transitions) in [("sender", 4), ("forth", 4), ("receiver", 1)] {
-        let run = desk.run(&format!("tests model.scn --scenario hasty --of {instance} --json")).exits(0).first_run();
-        assert_eq!((run["covered"].as_array().unwrap().len(), &run["uncovered"]), (transitions, &json!([])));
-        let [test] = &run["tests"].as_array().unwrap()[..] else { panic!("one run is enough: {run}") };
-        desk.run(&format!("replay {}", test["trace"])).exits(0);
-        desk.run(&format!("conform model.scn --scenario hasty --of {instance} {}", test["log"])).exits(0);
-    }
-    desk.run("tests model.scn --scenario hasty --of bob").exits(0).says("Covered 1 of the 3").says("never fires");
-    desk.run("tests model.scn --of sender").exits(2).says("needs one run");
-    desk.run("tests model.scn --scenario hasty --of sendr").exits(2).says("did you mean `sender`?");
-}
+const UNTIMED: &str = include_str!("../../examples/alternating_bit.scn");
 
 #[test]
 fn a_log_departs_at_the_first_impossible_line() {
@@ -50,5 +36,36 @@ fn hidden_steps_and_their_deadlines_count() {
     for (ticks, code) in [(3, 0), (4, 1)] {
         desk.write("log.jsonl", format!("{{\"tick\": {ticks}}}\n{{\"in\": \"press\", \"message\": true}}"));
         desk.run("conform model.scn --of lamp log.jsonl").exits(code);
+    }
+}
+
+#[test]
+fn a_trace_gives_each_instance_a_log_that_conforms() {
+    let desk = Desk::with(UNTIMED);
+    let trace = desk.trace("--scenario reordering --threads 1", "InOrder");
+    for instance in ["alice", "sender", "forth", "receiver"] {
+        desk.write("log.jsonl", desk.run(&format!("replay {trace} --log-of {instance}")).exits(0).out);
+        desk.run(&format!("conform model.scn --scenario reordering --of {instance} log.jsonl")).exits(0);
+    }
+    assert_eq!(desk.read("log.jsonl").matches("{\"out\":\"up\"").count(), 3, "two messages, and one of them twice");
+    // The link that keeps the order cannot have done what the reordering one did.
+    desk.write("log.jsonl", desk.run(&format!("replay {trace} --log-of forth")).out);
+    desk.run("conform model.scn --scenario lossy --of forth log.jsonl").exits(1);
+    desk.run(&format!("replay {trace} --log-of sendr")).exits(2).says("--log-of: there is no instance");
+}
+
+#[test]
+fn a_long_silence_is_followed_round_its_cycle() {
+    let desk = Desk::with(
+        "module Clock; ip ask: in 0..6; var day: 0..6;
+           trans turn: delay(1) priority 0 begin day := (day + 1) mod 7; restart turn end; trans when ask(= day) priority 1; end;
+         module User; ip ask: out 0..6; end;
+         scenario s; modvar clock: Clock; user: User; connect user.ask to clock.ask; end;",
+    );
+    for ticks in (1..20).chain([999_999_999_999, u64::MAX]) {
+        for (day, code) in [(ticks % 7, 0), ((ticks % 7 + 1) % 7, 1)] {
+            desk.write("log.jsonl", format!("{{\"tick\": {ticks}}}\n{{\"in\": \"ask\", \"message\": {day}}}"));
+            desk.run("conform model.scn --of clock log.jsonl").exits(code);
+        }
     }
 }

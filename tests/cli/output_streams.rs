@@ -1,0 +1,48 @@
+//! Standard output and error: colour, closed pipes and full disks.
+
+use crate::support::{ABP, Desk, Done};
+
+#[test]
+fn colour_goes_only_where_it_is_wanted() {
+    let desk = Desk::with(ABP);
+    for line in ["verify model.scn --scenario hasty", "check absent.scn", "--help"] {
+        let has_colour = |variables: &[&str]| {
+            let mut command = desk.command(line);
+            command.env_remove("NO_COLOR").env_remove("CLICOLOR_FORCE").envs(variables.iter().map(|name| (name, "1")));
+            let done = Done::from(command.output().unwrap());
+            (done.out + &done.err).contains('\u{1b}')
+        };
+        let found = [&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]].map(has_colour);
+        assert_eq!(found, [false, true, false], "{line}");
+    }
+}
+
+const WRITERS: [&str; 7] = [
+    "check model.scn",
+    "explore model.scn --scenario hasty --aut -",
+    "verify model.scn --scenario hasty --json",
+    "diagram model.scn --scenario hasty",
+    "disasm model.scn",
+    "tests model.scn --scenario hasty --of sender",
+    "completions bash",
+];
+
+#[test]
+fn a_closed_pipe_changes_no_exit_code() {
+    let desk = Desk::with(ABP);
+    for (line, code) in WRITERS.map(|line| (line, 0)).into_iter().chain([("--help", 0), ("check absent.scn", 2)]) {
+        let closed = || std::io::pipe().unwrap().1;
+        let status = desk.command(line).stdout(closed()).stderr(closed()).status().unwrap();
+        assert_eq!(status.code(), Some(code), "{line}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_is_lost_to_a_full_disk_is_an_error() {
+    let desk = Desk::with(ABP);
+    for line in WRITERS {
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        Done::from(desk.command(line).stdout(full).output().unwrap()).exits(2).says("cannot write to standard output");
+    }
+}
