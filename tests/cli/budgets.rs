@@ -1,7 +1,9 @@
 //! A search that is cut short never says `holds`, and keeps what it has found.
 
 use crate::support::{Desk, Done, named};
+use serde_json::Value;
 
+/// It has 1000 to the power of 8 states, so only a budget ends its search.
 const HUGE: &str = "
 module Dial; var x: 0..999; trans any d: 1..7 do begin x := (x + d) mod 1000 end; end;
 scenario s;
@@ -14,25 +16,34 @@ scenario s;
   expect still fails;
 end;";
 
-fn assert_cut_short(done: Done, reason: &str) {
-    let run = done.exits(3).first_run();
-    assert_eq!((run["complete"].as_bool(), run["stopped"].as_str()), (Some(false), Some(reason)));
-    assert!(run["states"].as_u64().unwrap() > 0);
-    assert!(named(&run["claims"], "still")["trace"].is_string());
+/// This is true wherever the search stops, even before its first state.
+fn assert_cut_short(run: &Value, reason: &str) {
+    assert_eq!(run["complete"], false);
+    assert_eq!(run["stopped"], reason);
     assert!(run["claims"].as_array().unwrap().iter().all(|claim| claim["verdict"] != "holds"), "{run}");
     assert_eq!(run["measures"][0]["complete"], false);
     assert_eq!(run["warnings"].as_array().unwrap().len(), 0, "nothing is known never to happen");
 }
 
+/// What was found before the end is kept. The first step breaks `still`, and the memory always lasts for that step.
+fn assert_out_of_memory(done: Done) {
+    let run = done.exits(3).first_run();
+    assert_cut_short(&run, "memory");
+    assert!(run["states"].as_u64().unwrap() > 0);
+    assert!(named(&run["claims"], "still")["trace"].is_string());
+}
+
 #[test]
 fn out_of_time() {
-    assert_cut_short(Desk::with(HUGE).run("verify model.scn --json --timeout 2s"), "timeout");
-    Desk::with(HUGE).run("explore model.scn --timeout 100ms").exits(3).says("out of time");
+    let desk = Desk::with(HUGE);
+    let run = desk.run("verify model.scn --json --timeout 100ms").exits(3).first_run();
+    assert_cut_short(&run, "timeout");
+    desk.run("explore model.scn --timeout 100ms").exits(3).says("out of time");
 }
 
 #[test]
 fn out_of_memory() {
-    assert_cut_short(Desk::with(HUGE).run("verify model.scn --json --memory 60M"), "memory");
+    assert_out_of_memory(Desk::with(HUGE).run("verify model.scn --json --memory 60M"));
 }
 
 #[test]
@@ -57,22 +68,24 @@ fn a_limited_address_space_is_a_budget_too() {
     let mut shell = std::process::Command::new("sh");
     let line = "ulimit -v 600000; exec \"$0\" verify model.scn --json --threads 2";
     shell.args(["-c", line, env!("CARGO_BIN_EXE_rendez")]).current_dir(desk.path(""));
-    assert_cut_short(shell.output().unwrap().into(), "memory");
+    assert_out_of_memory(shell.output().unwrap().into());
 }
 
 #[cfg(unix)]
 #[test]
 fn interrupted() {
-    // The first run's trace shows that the handler is in place.
-    let desk = Desk::with(&format!(
-        "scenario first; modvar m: Stuck; expect no_deadlock fails; end; module Stuck; end; {HUGE}"
-    ));
-    let child = desk.command("verify model.scn --json --timeout 5m").spawn().unwrap();
-    while !desk.path("traces").exists() {
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    }
+    use std::io::{BufRead, BufReader};
+
+    let first = "module Stuck; end; scenario first; modvar m: Stuck; expect no_deadlock fails; end;";
+    let desk = Desk::with(&format!("{first} {HUGE}"));
+    // The first run warns that it cannot save its trace in a file. By then the signal's handler is in place.
+    // The timeout only ends a command that ignores the signal.
+    let mut child = desk.command("verify model.scn --json --traces model.scn --timeout 10m").spawn().unwrap();
+    let mut errors = BufReader::new(child.stderr.as_mut().unwrap()).lines();
+    let has_warned = errors.any(|line| line.unwrap().contains("cannot save traces"));
+    assert!(has_warned);
+
     std::process::Command::new("sh").args(["-c", "kill -INT $0", &child.id().to_string()]).status().unwrap();
-    let run = Done::from(child.wait_with_output().unwrap()).exits(3).runs().remove(1);
-    assert_eq!(run["stopped"], "interrupt");
-    assert!(run["claims"].as_array().unwrap().iter().all(|claim| claim["verdict"] != "holds"), "{run}");
+    let runs = Done::from(child.wait_with_output().unwrap()).exits(3).runs();
+    assert_cut_short(&runs[1], "interrupt");
 }

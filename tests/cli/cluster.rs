@@ -3,6 +3,7 @@
 use crate::long_runs::{DIALS, essence, signal};
 use crate::support::{ABP, Desk, Done, named, project_file};
 use serde_json::{Value, json};
+use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
 const SHARED_MEMORY: &str = "--mca btl self,vader";
@@ -107,18 +108,23 @@ fn one_rank_without_memory_stops_all() {
 
 #[test]
 fn a_rank_that_dies_ends_the_job() {
-    let desk = Desk::with(&DIALS.replace("N = 7", "N = 14"));
-    let wrapper = ["sh", "-c", "echo $$ > draft.$$; mv draft.$$ rank.$OMPI_COMM_WORLD_RANK; exec \"$@\"", "sh"];
-    let line = "verify model.scn --reduce none --threads 1 --memory 1G";
-    let job = mpirun(&desk, (2, TCP), &wrapper, line).spawn().unwrap();
-    while !desk.path("rank.1").exists() {
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    }
-    // Most likely it is searching by then; the outcome is the same if not.
-    std::thread::sleep(std::time::Duration::from_secs(2));
+    let desk = Desk::with(
+        "module Dial; var x: 0..999; trans any d: 1..7 do begin x := (x + d) mod 1000 end; end;
+         scenario small; modvar d: Dial; end;
+         scenario endless; modvar d[i: 1..8]: Dial; end;",
+    );
+    let save_process_id = ["sh", "-c", "echo $$ > rank.$OMPI_COMM_WORLD_RANK; exec \"$@\"", "sh"];
+    let line = "explore model.scn --threads 1";
+    let mut job = mpirun(&desk, (2, TCP), &save_process_id, line).spawn().unwrap();
+
+    // Both ranks take part in the first search, so its result shows that both have joined the job.
+    let mut lines = BufReader::new(job.stdout.as_mut().unwrap()).lines();
+    let has_searched = lines.any(|line| line.unwrap().contains("1,000 states"));
+    assert!(has_searched);
+
     signal(desk.read("rank.1").trim().parse().unwrap(), "KILL");
     let done = Done::from(job.wait_with_output().unwrap());
-    assert!(done.code != 0 && !done.out.contains("holds"), "{done:?}");
+    assert!(done.code != 0 && !done.out.contains("endless"), "{done:?}");
 }
 
 #[test]

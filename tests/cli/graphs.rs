@@ -116,7 +116,7 @@ fn ticks_first_states_and_errors() {
 }
 
 #[test]
-fn no_file_is_written_unless_it_is_whole_and_wanted() {
+fn no_file_is_written_if_the_flags_are_wrong() {
     let desk = Desk::with(UNTIMED);
     desk.run("explore model.scn --aut g.aut").exits(2).says("needs one run");
     desk.run("explore model.scn --scenario lossy --aut model.scn").exits(2).says("source file");
@@ -125,9 +125,14 @@ fn no_file_is_written_unless_it_is_whole_and_wanted() {
     desk.run("explore model.scn --scenario lossy --aut model.scn/g").exits(2).says("cannot write");
     desk.run("explore model.scn --hide forth").exits(2).says("--minimize");
     assert_eq!(desk.read("model.scn"), UNTIMED);
-    desk.write(
-        "model.scn",
-        "module M; var n: 0..2000000000; trans begin n := n + 1 end; end; scenario s; modvar m: M; end;",
+}
+
+#[test]
+fn a_graph_that_is_cut_short_is_not_written() {
+    // With 1000 to the power of 8 states, the search cannot end before its time does.
+    let desk = Desk::with(
+        "module Dial; var x: 0..999; trans begin x := (x + 1) mod 1000 end; end;
+         scenario s; modvar d[i: 1..8]: Dial; end;",
     );
     desk.run("explore model.scn --aut g.aut --timeout 50ms").exits(3).says("the graph was not written: out of time");
     assert!(!desk.path("g.aut").exists());

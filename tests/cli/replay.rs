@@ -3,9 +3,10 @@
 use crate::support::{ABP, Desk, project_file};
 use serde_json::{Value, json};
 
+/// The tests name steps of this trace. With more threads, another of the same length could be found first.
 fn duplicate_delivery() -> (Desk, String) {
     let desk = Desk::with(ABP);
-    let trace = desk.trace("--scenario ignores_the_bit", "ExactlyOnce");
+    let trace = desk.trace("--scenario ignores_the_bit --threads 1", "ExactlyOnce");
     (desk, trace)
 }
 
@@ -55,7 +56,7 @@ fn after_a_fix_it_says_where_the_run_ends() {
 #[test]
 fn a_loop_must_close_and_be_fair() {
     let desk = Desk::with(include_str!("../conformance/liveness.scn"));
-    let trace = desk.trace("--scenario starved", "finishes");
+    let trace = desk.trace("--scenario starved --threads 1", "finishes");
     desk.run(&format!("replay {trace}")).exits(0).says("loop: from here on");
     desk.edit(
         "model.scn",

@@ -62,7 +62,7 @@ fn a_session_steps_undoes_asks_and_saves() {
 #[test]
 fn a_session_starts_from_any_step_of_a_trace() {
     let desk = Desk::with(ABP);
-    let trace = desk.trace("--scenario ignores_the_bit", "ExactlyOnce");
+    let trace = desk.trace("--scenario ignores_the_bit --threads 1", "ExactlyOnce");
     let done = desk
         .run_typing(&format!("simulate --interactive --from {trace} --at 13"), "1\n")
         .exits(0)

@@ -78,7 +78,7 @@ fn a_temporal_formula_names_the_value_that_breaks_it() {
 #[test]
 fn a_deadlock_says_who_waits_on_what() {
     let desk = Desk::with(include_str!("../../bench/philosophers/model.scn"));
-    let done = desk.run("verify model.scn -D N=2").exits(0);
+    let done = desk.run("verify model.scn -D N=2 --threads 1").exits(0);
     done.says("phil[0] (in hungry) waits to send take to fork[1].side[1], but fork[1] does not take it")
         .says("model.scn:9");
 }

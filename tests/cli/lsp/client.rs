@@ -8,6 +8,9 @@ use std::process::{Child, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
+/// Only so that a server that hangs fails its test, and does not hold up the others.
+const PATIENCE: Duration = Duration::from_secs(300);
+
 pub struct Editor {
     pub desk: Desk,
     server: Child,
@@ -64,10 +67,8 @@ impl Editor {
     }
 
     fn receive(&mut self) -> Value {
-        let message = self
-            .incoming
-            .recv_timeout(Duration::from_secs(300))
-            .unwrap_or_else(|_| panic!("no answer about {:?}", self.texts));
+        let message =
+            self.incoming.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no answer about {:?}", self.texts));
         if message["method"] == "textDocument/publishDiagnostics" {
             self.published.insert(message["params"]["uri"].as_str().unwrap().into(), message["params"].clone());
         }
