@@ -39,7 +39,8 @@ fn losing_one_frame_in_ten_shows_in_the_packets_delivered() {
 
 #[test]
 fn logs_from_the_network_cover_a_node_and_expose_faulty_ones() {
-    let (desk, bench) = (Desk::with(""), quoted("one_node.rdz"));
+    let desk = Desk::with("");
+    let bench = quoted("one_node.rdz");
     let run = desk.run(&format!("tests {bench} --scenario sound --of 'node[2]' --json")).exits(0).first_run();
     assert_eq!(run["uncovered"], json!([]));
     let conforms = |scenario: &str| {
@@ -55,7 +56,8 @@ fn logs_from_the_network_cover_a_node_and_expose_faulty_ones() {
 
 #[test]
 fn a_counterexample_exposes_the_node_that_caused_it() {
-    let (desk, faults) = (Desk::with(""), quoted("faults.scn"));
+    let desk = Desk::with("");
+    let faults = quoted("faults.scn");
     let run = desk.run(&format!("verify {faults} --scenario stale_answer --json")).exits(0).first_run();
     let trace = &named(&run["claims"], "finds_route")["trace"];
     let conform = |scenario: &str, node: u8| {

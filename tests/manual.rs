@@ -30,17 +30,17 @@ fn blocks(page: &Path) -> Vec<Block> {
     let mut lines = source.lines().zip(1..);
     let mut found = Vec::new();
     while let Some((line, number)) = lines.next() {
-        if let Some(fence) = line.strip_prefix("```") {
-            found.push(Block {
-                place: format!("{}:{number}", page.display()),
-                fence: fence.split_whitespace().map(String::from).collect(),
-                text: lines
-                    .by_ref()
-                    .take_while(|(line, _)| *line != "```")
-                    .flat_map(|(line, _)| [line, "\n"])
-                    .collect(),
-            });
+        let Some(fence) = line.strip_prefix("```") else { continue };
+        let mut text = String::new();
+        for (line, _) in lines.by_ref() {
+            if line == "```" {
+                break;
+            }
+            text += line;
+            text.push('\n');
         }
+        let place = format!("{}:{number}", page.display());
+        found.push(Block { place, fence: fence.split_whitespace().map(String::from).collect(), text });
     }
     found
 }
@@ -66,6 +66,7 @@ fn untimed(line: &str) -> (&str, &str) {
     }
 }
 
+/// Whether the lines that the manual shows stand for those that the command printed.
 fn matches(shown: &[&str], printed: &[&str]) -> bool {
     match shown {
         [] => printed.is_empty(),
@@ -95,7 +96,8 @@ fn run_session(folder: &Path, block: &Block) -> Vec<i32> {
 
 fn apply_diff(file: &Path, block: &Block) {
     let side = |sign| block.text.lines().filter_map(|line| line.strip_prefix(sign)).collect::<Vec<_>>().join("\n");
-    let (source, old) = (fs::read_to_string(file).unwrap(), side('-'));
+    let source = fs::read_to_string(file).unwrap();
+    let old = side('-');
     assert_eq!(source.matches(&old).count(), 1, "{}: the old lines must occur once", block.place);
     fs::write(file, source.replace(&old, &side('+'))).unwrap();
 }
@@ -133,7 +135,10 @@ fn the_tutorial_goes_as_it_says() {
                 fs::write(&file, fs::read_to_string(&file).unwrap() + "\n" + &block.text).unwrap();
             }
             (Some("diff"), Some(("file", file))) => apply_diff(&file, &block),
-            (Some("console"), None) => codes.extend(run_session(folder.path(), &block)),
+            (Some("console"), None) => {
+                let session_codes = run_session(folder.path(), &block);
+                codes.extend(session_codes);
+            }
             _ => panic!("{}: this block would go untested", block.place),
         }
     }

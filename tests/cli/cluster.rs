@@ -92,7 +92,8 @@ fn four_ranks_finish_what_one_has_no_memory_for() {
     let desk = Desk::with(&DIALS.replace("N = 7", "N = 9"));
     let line = "verify model.scn --json --reduce none --claim fine --threads 1 --memory 100M";
     let alone = run(&desk, (1, SHARED_MEMORY), line).exits(3).first_run();
-    assert_eq!((&alone["stopped"], &named(&alone["claims"], "fine")["verdict"]), (&json!("memory"), &json!("unknown")));
+    assert_eq!(alone["stopped"], "memory");
+    assert_eq!(named(&alone["claims"], "fine")["verdict"], "unknown");
     assert_eq!(run(&desk, (4, SHARED_MEMORY), line).exits(0).first_run()["states"], 6u64.pow(9));
 }
 

@@ -1,43 +1,74 @@
 //! Programs with known results, under several configurations.
 
 use crate::support::{Desk, named, project_file};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
+/// An object with a key for the `name` of each entry of the list.
 fn by_name(list: &Value, value: impl Fn(&Value) -> Value) -> Value {
     list.as_array().unwrap().iter().map(|one| (one["name"].as_str().unwrap(), value(one))).collect()
 }
 
-fn conforms(file: &str) {
-    let expected: Value = serde_json::from_str(include_str!("../conformance/expected.json")).unwrap();
-    let expected = expected[file].as_array().unwrap();
+/// Holds a model of `tests/conformance` to its entry in `expected.json`.
+fn check_model(file: &str) {
+    let all_expected: Value = serde_json::from_str(include_str!("../conformance/expected.json")).unwrap();
+    let expected_runs = all_expected[file].as_array().unwrap();
     let desk = Desk::with(&std::fs::read_to_string(project_file("tests/conformance").join(file)).unwrap());
-    let counts = |runs: &[Value]| -> Vec<_> {
-        runs.iter().map(|run| ["scenario", "states", "transitions", "deadlocks"].map(|key| run[key].clone())).collect()
-    };
-    assert_eq!(counts(&desk.run("explore model.scn --json").exits(0).runs()), counts(expected));
+
+    let explored = desk.run("explore model.scn --json").exits(0).runs();
+    assert_eq!(counts(&explored), counts(expected_runs));
 
     for (reduce, threads) in [("none", 1), ("none", 4), ("auto", 2)] {
-        let runs = desk.run(&format!("verify model.scn --json --reduce {reduce} --threads {threads}")).exits(0).runs();
-        assert_eq!(runs.len(), expected.len());
-        for (run, expected) in runs.iter().zip(expected) {
-            let context = format!("{} with {threads} threads", run["scenario"]);
-            assert_eq!(by_name(&run["claims"], |claim| claim["verdict"].clone()), expected["claims"], "{context}");
-            let measures = by_name(&run["measures"], |measure| json!([measure["min"], measure["max"]]));
-            assert_eq!(&measures, expected.get("measures").unwrap_or(&json!({})), "{context}");
-            for (name, length) in expected["shortest"].as_object().unwrap_or(&Map::new()) {
-                assert!(reduce != "none" || named(&run["claims"], name)["length"] == *length, "{context}: {name}");
+        let flags = format!("--reduce {reduce} --threads {threads}");
+        let runs = desk.run(&format!("verify model.scn --json {flags}")).exits(0).runs();
+        assert_eq!(runs.len(), expected_runs.len());
+        for (run, expected) in runs.iter().zip(expected_runs) {
+            let context = format!("{} with {flags}", run["scenario"]);
+            assert_same_results(run, expected, &context);
+            // A reduction may leave out the shortest counterexample.
+            if reduce == "none" {
+                assert_shortest_traces(run, expected, &context);
             }
-            let entries = ["claims", "measures"].into_iter().flat_map(|key| run[key].as_array().unwrap());
-            let traces = entries.flat_map(|entry| ["trace", "min_trace", "max_trace"].map(|key| entry[key].as_str()));
-            for trace in traces.flatten().filter(|_| threads == 4) {
+            // Each replay starts a process, so one configuration stands for all.
+            if threads == 4 {
+                replay_all_traces(&desk, run);
+            }
+        }
+    }
+}
+
+fn counts(runs: &[Value]) -> Vec<[&Value; 4]> {
+    runs.iter().map(|run| ["scenario", "states", "transitions", "deadlocks"].map(|key| &run[key])).collect()
+}
+
+fn assert_same_results(run: &Value, expected: &Value, context: &str) {
+    let verdicts = by_name(&run["claims"], |claim| claim["verdict"].clone());
+    assert_eq!(verdicts, expected["claims"], "{context}");
+    let readings = by_name(&run["measures"], |measure| json!([measure["min"], measure["max"]]));
+    assert_eq!(&readings, expected.get("measures").unwrap_or(&json!({})), "{context}");
+}
+
+fn assert_shortest_traces(run: &Value, expected: &Value, context: &str) {
+    let Some(lengths) = expected["shortest"].as_object() else { return };
+    for (name, length) in lengths {
+        assert_eq!(named(&run["claims"], name)["length"], *length, "{context}: {name}");
+    }
+}
+
+fn replay_all_traces(desk: &Desk, run: &Value) {
+    let claims = run["claims"].as_array().unwrap();
+    let measures = run["measures"].as_array().unwrap();
+    for entry in claims.iter().chain(measures) {
+        for key in ["trace", "min_trace", "max_trace"] {
+            if let Some(trace) = entry[key].as_str() {
                 desk.run(&format!("replay '{trace}' --json")).exits(0);
             }
         }
     }
 }
 
+/// A test for each model, under the model's name.
 macro_rules! cases {
-    ($($name:ident),*) => { $(#[test] fn $name() { conforms(concat!(stringify!($name), ".scn")) })* };
+    ($($name:ident),*) => { $(#[test] fn $name() { check_model(concat!(stringify!($name), ".scn")) })* };
 }
 
 cases!(abp, data, liveness, patterns, steps, time);

@@ -54,7 +54,8 @@ fn the_table_shows_what_makes_an_instance_large() {
     let desk = Desk::with(MODEL);
     let run = desk.run("verify model.scn --json --coverage").exits(0).first_run();
     let pinger = &run["coverage"][0];
-    assert_eq!((&pinger["instance"], &pinger["local_states"]), (&json!("p"), &json!(7)));
+    assert_eq!(pinger["instance"], "p");
+    assert_eq!(pinger["local_states"], 7);
     assert_eq!(pinger["variables"][0], json!({"name": "n", "values": 4}));
     assert_eq!(named(&pinger["transitions"], "gives_up")["covered"], false);
     desk.run("verify model.scn --coverage").exits(0).says("p: 7 local states; values taken: n 4");

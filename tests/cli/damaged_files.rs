@@ -5,16 +5,21 @@ use crate::support::{ABP, Desk, project_file};
 use fastrand::Rng;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("RENDEZ_MUTANTS").map_or(100, |count| count.parse().unwrap())
-}
-
-/// The JSON pointer of every part.
-fn pointers(value: &Value, own: String, all: &mut Vec<String>) {
+/// Adds the JSON pointer of every part of `value`, and then its own.
+fn collect_pointers(value: &Value, own: String, all: &mut Vec<String>) {
     match value {
-        Value::Array(items) => (0..).zip(items).for_each(|(at, item)| pointers(item, format!("{own}/{at}"), all)),
-        Value::Object(fields) => fields.iter().for_each(|(key, item)| pointers(item, format!("{own}/{key}"), all)),
+        Value::Array(items) => {
+            for (index, item) in items.iter().enumerate() {
+                collect_pointers(item, format!("{own}/{index}"), all);
+            }
+        }
+        Value::Object(fields) => {
+            for (key, item) in fields {
+                collect_pointers(item, format!("{own}/{key}"), all);
+            }
+        }
         _ => {}
     }
     all.push(own);
@@ -32,17 +37,20 @@ fn odd_value(random: &mut Rng) -> Value {
 /// Drops, repeats, swaps or replaces a part of the tree.
 fn damage_tree(tree: &mut Value, random: &mut Rng) {
     let mut all = Vec::new();
-    pointers(tree, String::new(), &mut all);
+    collect_pointers(tree, String::new(), &mut all);
     // Most of a trace is the values of its states, and little depends on those.
     let depth = random.usize(1..8);
     all.retain(|pointer| pointer.matches('/').count() <= depth);
     let donor = tree.pointer(random.choice(&all).unwrap()).unwrap().clone();
     match (tree.pointer_mut(random.choice(&all).unwrap()).unwrap(), random.u8(..4)) {
         (Value::Array(items), kind) if !items.is_empty() => {
-            let (one, other) = (random.usize(..items.len()), random.usize(..items.len()));
+            let one = random.usize(..items.len());
+            let other = random.usize(..items.len());
             match kind {
                 0 => items.truncate(one),
-                1 => _ = items.remove(one),
+                1 => {
+                    items.remove(one);
+                }
                 2 => items.insert(one, items[other].clone()),
                 _ => items.swap(one, other),
             }
@@ -63,7 +71,9 @@ fn damage_bytes(text: String, random: &mut Rng) -> Vec<u8> {
     match random.u8(..20) {
         0 => bytes.truncate(at),
         1 => bytes.insert(at, random.u8(..)),
-        2 => _ = bytes.splice(at..at, b"[".repeat(100_000)),
+        2 => {
+            bytes.splice(at..at, b"[".repeat(100_000));
+        }
         _ => {}
     }
     bytes
@@ -71,21 +81,39 @@ fn damage_bytes(text: String, random: &mut Rng) -> Vec<u8> {
 
 /// `attempt` gives the exit code.
 fn each_seed(mut attempt: impl FnMut(&mut Rng) -> i32) {
-    let codes: BTreeSet<i32> =
-        seeds().inspect(|seed| println!("seed {seed}")).map(|seed| attempt(&mut Rng::with_seed(seed))).collect();
+    let seeds = std::env::var("RENDEZ_MUTANTS").map_or(100, |count| count.parse().unwrap());
+    let mut codes = BTreeSet::new();
+    for seed in 0..seeds {
+        // A test that fails shows what it has printed, and so the seed.
+        println!("seed {seed}");
+        let code = attempt(&mut Rng::with_seed(seed));
+        codes.insert(code);
+    }
     assert_eq!(codes, [0, 1, 2].into(), "some should pass, some depart, and some be refused");
+}
+
+/// Sorted, so that a seed picks the same file on every machine.
+fn files_in(folder: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(project_file(folder)).unwrap();
+    let mut files: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file()).collect();
+    files.sort();
+    files
 }
 
 #[test]
 fn damaged_traces() {
-    let (desk, formats) = (Desk::with(""), project_file("tests/cli/formats"));
-    let files = |folder| walkdir::WalkDir::new(folder).max_depth(1).sort_by_file_name().into_iter().flatten();
-    let read = |folder| files(folder).filter_map(|file| Some((std::fs::read_to_string(file.path()).ok()?, file)));
-    read(formats.clone()).for_each(|(text, file)| desk.write(file.file_name().to_str().unwrap(), text));
-    let traces: Vec<Value> = read(formats.join("1")).map(|(text, _)| serde_json::from_str(&text).unwrap()).collect();
+    let desk = Desk::with("");
+    for model in files_in("tests/cli/formats") {
+        desk.write(model.file_name().unwrap().to_str().unwrap(), std::fs::read(&model).unwrap());
+    }
+    let read_json = |file| serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
+    let traces: Vec<Value> = files_in("tests/cli/formats/1").into_iter().map(read_json).collect();
+
     each_seed(|random| {
         let mut trace = random.choice(&traces).unwrap().clone();
-        (0..random.u8(1..3)).for_each(|_| damage_tree(&mut trace, random));
+        for _ in 0..random.u8(1..3) {
+            damage_tree(&mut trace, random);
+        }
         desk.write("1/damaged.json", damage_bytes(trace.to_string(), random));
         let flags = random.choice(["", "--json", "--format svg", "--format html", "--format mermaid", "--expect-gone"]);
         desk.run(&format!("replay 1/damaged.json {}", flags.unwrap())).code

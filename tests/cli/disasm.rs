@@ -4,12 +4,14 @@ use crate::support::Desk;
 
 #[test]
 fn disasm_shows_a_loop_once() {
-    let model = |top: u32| {
-        format!(
-            "module M; var n: integer; trans any k: 1..{top} do begin for i: 1..{top} do n := i + k end end; end; scenario s; modvar m: M; end;"
-        )
+    let lines_of_bytecode = |rounds: u32| {
+        let desk = Desk::with(&format!(
+            "module M; var n: integer;
+               trans any k: 1..{rounds} do begin for i: 1..{rounds} do n := i + k end end;
+             end;
+             scenario s; modvar m: M; end;"
+        ));
+        desk.run("disasm model.scn").exits(0).says("Next counter").out.lines().count()
     };
-    let [short, long] = [2, 2000]
-        .map(|top| Desk::with(&model(top)).run("disasm model.scn").exits(0).says("Next counter").out.lines().count());
-    assert_eq!(short, long);
+    assert_eq!(lines_of_bytecode(2), lines_of_bytecode(2000));
 }

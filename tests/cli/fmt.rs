@@ -6,7 +6,7 @@ const UNTIDY: &str = "// Sizes.\r\nconst   A=1 ;B=A+1;";
 const TIDY: &str = "// Sizes.\nconst A = 1;\n      B = A + 1;\n";
 
 #[test]
-fn check_lists_and_changes_nothing_and_fmt_mends() {
+fn check_only_lists_the_files_that_fmt_changes() {
     let desk = Desk::with(TIDY);
     desk.write("deep/sizes.rdz", format!("\u{feff}{UNTIDY}"));
     desk.write("notes.txt", UNTIDY);

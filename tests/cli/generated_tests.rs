@@ -8,7 +8,8 @@ fn generated_tests_cover_replay_and_conform() {
     let desk = Desk::with(ABP);
     for (instance, transitions) in [("sender", 4), ("forth", 4), ("receiver", 1)] {
         let run = desk.run(&format!("tests model.scn --scenario hasty --of {instance} --json")).exits(0).first_run();
-        assert_eq!((run["covered"].as_array().unwrap().len(), &run["uncovered"]), (transitions, &json!([])));
+        assert_eq!(run["covered"].as_array().unwrap().len(), transitions);
+        assert_eq!(run["uncovered"], json!([]));
         let [test] = &run["tests"].as_array().unwrap()[..] else { panic!("one run is enough: {run}") };
         desk.run(&format!("replay {}", test["trace"])).exits(0);
         desk.run(&format!("conform model.scn --scenario hasty --of {instance} {}", test["log"])).exits(0);

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 const UNTIMED: &str = include_str!("../../examples/alternating_bit.scn");
 
+/// A graph in the Aldebaran format.
 struct Aut {
     states: usize,
     edges: Vec<(usize, String, usize)>,
@@ -25,7 +26,7 @@ impl Aut {
         let (transitions, states) = header.split_once(", ").unwrap();
         let aut = Aut { states: states.parse().unwrap(), edges: lines.map(edge).collect() };
         assert_eq!(transitions.parse(), Ok(aut.edges.len()));
-        assert!(aut.edges.iter().all(|edge| edge.0.max(edge.2) < aut.states));
+        assert!(aut.edges.iter().all(|&(from, _, to)| from < aut.states && to < aut.states));
         aut
     }
 
@@ -34,7 +35,7 @@ impl Aut {
     }
 
     fn labels(&self) -> Vec<&str> {
-        self.edges.iter().map(|edge| edge.1.as_str()).collect::<BTreeSet<_>>().into_iter().collect()
+        self.edges.iter().map(|(_, label, _)| label.as_str()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 }
 
@@ -43,9 +44,12 @@ fn the_files_have_the_graph_that_is_counted() {
     let desk = Desk::with(ABP);
     let counted = desk.run("explore model.scn --scenario hasty --json --reduce none").exits(0).first_run();
     let run = desk.run("explore model.scn --scenario hasty --json --aut out/g.aut --dot g.dot").exits(0).first_run();
-    ["states", "transitions", "deadlocks"].iter().for_each(|key| assert_eq!(run[key], counted[key]));
+    for key in ["states", "transitions", "deadlocks"] {
+        assert_eq!(run[key], counted[key]);
+    }
     let aut = Aut::parse(&desk.read("out/g.aut"));
-    assert_eq!(json!([aut.states, aut.edges.len()]), json!([counted["states"], counted["transitions"]]));
+    assert_eq!(counted["states"], aut.states);
+    assert_eq!(counted["transitions"], aut.edges.len());
     assert!(aut.labels().contains(&"tick") && aut.labels().contains(&"sender.tx !data(0, 1)"));
     assert_eq!(desk.read("g.dot").matches(" -> ").count(), aut.edges.len());
 }
@@ -60,7 +64,8 @@ fn the_service_of_the_alternating_bit_protocol_is_a_buffer_for_one_message() {
         service
     );
     let by_hiding = Aut::of(&desk, "--scenario lossy --hide forth --hide back --minimize");
-    assert_eq!((by_hiding.states, by_hiding.edges.len()), (3, 4));
+    assert_eq!(by_hiding.states, 3);
+    assert_eq!(by_hiding.edges.len(), 4);
     let runs = desk.run("explore model.scn --keep alice,bob --minimize --json").exits(0).runs();
     assert_eq!(runs[0]["minimized"], json!({"states": 3, "transitions": 4}));
     assert!(runs[1]["minimized"]["states"].as_u64().unwrap() > 3, "reordering breaks the service");
@@ -83,7 +88,8 @@ fn names_pick_families_ends_and_transitions() {
          module Node; ip rx: in boolean; state s (final); trans take: when rx; end;
          scenario s; modvar hub: Hub; node[i: 1..2]: Node; for i: 1..2 do connect hub.tx[i] to node[i].rx end; end;",
     );
-    let (both, stop) = ("hub.tx[1], hub.tx[2] !true", "hub.arr<U+00EA>t(7)");
+    let both = "hub.tx[1], hub.tx[2] !true";
+    let stop = "hub.arr<U+00EA>t(7)";
     for (flags, labels) in [
         ("", [both, stop]),
         ("--hide 'node[1]'", ["hub.tx[2] !true", stop]),
@@ -94,7 +100,11 @@ fn names_pick_families_ends_and_transitions() {
         ("--keep 'node[2].take,hub.tx[1]'", ["hub.tx[1] !true; node[2].take", "i"]),
         ("--keep hub --hide hub.tx", ["i", stop]),
     ] {
-        assert_eq!(Aut::of(&desk, flags).edges.iter().map(|edge| &edge.1).collect::<Vec<_>>(), labels, "{flags}");
+        assert_eq!(
+            Aut::of(&desk, flags).edges.iter().map(|(_, label, _)| label).collect::<Vec<_>>(),
+            labels,
+            "{flags}"
+        );
     }
     desk.run("explore model.scn --minimize --hide nod").exits(2).says("--hide: there is no");
     desk.run("explore model.scn --minimize --keep hub.rx").exits(2).says("hub.tx[1]");
@@ -105,12 +115,18 @@ fn ticks_first_states_and_errors() {
     let desk = Desk::with(
         "module M; var n: 0..2; state a, b (final); trans ring: from a to b delay(2); end; scenario s; modvar m: M; end;",
     );
-    let shape = |flags| Some(Aut::of(&desk, flags)).map(|aut| (aut.states, aut.edges.len())).unwrap();
-    assert_eq!([shape("--minimize"), shape("--idle-ticks"), shape("--minimize --hide tick")], [(4, 3), (4, 4), (2, 1)]);
-    assert_eq!(shape("--minimize --idle-ticks --keep tick"), (1, 1));
+    let states_and_edges = |flags| {
+        let aut = Aut::of(&desk, flags);
+        (aut.states, aut.edges.len())
+    };
+    assert_eq!(states_and_edges("--minimize"), (4, 3));
+    assert_eq!(states_and_edges("--idle-ticks"), (4, 4));
+    assert_eq!(states_and_edges("--minimize --hide tick"), (2, 1));
+    assert_eq!(states_and_edges("--minimize --idle-ticks --keep tick"), (1, 1));
     desk.edit("model.scn", "trans ring", "initialize any k: 0..1 do begin n := k end; trans ring");
     let aut = Aut::of(&desk, "");
-    assert_eq!((aut.states, &aut.edges[..2]), (9, &[(0, "i".into(), 1), (0, "i".into(), 2)][..]));
+    assert_eq!(aut.states, 9);
+    assert_eq!(aut.edges[..2], [(0, "i".into(), 1), (0, "i".into(), 2)]);
     desk.edit("model.scn", "delay(2);", "delay(2) begin n := n + 2 end;");
     desk.run("explore model.scn --aut g.aut").exits(0).says("there is an error in 1 state");
 }

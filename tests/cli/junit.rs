@@ -13,13 +13,16 @@ fn junit_cases(text: &str) -> Vec<String> {
             assert_eq!(suite.attribute(attribute), Some(count.to_string().as_str()), "{attribute} in {text}");
         }
     }
-    let case = |case: roxmltree::Node| {
-        let inner = case.first_element_child();
-        let fault = inner.map(|node| format!(" {}: {}", node.tag_name().name(), node.attribute("message").unwrap()));
-        let [suite, name] = ["classname", "name"].map(|key| case.attribute(key).unwrap());
-        format!("{suite}/{name}{}", fault.unwrap_or_default())
-    };
-    document.descendants().filter(|node| node.has_tag_name("testcase")).map(case).collect()
+    document.descendants().filter(|node| node.has_tag_name("testcase")).map(case_text).collect()
+}
+
+fn case_text(case: roxmltree::Node) -> String {
+    let suite = case.attribute("classname").unwrap();
+    let name = case.attribute("name").unwrap();
+    match case.first_element_child() {
+        Some(fault) => format!("{suite}/{name} {}: {}", fault.tag_name().name(), fault.attribute("message").unwrap()),
+        None => format!("{suite}/{name}"),
+    }
 }
 
 #[test]
@@ -43,7 +46,8 @@ fn junit_has_a_case_for_each_claim() {
 #[cfg(unix)]
 #[test]
 fn junit_keeps_names_as_text() {
-    let (desk, name) = (Desk::with(""), "<a>&\"\u{1}.scn");
+    let desk = Desk::with("");
+    let name = "<a>&\"\u{1}.scn";
     let model = "module M; state a, b (final); trans ring: from a to b delay(2); end;
         scenario s; modvar m: M; measure wait: from m.state = a to @m.ring; expect wait = 1..*;
         check wait, no_deadlock; expect no_deadlock fails; end;";

@@ -55,7 +55,7 @@ fn a_trace_gives_each_instance_a_log_that_conforms() {
 }
 
 #[test]
-fn a_long_silence_is_followed_round_its_cycle() {
+fn billions_of_ticks_are_checked_by_finding_their_cycle() {
     let desk = Desk::with(
         "module Clock; ip ask: in 0..6; var day: 0..6;
            trans turn: delay(1) priority 0 begin day := (day + 1) mod 7; restart turn end; trans when ask(= day) priority 1; end;

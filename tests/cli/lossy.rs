@@ -41,7 +41,8 @@ fn faults_are_found_where_the_exact_search_runs_out_of_memory() {
     let desk = Desk::with(DIALS);
     let command = "verify model.scn --json --memory 60M --threads 2";
     let exact = desk.run(&format!("{command} --claim low --claim Few --reduce none")).exits(3).first_run();
-    assert_eq!((exact["stopped"].as_str(), verdicts(&exact)), (Some("memory"), vec!["unknown"; 3]));
+    assert_eq!(exact["stopped"], "memory");
+    assert_eq!(verdicts(&exact), vec!["unknown"; 3]);
     let cases = [("--store hash", "low", 100), ("--store bitstate", "Few", 121), ("--swarm 3", "rests", 129)];
     for (flags, claim, shortest) in cases {
         let run = desk.run(&format!("{command} --claim {claim} {flags}")).exits(1).first_run();
@@ -54,12 +55,20 @@ fn faults_are_found_where_the_exact_search_runs_out_of_memory() {
     }
 }
 
+/// Such a claim is about all runs together, so a lossy search leaves it unknown even where it fails.
+fn is_ctl(model: &str, claim: &str) -> bool {
+    const OPERATORS: [&str; 8] = ["AG(", "AF(", "AU(", "AX(", "EG(", "EF(", "EU(", "EX("];
+    let mut declarations = model.lines().filter(|line| line.contains(&format!("property {claim}")));
+    declarations.any(|line| OPERATORS.iter().any(|operator| line.contains(operator)))
+}
+
 #[test]
 fn on_small_models_they_find_every_fault_of_one_run_and_never_say_holds() {
     let desk = Desk::with("");
     let mut failures = 0;
     for name in ["abp", "data", "liveness", "patterns", "steps", "time"] {
-        desk.write("model.scn", std::fs::read(project_file(&format!("tests/conformance/{name}.scn"))).unwrap());
+        let model = std::fs::read_to_string(project_file(&format!("tests/conformance/{name}.scn"))).unwrap();
+        desk.write("model.scn", &model);
         let command = "verify model.scn --json --keep-going --threads 2";
         let exact = desk.run(command).runs();
         for flags in ["--store hash", "--swarm 3"] {
@@ -68,13 +77,7 @@ fn on_small_models_they_find_every_fault_of_one_run_and_never_say_holds() {
             for (lossy, exact) in done.runs().iter().zip(&exact) {
                 assert_eq!(lossy["complete"], false);
                 for (claim, verdict) in exact["claims"].as_array().unwrap().iter().zip(verdicts(lossy)) {
-                    let is_ctl = desk.read("model.scn").lines().any(|line| {
-                        line.contains(&format!("property {}", claim["name"].as_str().unwrap()))
-                            && ["AG(", "AF(", "AU(", "AX(", "EG(", "EF(", "EU(", "EX("]
-                                .iter()
-                                .any(|op| line.contains(op))
-                    });
-                    let fails = claim["verdict"] == "fails" && !is_ctl;
+                    let fails = claim["verdict"] == "fails" && !is_ctl(&model, claim["name"].as_str().unwrap());
                     assert_eq!(verdict, if fails { "fails" } else { "unknown" }, "{name} {flags}: {claim}");
                     failures += usize::from(fails);
                 }
@@ -88,7 +91,8 @@ fn on_small_models_they_find_every_fault_of_one_run_and_never_say_holds() {
 fn dropping_the_numbers_loses_no_state_and_no_observer() {
     let desk = Desk::with(COUNTERS);
     let run = desk.run("verify model.scn --json --store hash --memory 40M").exits(3).first_run();
-    assert_eq!((run["states"].as_u64(), run["transitions"].as_u64()), (Some(301 * 301), Some(2 * 300 * 301)), "{run}");
+    assert_eq!(run["states"], 301 * 301, "{run}");
+    assert_eq!(run["transitions"], 2 * 300 * 301, "{run}");
     assert_eq!(verdicts(&run), ["unknown", "fails", "unknown"]);
     assert!(run["stopped"].is_null() && run["depth_limit"].is_null(), "{run}");
 }
@@ -99,8 +103,11 @@ fn explore_counts_what_it_can_and_states_the_chance_of_omission() {
     let exact = desk.run("explore model.scn --json --reduce none -D N=7").exits(0).first_run();
     for (flags, store) in [("--store hash", "hash"), ("--store bitstate", "bitstate"), ("--swarm 4", "bitstate")] {
         let run = desk.run(&format!("explore model.scn --json -D N=7 {flags}")).exits(3).first_run();
-        ["states", "transitions", "deadlocks"].iter().for_each(|key| assert_eq!(run[key], exact[key]));
-        assert_eq!((run["complete"].as_bool(), run["store"].as_str()), (Some(false), Some(store)));
+        for key in ["states", "transitions", "deadlocks"] {
+            assert_eq!(run[key], exact[key]);
+        }
+        assert_eq!(run["complete"], false);
+        assert_eq!(run["store"], store);
         // 2,186 states make 2.4 million pairs.
         assert!((1.2e-13..1.4e-13).contains(&run["omission_chance"].as_f64().unwrap()), "{run}");
     }

@@ -12,11 +12,13 @@ fn colour_goes_only_where_it_is_wanted() {
             let done = Done::from(command.output().unwrap());
             (done.out + &done.err).contains('\u{1b}')
         };
-        let found = [&[][..], &["CLICOLOR_FORCE"], &["CLICOLOR_FORCE", "NO_COLOR"]].map(has_colour);
-        assert_eq!(found, [false, true, false], "{line}");
+        assert!(!has_colour(&[]), "{line}");
+        assert!(has_colour(&["CLICOLOR_FORCE"]), "{line}");
+        assert!(!has_colour(&["CLICOLOR_FORCE", "NO_COLOR"]), "{line}");
     }
 }
 
+/// Commands that succeed, and between them write to standard output in every way that there is.
 const WRITERS: [&str; 7] = [
     "check model.scn",
     "explore model.scn --scenario hasty --aut -",
@@ -27,12 +29,17 @@ const WRITERS: [&str; 7] = [
     "completions bash",
 ];
 
+fn closed_pipe() -> std::io::PipeWriter {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    writer
+}
+
 #[test]
 fn a_closed_pipe_changes_no_exit_code() {
     let desk = Desk::with(ABP);
     for (line, code) in WRITERS.map(|line| (line, 0)).into_iter().chain([("--help", 0), ("check absent.scn", 2)]) {
-        let closed = || std::io::pipe().unwrap().1;
-        let status = desk.command(line).stdout(closed()).stderr(closed()).status().unwrap();
+        let status = desk.command(line).stdout(closed_pipe()).stderr(closed_pipe()).status().unwrap();
         assert_eq!(status.code(), Some(code), "{line}");
     }
 }

@@ -6,37 +6,29 @@ use serde_json::Value;
 /// What `page_driver.js` saw after each key.
 fn drive(desk: &Desk, trace: &str, keys: &[&str]) -> Vec<Value> {
     let page = desk.run(&format!("replay {trace} --format html")).exits(0).out;
-    let driver = format!(
-        "<script type=\"module\">{}\ndrive({});</script></body>",
-        include_str!("page_driver.js").replace("export ", ""),
-        serde_json::json!(keys)
-    );
-    desk.write("page.html", page.replace("</body>", &driver));
+    let driver = include_str!("page_driver.js").replace("export ", "");
+    let script = format!("<script type=\"module\">{driver}\ndrive({});</script>", serde_json::json!(keys));
+    desk.write("page.html", page.replace("</body>", &format!("{script}</body>")));
+
+    let document = document_after_loading(desk, "page.html");
+    let Some((_, rest)) = document.split_once("<pre id=\"seen\">") else { panic!("{document:.2000}") };
+    let (seen, _) = rest.split_once("</pre>").unwrap();
+    serde_json::from_str(&html_escape::decode_html_entities(seen)).unwrap()
+}
+
+fn document_after_loading(desk: &Desk, page: &str) -> String {
     let mut chromium = std::process::Command::new("chromium");
-    chromium.args([
-        "--headless",
-        "--disable-gpu",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--dump-dom",
-    ]);
+    chromium.args(["--headless", "--disable-gpu", "--no-first-run", "--dump-dom"]);
+    chromium.args(["--disable-background-networking", "--disable-component-update"]);
     // Chromium will not start its sandbox as root.
     #[cfg(unix)]
-    chromium.args(
-        (std::os::unix::fs::MetadataExt::uid(&desk.path("page.html").metadata().unwrap()) == 0)
-            .then_some("--no-sandbox"),
-    );
-    let output = chromium
-        .arg(format!("--user-data-dir={}", desk.path("profile").display()))
-        .arg(desk.path("page.html"))
-        .output();
-    let dom = String::from_utf8(output.expect("`chromium` on the PATH").stdout).unwrap();
-    let seen = dom
-        .split_once("<pre id=\"seen\">")
-        .and_then(|(_, rest)| rest.split_once("</pre>"))
-        .unwrap_or_else(|| panic!("{dom:.2000}"));
-    serde_json::from_str(&html_escape::decode_html_entities(seen.0)).unwrap()
+    if std::os::unix::fs::MetadataExt::uid(&desk.path(page).metadata().unwrap()) == 0 {
+        chromium.arg("--no-sandbox");
+    }
+    chromium.arg(format!("--user-data-dir={}", desk.path("profile").display()));
+    chromium.arg(desk.path(page));
+    let output = chromium.output().expect("`chromium` on the PATH");
+    String::from_utf8(output.stdout).unwrap()
 }
 
 #[test]
@@ -61,7 +53,8 @@ fn a_long_run_keeps_the_document_small() {
         "module M; var n: 0..10000; trans provided n < 10000 begin n := n + 1 end; end; scenario s; modvar m: M; end;",
     );
     let seen = drive(&desk, &desk.trace("", "no_deadlock"), &["End", "PageUp"]);
-    assert_eq!((seen[0]["changed"].as_str(), seen[1]["changed"].as_str()), (Some("n = 10000"), Some("n = 9980")));
+    assert_eq!(seen[0]["changed"], "n = 10000");
+    assert_eq!(seen[1]["changed"], "n = 9980");
     assert!(seen[1]["row"].as_str().unwrap().contains("n = 9980") && seen[1]["elements"].as_u64().unwrap() < 1000);
 }
 

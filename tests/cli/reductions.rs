@@ -20,8 +20,10 @@ fn partial_order_cuts_a_chain_of_buffers_and_two_phase_commit_tenfold() {
     for (model, size, full) in [("pipeline", 5, 16_807), ("twopc", 6, 72_002)] {
         let desk = bench(model);
         let run = |command: &str| desk.run(&format!("{command} model.scn -D N={size} --json")).exits(0).first_run();
-        let (whole, reduced) = (run("explore"), run("verify --claim no_deadlock --threads 1"));
-        assert_eq!((states(&whole), &whole["reductions"]), (full, &json!([])));
+        let whole = run("explore");
+        let reduced = run("verify --claim no_deadlock --threads 1");
+        assert_eq!(states(&whole), full);
+        assert_eq!(whole["reductions"], json!([]));
         assert_eq!(reduced["reductions"], json!(["por"]));
         assert!(states(&reduced) * 10 <= full, "{reduced}");
         assert_eq!(states(&run("explore --reduce por --threads 2")), states(&reduced));
@@ -45,9 +47,11 @@ const TIMED: &str = "
 fn a_reduction_is_named_where_it_is_used_and_stands_back_for_a_claim_that_forbids_it() {
     let desk = Desk::with(TIMED);
     let run = |flags: &str| desk.run(&format!("verify model.scn --json {flags}")).exits(0).first_run();
-    let [none, dead, leap, both] =
-        ["none", "dead", "leap", "dead,leap"].map(|names| run(&format!("--claim nap --reduce {names}")));
-    assert_eq!([&none, &dead, &leap, &both].map(states), [1020, 102, 30, 3]);
+    assert_eq!(states(&run("--claim nap --reduce none")), 1020);
+    assert_eq!(states(&run("--claim nap --reduce dead")), 102);
+    assert_eq!(states(&run("--claim nap --reduce leap")), 30);
+    let both = run("--claim nap --reduce dead,leap");
+    assert_eq!(states(&both), 3);
     assert_eq!(named(&both["measures"], "nap")["reductions"], json!(["dead", "leap"]));
     assert_eq!(named(&run("")["claims"], "stepwise")["reductions"], json!(["dead"]));
     desk.run("verify model.scn --claim nap --reduce leap").exits(0).says("; reduced by leap");
@@ -61,7 +65,9 @@ fn a_trace_through_a_leap_has_every_tick_and_replays() {
         let run = desk.run(&format!("verify model.scn --claim prompt --json {flags}")).exits(0).first_run();
         named(&run["claims"], "prompt").clone()
     };
-    let (whole, reduced) = (found("--reduce none"), found(""));
-    assert_eq!((&reduced["length"], &whole["length"]), (&json!(101), &json!(101)));
+    let whole = found("--reduce none");
+    let reduced = found("");
+    assert_eq!(reduced["length"], 101);
+    assert_eq!(whole["length"], 101);
     desk.run(&format!("replay {}", reduced["trace"].as_str().unwrap())).exits(0);
 }

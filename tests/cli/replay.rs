@@ -14,8 +14,10 @@ fn duplicate_delivery() -> (Desk, String) {
 fn a_trace_is_itf() {
     let (desk, trace) = duplicate_delivery();
     let itf: Value = serde_json::from_str(&desk.read(&trace)).unwrap();
-    let (vars, states) = (itf["vars"].as_array().unwrap(), itf["states"].as_array().unwrap());
-    assert_eq!((states.len(), &itf["#meta"]["file"]), (15, &json!("../model.scn")));
+    let vars = itf["vars"].as_array().unwrap();
+    let states = itf["states"].as_array().unwrap();
+    assert_eq!(states.len(), 15);
+    assert_eq!(itf["#meta"]["file"], "../model.scn");
     assert!(states.iter().all(|state| vars.iter().all(|name| state.get(name.as_str().unwrap()).is_some())));
     assert_eq!(states[0]["sender.bit"], json!({"#bigint": "0"}));
     assert_eq!(states[0]["sender.state"], json!({"tag": "idle", "value": {"#tup": []}}));
@@ -109,5 +111,7 @@ fn every_released_format_still_replays() {
     let traces: Vec<_> =
         std::fs::read_dir(project_file("tests/cli/formats/1")).unwrap().map(|entry| entry.unwrap().path()).collect();
     assert!(traces.len() >= 5);
-    traces.iter().for_each(|trace| _ = Desk::with("").run(&format!("replay '{}'", trace.display())).exits(0));
+    for trace in traces {
+        Desk::with("").run(&format!("replay '{}'", trace.display())).exits(0);
+    }
 }

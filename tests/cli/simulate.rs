@@ -22,10 +22,9 @@ fn it_proves_nothing_and_samples_the_measures() {
     let run = Desk::with(ABP).run("simulate model.scn --json --scenario hasty --seed 1 --runs 20").exits(3).first_run();
     assert!(run["claims"].as_array().unwrap().iter().all(|claim| claim["verdict"] == "unknown"));
     let delivery = named(&run["measures"], "delivery");
-    assert_eq!(
-        (delivery["min"].as_u64(), delivery["max"].as_u64(), run["steps"].as_u64()),
-        (Some(1), Some(8), Some(200_000))
-    );
+    assert_eq!(delivery["min"], 1);
+    assert_eq!(delivery["max"], 8);
+    assert_eq!(run["steps"], 200_000);
     assert!((1.0..8.0).contains(&delivery["mean"].as_f64().unwrap()));
 }
 
@@ -36,14 +35,15 @@ fn memory_stays_bounded_where_no_state_repeats() {
          scenario s; modvar m: M; observer O; var n: integer; trans begin assert n = m.n; n := n + 1 end; end; end;",
     );
     let run = desk.run("simulate model.scn --json --runs 1 --steps 300000 --memory 60M").exits(3).first_run();
-    assert_eq!((run["steps"].as_u64(), run.get("stopped")), (Some(300_000), None));
+    assert_eq!(run["steps"], 300_000);
+    assert_eq!(run.get("stopped"), None);
 }
 
 #[test]
 fn a_session_steps_undoes_asks_and_saves() {
     let desk = Desk::with(ABP);
     let commands = "2\nundo\n1\nwhy sender.retry\n1\nwhy sender.retry\nwhy receiver\nprint forth.held\nprint sender.bot\nprint head(back.held)\n99\nfly\nsave run.itf.json\n";
-    let done = desk.run_typing("simulate model.scn --scenario hasty --interactive", commands).exits(0);
+    let mut done = desk.run_typing("simulate model.scn --scenario hasty --interactive", commands).exits(0);
     let answers = [
         "1  alice sends request(0) to sender",
         "sender is parked at `output tx.data(bit, v)`",
@@ -55,7 +55,9 @@ fn a_session_steps_undoes_asks_and_saves() {
         "no step 99",
         "Unknown command",
     ];
-    answers.iter().fold(done, |done, answer| done.says(answer));
+    for answer in answers {
+        done = done.says(answer);
+    }
     desk.run("replay run.itf.json").exits(0).says("data(0, 0)");
 }
 

@@ -5,11 +5,13 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
+/// The alternating bit protocol with timers, and scenarios in which it fails.
 pub const ABP: &str = include_str!("../conformance/abp.scn");
 
 /// A folder to work in.
 pub struct Desk(tempfile::TempDir);
 
+/// How a command ended: its exit code, standard output and standard error.
 #[derive(Debug)]
 pub struct Done {
     pub code: i32,
@@ -42,11 +44,13 @@ impl Desk {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Replaces the first occurrence, which must exist.
     pub fn edit(&self, name: &str, old: &str, new: &str) {
         assert!(self.read(name).contains(old), "{name} has no `{old}`");
         self.write(name, self.read(name).replacen(old, new, 1));
     }
 
+    /// `line` has the arguments of `rendez`, quoted as for a shell.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_rendez"));
         command.args(shlex::split(line).unwrap()).current_dir(self.0.path()).env("NO_COLOR", "1");
@@ -58,6 +62,7 @@ impl Desk {
         self.run_typing(line, "")
     }
 
+    /// With `input` on standard input.
     pub fn run_typing(&self, line: &str, input: &str) -> Done {
         let mut child = self.command(line).spawn().unwrap();
         child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
@@ -73,9 +78,11 @@ impl Desk {
 
 impl From<std::process::Output> for Done {
     fn from(output: std::process::Output) -> Self {
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let out = String::from_utf8(output.stdout).unwrap();
+        let err = String::from_utf8(output.stderr).unwrap();
         assert!(!err.contains("panicked"), "{err}");
-        Done { code: output.status.code().unwrap_or_else(|| panic!("killed: {err}")), out, err }
+        let code = output.status.code().unwrap_or_else(|| panic!("killed: {err}"));
+        Done { code, out, err }
     }
 }
 
@@ -86,12 +93,14 @@ impl Done {
         self
     }
 
+    /// On standard output or on standard error.
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
         assert!(self.out.contains(text) || self.err.contains(text), "no `{text}` in:\n{}{}", self.out, self.err);
         self
     }
 
+    /// Those of the `--json` document.
     #[track_caller]
     pub fn runs(&self) -> Vec<Value> {
         let document: Value = serde_json::from_str(&self.out).unwrap_or_else(|_| panic!("{self:?}"));
@@ -104,6 +113,7 @@ impl Done {
     }
 }
 
+/// The entry of a JSON list that has this `name`.
 #[track_caller]
 pub fn named<'v>(list: &'v Value, name: &str) -> &'v Value {
     list.as_array().unwrap().iter().find(|entry| entry["name"] == name).unwrap_or_else(|| panic!("no {name} in {list}"))

@@ -15,10 +15,12 @@ end;";
 fn an_unexpected_failure_stops_the_run_unless_told_to_keep_going() {
     let desk = Desk::with(&format!("{DRIFTING} scenario s; modvar w: Walker; property low: always(w.x < 3); end;"));
     let run = desk.run("verify model.scn --json").exits(1).first_run();
-    assert_eq!((&run["complete"], &named(&run["claims"], "no_error")["verdict"]), (&json!(false), &json!("unknown")));
+    assert_eq!(run["complete"], false);
+    assert_eq!(named(&run["claims"], "no_error")["verdict"], "unknown");
     assert_eq!(named(&run["claims"], "low")["length"], 3);
     let run = desk.run("verify model.scn --json --keep-going").exits(1).first_run();
-    assert_eq!((&run["complete"], &named(&run["claims"], "no_error")["verdict"]), (&json!(true), &json!("holds")));
+    assert_eq!(run["complete"], true);
+    assert_eq!(named(&run["claims"], "no_error")["verdict"], "holds");
 }
 
 #[test]
@@ -48,7 +50,8 @@ fn flags_select_and_pin() {
         .run("verify model.scn --json --scenario sound -D Losses=2 -D 'Timeout = 2 + 3' --claim home")
         .exits(0)
         .runs();
-    assert_eq!((runs.len(), &runs[0]["constants"]), (1, &json!({"Losses": 2, "Timeout": 5})));
+    assert_eq!(runs.len(), 1);
+    assert_eq!(runs[0]["constants"], json!({"Losses": 2, "Timeout": 5}));
     assert_eq!(runs[0]["claims"].as_array().unwrap().len(), 2);
     desk.run("verify model.scn --scenario snd").exits(2).says("there are: hasty");
     desk.run("verify model.scn -D Loses=1").exits(2).says("did you mean `Losses`?");
@@ -89,7 +92,8 @@ fn a_lasso_is_short_and_found_before_a_huge_system_is_exhausted() {
         "{DRIFTING} scenario s; modvar w[i: 1..9]: Walker; property p: eventually(w[9].x = 40); end;"
     ));
     let run = desk.run("verify model.scn --json").exits(1).first_run();
-    assert_eq!((&named(&run["claims"], "p")["length"], &named(&run["claims"], "p")["loop"]), (&json!(2), &json!(0)));
+    assert_eq!(named(&run["claims"], "p")["length"], 2);
+    assert_eq!(named(&run["claims"], "p")["loop"], 0);
     assert!(run["states"].as_u64().unwrap() < 1_000_000);
 }
 
@@ -139,7 +143,8 @@ fn trace_names_never_collide() {
         let run = desk.run(&format!("verify {file} --json")).exits(0).first_run();
         ["p", "P"].map(|claim| named(&run["claims"], claim)["trace"].as_str().unwrap().to_lowercase())
     };
-    let (first, second) = (names("model.scn"), names("other/model.scn"));
+    let first = names("model.scn");
+    let second = names("other/model.scn");
     assert_eq!(first.iter().chain(&second).collect::<std::collections::HashSet<_>>().len(), 4);
     assert_eq!(names("model.scn"), first, "a run writes over its own traces");
 }

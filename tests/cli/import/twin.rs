@@ -5,14 +5,17 @@
 use super::desk_with;
 use std::collections::{BTreeSet, HashSet, VecDeque};
 
+/// The most transitions that one module takes.
 const STEPS: u32 = 2;
 
+/// A transition of the generated specification.
 struct Rule {
     /// The sender and the message.
     when: Option<(usize, usize)>,
     /// The only number of earlier steps after which it may fire.
     after: Option<u32>,
     priority: Option<u32>,
+    /// Each with its receiver and its message.
     outputs: Vec<(usize, usize)>,
 }
 
@@ -26,12 +29,14 @@ enum Shape {
 
 struct Model {
     shape: Shape,
-    is_common: [bool; 3],
+    /// By module: whether its ips share one queue.
+    has_common_queue: [bool; 3],
     rules: [Vec<Rule>; 3],
 }
 
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 struct State {
+    /// By module: a decimal digit for each rule that it has taken.
     logs: [u32; 3],
     /// For each receiver, the senders and the messages in the order of arrival.
     inboxes: [VecDeque<(usize, usize)>; 3],
@@ -44,30 +49,47 @@ fn others(module: usize) -> [usize; 2] {
     [(module + 1) % 3, (module + 2) % 3]
 }
 
+/// The first rule needs no message and always sends one, so that something happens. The others wait for one.
+fn random_rules(module: usize, random: &mut fastrand::Rng) -> Vec<Rule> {
+    let has_priorities = random.bool();
+    let most_outputs = random.usize(1..=2);
+    let mut rules = Vec::new();
+    for number in 0..4 {
+        let mut rule = Rule { when: None, after: None, priority: None, outputs: Vec::new() };
+        if number == 0 {
+            rule.after = Some(random.u32(..4) / 3);
+        } else {
+            rule.when = Some(random_peer_and_message(module, random));
+        }
+        if has_priorities && random.bool() {
+            rule.priority = Some(random.u32(..2));
+        }
+        let least_outputs = if number == 0 { 1 } else { 0 };
+        for _ in 0..random.usize(..=most_outputs).max(least_outputs) {
+            rule.outputs.push(random_peer_and_message(module, random));
+        }
+        rules.push(rule);
+    }
+    rules
+}
+
+/// Three messages in four are the first, so that an output often meets a rule that waits for it.
+fn random_peer_and_message(module: usize, random: &mut fastrand::Rng) -> (usize, usize) {
+    let peer = others(module)[random.usize(..2)];
+    let message = random.usize(..4) / 3;
+    (peer, message)
+}
+
 impl Model {
     fn new(seed: u64) -> Self {
         let mut random = fastrand::Rng::with_seed(seed);
         let shape = [Shape::Systems, Shape::Activity, Shape::Systems, Shape::Process][seed as usize % 4];
-        let rules = [0, 1, 2].map(|module| {
-            let (has_priorities, most_outputs) = (random.bool(), random.usize(1..=2));
-            let rule = |number| {
-                let message = |random: &mut fastrand::Rng| (others(module)[random.usize(..2)], random.usize(..4) / 3);
-                Rule {
-                    when: (number > 0).then(|| message(&mut random)),
-                    after: (number == 0).then(|| random.u32(..4) / 3),
-                    priority: (has_priorities && random.bool()).then(|| random.u32(..2)),
-                    outputs: (0..random.usize(..=most_outputs).max(usize::from(number == 0)))
-                        .map(|_| message(&mut random))
-                        .collect(),
-                }
-            };
-            (0..4).map(rule).collect()
-        });
-        Model { shape, is_common: [0; 3].map(|_| random.bool()), rules }
+        let rules = [0, 1, 2].map(|module| random_rules(module, &mut random));
+        Model { shape, has_common_queue: [0; 3].map(|_| random.bool()), rules }
     }
 
     fn ips(&self, module: usize) -> String {
-        let queue = if self.is_common[module] { "common" } else { "individual" };
+        let queue = if self.has_common_queue[module] { "common" } else { "individual" };
         let ip = |peer| format!("p{peer}: C({}) {queue} queue; ", if module < peer { "low" } else { "high" });
         format!("ip {}", others(module).map(ip).concat())
     }
@@ -116,12 +138,13 @@ impl Model {
 
     /// Where the message from `peer` stands that is at the head of its queue.
     fn head(&self, state: &State, module: usize, peer: usize) -> Option<usize> {
-        let position = state.inboxes[module].iter().position(|entry| entry.0 == peer);
-        position.filter(|&position| position == 0 || !self.is_common[module])
+        let position = state.inboxes[module].iter().position(|&(sender, _)| sender == peer);
+        position.filter(|&position| position == 0 || !self.has_common_queue[module])
     }
 
     fn fireable(&self, state: &State, module: usize) -> Vec<usize> {
-        let (rules, steps) = (&self.rules[module], state.logs[module].checked_ilog10().map_or(0, |digits| digits + 1));
+        let rules = &self.rules[module];
+        let steps = state.logs[module].checked_ilog10().map_or(0, |digits| digits + 1);
         let is_offered = |entry: (usize, usize)| {
             self.head(state, module, entry.0).is_some_and(|at| state.inboxes[module][at] == entry)
         };
@@ -152,7 +175,9 @@ impl Model {
                 if let Some((peer, _)) = rule.when {
                     next.inboxes[module].remove(self.head(state, module, peer).unwrap());
                 }
-                rule.outputs.iter().for_each(|&(peer, message)| next.inboxes[peer].push_back((module, message)));
+                for &(peer, message) in &rule.outputs {
+                    next.inboxes[peer].push_back((module, message));
+                }
                 next.logs[module] = next.logs[module] * 10 + at as u32 + 1;
                 next.is_executing = next.selected.iter().any(Option::is_some);
                 successors.push(next);
@@ -166,12 +191,21 @@ impl Model {
         successors
     }
 
+    /// The logs in every state that has no successor.
     fn endings(&self) -> BTreeSet<[u32; 3]> {
-        let (mut waiting, mut seen, mut endings) = (vec![State::default()], HashSet::new(), BTreeSet::new());
+        let mut waiting = vec![State::default()];
+        let mut seen = HashSet::new();
+        let mut endings = BTreeSet::new();
         while let Some(state) = waiting.pop() {
             let successors = self.successors(&state);
-            endings.extend(successors.is_empty().then_some(state.logs));
-            waiting.extend(successors.into_iter().filter(|next| seen.insert(next.clone())));
+            if successors.is_empty() {
+                endings.insert(state.logs);
+            }
+            for next in successors {
+                if seen.insert(next.clone()) {
+                    waiting.push(next);
+                }
+            }
         }
         endings
     }

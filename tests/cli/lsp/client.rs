@@ -4,7 +4,7 @@ use crate::support::Desk;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{Child, Stdio};
+use std::process::{Child, ChildStdout, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
@@ -15,15 +15,19 @@ pub struct Editor {
     pub desk: Desk,
     server: Child,
     incoming: Receiver<Value>,
+    /// The last number that was given to a request or to a version of a document.
     counter: u64,
     texts: HashMap<String, String>,
     /// The latest `publishDiagnostics` by URI.
     published: HashMap<String, Value>,
 }
 
+/// A byte offset as the protocol gives it: a line, and a column in UTF-16 units.
 pub fn position(text: &str, offset: usize) -> Value {
     let before = text[..offset].replace("\r\n", "\n").replace('\r', "\n");
-    json!({ "line": before.matches('\n').count(), "character": before.rsplit('\n').next().unwrap().encode_utf16().count() })
+    let line = before.matches('\n').count();
+    let character = before.rsplit('\n').next().unwrap().encode_utf16().count();
+    json!({ "line": line, "character": character })
 }
 
 fn read_message(input: &mut impl BufRead) -> Option<Value> {
@@ -33,6 +37,20 @@ fn read_message(input: &mut impl BufRead) -> Option<Value> {
     serde_json::from_reader(input.take(length)).ok()
 }
 
+/// A thread of its own reads, so that the server never blocks on a full pipe while a test writes to it.
+fn read_in_background(output: ChildStdout) -> Receiver<Value> {
+    let (sender, receiver) = channel();
+    std::thread::spawn(move || {
+        let mut output = BufReader::new(output);
+        while let Some(message) = read_message(&mut output) {
+            if sender.send(message).is_err() {
+                break;
+            }
+        }
+    });
+    receiver
+}
+
 impl Editor {
     /// With `model.scn` open.
     pub fn with(text: &str) -> Self {
@@ -40,10 +58,7 @@ impl Editor {
         desk.write(".temporary/keep", "");
         let mut server =
             desk.command("lsp").env("TMPDIR", desk.path(".temporary")).stderr(Stdio::inherit()).spawn().unwrap();
-        let (mut output, (sender, incoming)) = (BufReader::new(server.stdout.take().unwrap()), channel());
-        std::thread::spawn(move || {
-            std::iter::from_fn(|| read_message(&mut output)).try_for_each(|one| sender.send(one))
-        });
+        let incoming = read_in_background(server.stdout.take().unwrap());
         let mut editor =
             Editor { desk, server, incoming, counter: 0, texts: HashMap::new(), published: HashMap::new() };
         let answer = editor.exchange("initialize", json!({ "capabilities": {}, "rootUri": editor.uri("") }));
@@ -84,7 +99,12 @@ impl Editor {
         self.counter += 1;
         let id = self.counter;
         self.send(json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params }));
-        std::iter::repeat_with(|| self.receive()).find(|message| message["id"] == id).unwrap()
+        loop {
+            let message = self.receive();
+            if message["id"] == id {
+                return message;
+            }
+        }
     }
 
     /// The result of a request about a document.
@@ -113,13 +133,15 @@ impl Editor {
     pub fn edit(&mut self, name: &str, text: &str) {
         self.counter += 1;
         let mut document = json!({ "uri": self.uri(name), "version": self.counter });
-        if self.texts.insert(name.into(), text.into()).is_some() {
+        let old_text = self.texts.insert(name.into(), text.into());
+        if old_text.is_some() {
             self.notify(
                 "textDocument/didChange",
                 json!({ "textDocument": document, "contentChanges": [{ "text": text }] }),
             );
         } else {
-            (document["languageId"], document["text"]) = ("rendez".into(), text.into());
+            document["languageId"] = "rendez".into();
+            document["text"] = text.into();
             self.notify("textDocument/didOpen", json!({ "textDocument": document }));
         }
     }
@@ -164,6 +186,7 @@ pub fn columns(range: &Value) -> String {
 /// The [`columns`] of what a passage of `text` has between `«` and `»`.
 pub fn marked(text: &str, passage: &str) -> String {
     let at = text.find(&passage.replace(['«', '»'], "")).unwrap_or_else(|| panic!("no `{passage}`"));
-    let (start, end) = (at + passage.find('«').unwrap(), at + passage.replace('«', "").find('»').unwrap());
+    let start = at + passage.find('«').unwrap();
+    let end = at + passage.replace('«', "").find('»').unwrap();
     columns(&json!({ "start": position(text, start), "end": position(text, end) }))
 }

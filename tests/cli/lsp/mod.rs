@@ -60,7 +60,8 @@ fn no_edit_stops_the_server() {
     let seeds = std::env::var("RENDEZ_EDITS").map_or(45, |count| count.parse().unwrap());
     let mut editor = Editor::with("");
     for seed in 0..seeds {
-        let (mut random, mut text) = (fastrand::Rng::with_seed(seed), models[seed as usize % 3].to_string());
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut text = models[seed as usize % 3].to_string();
         let mut offset = 0;
         for _ in 0..random.usize(1..5) {
             offset = text.floor_char_boundary(random.usize(..=text.len()));
