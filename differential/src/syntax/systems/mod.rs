@@ -1,0 +1,214 @@
+//! Small programs and their claims, as plain data.
+//!
+//! The linked instances all talk to each other: `tx[k]` of one leads to `rx[k]` of the one `k + 1` places on.
+
+mod print;
+
+/// Messages are the numbers below this.
+pub const MESSAGES: i64 = 3;
+
+#[derive(Clone, Default)]
+pub struct Model {
+    pub modules: Vec<Automaton>,
+    /// The module of each instance.
+    pub instances: Vec<usize>,
+    /// How many of the instances, from the first on, have ips.
+    pub linked: usize,
+    /// How many inert instances follow each linked one. They change nothing but the width of a state's key.
+    pub padding: usize,
+    pub claims: Vec<Claim>,
+}
+
+impl Model {
+    pub fn module_of(&self, instance: usize) -> &Automaton {
+        &self.modules[self.instances[instance]]
+    }
+
+    pub fn receiver(&self, sender: usize, port: usize) -> usize {
+        (sender + 1 + port) % self.linked
+    }
+}
+
+/// A module or an observer.
+#[derive(Clone, Default)]
+pub struct Automaton {
+    pub ports: usize,
+    /// How many values each variable has.
+    pub variables: Vec<i64>,
+    pub states: Vec<Mark>,
+    /// Whether the first variable may also start at 1.
+    pub has_two_starts: bool,
+    pub transitions: Vec<Transition>,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Mark {
+    Plain,
+    Final(Option<Expr>),
+    Error,
+    Pending,
+    Accepting,
+    Cut,
+}
+
+#[derive(Clone, Default)]
+pub struct Transition {
+    pub is_named: bool,
+    pub from: Vec<usize>,
+    pub to: Option<usize>,
+    /// How many values its `any` name has.
+    pub any: Option<i64>,
+    pub when: Option<(Source, Pattern)>,
+    pub provided: Option<Expr>,
+    pub otherwise: bool,
+    pub priority: Option<Expr>,
+    pub delay: Option<(Expr, Option<Expr>)>,
+    pub fairness: Option<Fairness>,
+    pub preempt: bool,
+    pub body: Vec<Stmt>,
+}
+
+impl Transition {
+    pub fn variants(&self) -> std::ops::Range<i64> {
+        0..self.any.unwrap_or(1)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fairness {
+    Weak,
+    Strong,
+}
+
+#[derive(Clone)]
+pub enum Source {
+    Port(Expr),
+    Event(Subject),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pattern {
+    Ignore,
+    Bind,
+    Equal(i64),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Topic {
+    Tick,
+    Sent { instance: usize, port: usize },
+    Began { instance: usize, transition: usize },
+}
+
+/// A topic as a claim names it.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Subject {
+    pub topic: Topic,
+    /// The instance at the other end, if the rendezvous is named by that end.
+    pub receiver: Option<usize>,
+}
+
+#[derive(Clone)]
+pub enum Stmt {
+    Assign(usize, Expr),
+    /// `place` tells it from the other outputs of its body.
+    Output {
+        place: usize,
+        to: Receivers,
+        message: Expr,
+    },
+    If(Expr, Vec<Stmt>, Vec<Stmt>),
+    /// Binds the next name to each number below `count` that passes the filter.
+    Choose {
+        count: i64,
+        filter: Expr,
+        body: Vec<Stmt>,
+        otherwise: Option<Vec<Stmt>>,
+    },
+    Assert(Expr),
+    Restart(usize, Option<i64>),
+}
+
+#[derive(Clone)]
+pub enum Receivers {
+    One(Expr),
+    /// The ports that pass a test, in which the next name is the port.
+    Those(Expr),
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Expr {
+    Number(i64),
+    Truth(bool),
+    /// A bound name, counted from the outermost.
+    Name(usize),
+    /// Of the given instance, or else one's own.
+    Variable(Option<usize>, usize),
+    InState(Option<usize>, usize),
+    Happened(Subject, Option<i64>),
+    Not(Box<Expr>),
+    Binary(Operator, Box<Expr>, Box<Expr>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Operator {
+    Plus,
+    Div,
+    Mod,
+    Equal,
+    Unequal,
+    Less,
+    And,
+    Or,
+    Implies,
+}
+
+impl Operator {
+    pub fn of(self, left: Expr, right: Expr) -> Expr {
+        Expr::Binary(self, left.into(), right.into())
+    }
+}
+
+#[derive(Clone)]
+pub enum Claim {
+    Invariant(Expr),
+    Observer(Automaton),
+    Linear(Formula),
+    Branching(Formula),
+    Measure { from: Expr, to: Expr, unless: Option<Expr> },
+}
+
+/// Which runs a temporal operator speaks of.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Runs {
+    This,
+    All,
+    Some,
+}
+
+#[derive(Clone)]
+pub enum Formula {
+    Atom(Expr),
+    Not(Box<Formula>),
+    /// With `And`, `Or`, `Implies` or `Equal`.
+    Binary(Operator, Box<Formula>, Box<Formula>),
+    Next(Runs, Box<Formula>),
+    Always(Runs, Box<Formula>),
+    Eventually(Runs, Box<Formula>),
+    Until(Runs, Box<Formula>, Box<Formula>),
+    Within(Runs, usize, Box<Formula>),
+}
+
+impl Formula {
+    /// The number of temporal operators once each bound is unrolled. A tableau is exponential in it.
+    pub fn weight(&self) -> usize {
+        match self {
+            Formula::Atom(_) => 0,
+            Formula::Not(p) => p.weight(),
+            Formula::Binary(_, p, q) => p.weight() + q.weight(),
+            Formula::Next(_, p) | Formula::Always(_, p) | Formula::Eventually(_, p) => 1 + p.weight(),
+            Formula::Until(_, p, q) => 1 + p.weight() + q.weight(),
+            Formula::Within(_, ticks, p) => 1 + ticks + p.weight(),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The compiler and the engines on seeded random programs, held against plain references and against each other.
+//!
+//! For a long run, or to repeat one seed:
+//! `RENDEZ_SEEDS=1000..5000 cargo test -p rendez-differential verdicts::`
+
+mod support;
+
+mod budgets;
+mod checkpoints;
+mod data;
+mod lossy;
+mod memo;
+mod partitioned;
+mod reductions;
+mod simulation;
+mod strategies;
+mod symmetry;
+mod temporal;
+mod tours;
+mod verdicts;
