@@ -1,23 +1,22 @@
 //! The only module that names the runtime. It turns a [`Configuration`] into calls and their results into plain
-//! data, and panics if a run does not replay on the unreduced system.
+//! data, and panics if a run has failed the ledger's replay.
 
 use crate::engines::{Configuration, Engine, Reductions, Store, Strategy};
 use crate::network::{Endpoint, on_ranks};
 use crate::outcome::*;
 use rendez_runtime::budget::{self, Budget};
 use rendez_runtime::bytecode::{self, CONTROL, Trigger, Value};
-use rendez_runtime::checkpoint::{Checkpoint, Heading, Keeper, Reader, Restored};
+use rendez_runtime::checkpoint::{Checkpoint, Heading, Reader, Rest, Restored};
 use rendez_runtime::claims::needs_cycles;
-use rendez_runtime::engine::{self, Options, Swarm, Transport};
-use rendez_runtime::ledger::{Shows, replay_run};
-use rendez_runtime::model::{Label, Moves, Path, Situation, System, Variant};
-use rendez_runtime::simulation::Simulation;
+use rendez_runtime::engine::{self, Method, Options, Swarm, Transport};
+use rendez_runtime::model::{Path, Situation, System, Variant};
+use rendez_runtime::simulation::{Simulation, judge_failures};
 use rendez_runtime::space::{self, Stepper};
 use rendez_runtime::store::Lossy;
-use rendez_runtime::verify::{self, Report};
-use rendez_runtime::{reduce, testing};
+use rendez_runtime::verify::{self, Keeper, Report};
+use rendez_runtime::{ledger, reduce, testing};
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -28,49 +27,44 @@ pub use rendez_runtime::bytecode::Program;
 
 /// Counts the system's own graph.
 pub fn explore(program: &Program, configuration: &Configuration) -> Exploration {
-    let budget = budget_of(configuration.memory);
-    let options = options_of(configuration);
-    let mut hit_depth_limit = false;
-    let counts = match configuration.engine {
-        Engine::Explicit => verify::explore(&System::new(program, &budget), &options),
-        Engine::Lossy { store, members } => {
-            let (report, loss) = engine::sample(&System::new(program, &budget), &options, swarm_of(store, members));
-            hit_depth_limit = loss.depth_limit.is_some();
-            report.counts
+    let found = match configuration.engine {
+        Engine::Partitioned { ranks } => {
+            let mut of_ranks = on_ranks(ranks, |endpoint| {
+                let rank = Rank::new(endpoint, configuration, None);
+                verify::explore(&System::new(program, &rank.budget), &rank.options, Method::Partitioned(&rank))
+            });
+            of_ranks.swap_remove(0)
         }
-        Engine::Partitioned { ranks } => on_ranks(ranks, |endpoint| {
-            let rank = Rank::new(endpoint, configuration, None);
-            engine::survey_in_parts(&System::new(program, &rank.budget), &rank.options, &rank).0.counts
-        })[0],
+        engine => verify::explore(
+            &System::new(program, &budget_of(configuration.memory)),
+            &options_of(configuration),
+            method_of(engine),
+        ),
     };
-    Exploration { counts: counts_from(counts), stop: counts.stop.map(stop_from), hit_depth_limit }
+    let hit_depth_limit = found.loss.is_some_and(|loss| loss.depth_limit.is_some());
+    Exploration { counts: counts_from(found.counts), stop: found.counts.stop.map(stop_from), hit_depth_limit }
 }
 
 /// Verifies one program, as often as asked.
 pub struct Verifier<'p> {
     program: &'p Program,
-    /// Replay takes most of the time, and searches often give the same runs.
-    replayed: Mutex<HashSet<(String, RunByValue)>>,
 }
-
-/// A run without the numbers that one search gave its steps and local states.
-type RunByValue = Vec<(Arc<Label>, Vec<u64>)>;
 
 impl<'p> Verifier<'p> {
     pub fn new(program: &'p Program) -> Self {
-        Verifier { program, replayed: Mutex::default() }
+        Verifier { program }
     }
 
     pub fn verify(&self, configuration: &Configuration) -> Outcome {
+        if let Engine::Partitioned { ranks } = configuration.engine {
+            return self.verify_on_ranks(configuration, ranks, None).swap_remove(0);
+        }
         let budget = budget_of(configuration.memory);
-        let options = options_of(configuration);
         let system = System::new(self.program, &budget);
-        let report = match configuration.engine {
-            Engine::Explicit => verify::verify(&system, &options),
-            Engine::Lossy { store, members } => engine::hunt(&system, &options, swarm_of(store, members)).0,
-            Engine::Partitioned { ranks } => return self.verify_on_ranks(configuration, ranks, None).swap_remove(0),
-        };
-        self.outcome(&system, &report, configuration)
+        self.outcome(
+            &verify::verify(&system, &options_of(configuration), method_of(configuration.engine)),
+            configuration,
+        )
     }
 
     /// Gives each rank's outcome. Only the first has the coverage of all.
@@ -83,8 +77,8 @@ impl<'p> Verifier<'p> {
         on_ranks(ranks, |endpoint| {
             let rank = Rank::new(endpoint, configuration, deadline);
             let system = System::new(self.program, &rank.budget);
-            let (report, _) = engine::verify_in_parts(&system, &rank.options, &rank);
-            self.outcome(&system, &report, configuration)
+            let report = verify::verify(&system, &rank.options, Method::Partitioned(&rank));
+            self.outcome(&report, configuration)
         })
     }
 
@@ -97,7 +91,7 @@ impl<'p> Verifier<'p> {
         let report = verify::verify_from(&system, &options_of(configuration), None, Some(&*clock));
         CLOCK.set(None);
         let work = Work { rounds: clock.rounds.load(Relaxed), allocations: clock.allocations.load(Relaxed) };
-        (self.outcome(&system, &report, configuration), work)
+        (self.outcome(&report, configuration), work)
     }
 
     /// Runs the explicit engine from a checkpoint, or from the start, and interrupts it after so many rounds.
@@ -109,8 +103,8 @@ impl<'p> Verifier<'p> {
         let saved = Mutex::new(from.map(Vec::from));
         let interrupter = Interrupter { budget: &budget, rounds_left: rounds.into(), saved: &saved };
         let report = verify::verify_from(&system, &options, restored, Some(&interrupter));
-        match report.counts.stop {
-            None => Saved::Finished(bytes_of(&Checkpoint::finished(&system, &report))),
+        match report.search.counts.stop {
+            None => Saved::Finished(bytes_of(&Checkpoint::new(&system, &report.decisions, &report.search, None))),
             Some(_) => Saved::Interrupted(saved.into_inner().unwrap()),
         }
     }
@@ -119,35 +113,32 @@ impl<'p> Verifier<'p> {
     pub fn read_checkpoint(&self, configuration: &Configuration, bytes: &[u8]) -> Outcome {
         let budget = budget_of(configuration.memory);
         let system = System::new(self.program, &budget);
-        let restored = restore(bytes, &system, &options_of(configuration));
-        self.outcome(&system, &restored.report, configuration)
+        let options = options_of(configuration);
+        let restored = restore(bytes, &system, &options);
+        assert!(matches!(restored.rest, Rest::Nothing), "the checkpoint is of an unfinished search");
+        self.outcome(&verify::verify_from(&system, &options, Some(restored), None), configuration)
     }
 
-    fn outcome<'s>(&self, system: &'s System<'s>, report: &Report, configuration: &Configuration) -> Outcome {
+    fn outcome(&self, report: &Report, configuration: &Configuration) -> Outcome {
         let mut decisions = Vec::new();
-        for (number, (claim, decision)) in self.program.claims.iter().zip(&report.decisions).enumerate() {
+        for (claim, decision) in self.program.claims.iter().zip(&report.decisions) {
             let context = || format!("{} with {configuration:?}", claim.name);
+            assert_eq!(decision.failed_replay, None, "{}", context());
             let found = decision_from(claim, decision);
             match (found.verdict, found.run_length) {
                 (Verdict::Fails, None) => assert_eq!(found.kind, ClaimKind::Ctl, "no counterexample: {}", context()),
                 (Verdict::Unknown, Some(_)) => panic!("a run without a verdict: {}", context()),
                 _ => {}
             }
-            for (path, shows) in runs_of(number, decision) {
-                let key = (format!("{shows:?} {:?}", path.cycle), by_value(system, path));
-                let is_new = self.replayed.lock().unwrap().insert(key);
-                if is_new && let Err(reason) = replay(system, path, shows) {
-                    panic!("{reason}: {}\n{shows:?} {path:?}", context());
-                }
-            }
+
             decisions.push(found);
         }
         Outcome {
             decisions,
-            counts: counts_from(report.counts),
-            stop: report.counts.stop.map(stop_from),
-            coverage: report.coverage.as_ref().map(|coverage| coverage_from(self.program, coverage)),
-            reductions: reductions_from(report.reductions),
+            counts: counts_from(report.search.counts),
+            stop: report.search.counts.stop.map(stop_from),
+            coverage: report.search.coverage.as_ref().map(|coverage| coverage_from(self.program, coverage)),
+            reductions: reductions_from(report.search.reductions),
         }
     }
 }
@@ -156,7 +147,9 @@ impl<'p> Verifier<'p> {
 pub fn sound_reductions(program: &Program) -> Vec<Reductions> {
     let budget = Budget::unlimited();
     let system = System::new(program, &budget);
-    (0..program.claims.len()).map(|claim| reductions_from(reduce::Reductions::AUTO.sound_for(&system, claim))).collect()
+    (0..program.claims.len())
+        .map(|claim| reductions_from(reduce::Reductions::ALL.sound_for(&system, &[claim])))
+        .collect()
 }
 
 /// Makes a few random runs, which may remember `room` bytes. Gives what they found by claim.
@@ -165,17 +158,18 @@ pub fn simulate(program: &Program, room: usize) -> Vec<Simulated> {
     let system = System::new(program, &budget);
     let mut simulation = Simulation::new(&system, room);
     for seed in 0..8 {
-        simulation.run(seed, 100, &|_| false, None).expect("there is no limit");
+        simulation.run(seed, 100, &|_| false).expect("there is no limit");
     }
+    let decisions = judge_failures(&System::new(program, &budget), &simulation.failures);
     let mut found = Vec::new();
-    for (claim, (&failure, seen)) in simulation.failures.iter().zip(&simulation.statistics).enumerate() {
-        if let Some((seed, steps)) = failure {
-            let system = System::new(program, &budget);
-            let path = Simulation::retrace(&system, seed, steps).expect("there is no limit");
-            if let Err(reason) = replay(&system, &path, Shows::Violation(claim)) {
-                panic!("a simulation with room {room} and seed {seed}: {reason}");
-            }
-        }
+    for ((failure, seen), decision) in simulation.failures.iter().zip(simulation.statistics()).zip(decisions) {
+        assert_eq!(
+            decision.run.is_some(),
+            failure.is_some(),
+            "with room {room}, {failure:?}: {:?}",
+            decision.failed_replay
+        );
+        let failure = failure.map(|failure| (failure.seed, failure.steps));
         found.push(Simulated { failure, readings: (seen.count > 0).then_some((seen.least, seen.most)) });
     }
     found
@@ -187,38 +181,6 @@ pub fn tour(program: &Program, memory: usize) -> Tour {
     let found = testing::tour(&System::new(program, &budget), 0);
     let run_lengths = found.runs.iter().map(Path::length).collect();
     Tour { run_lengths, covered: found.covered, stop: found.stop.map(stop_from) }
-}
-
-// Replay
-
-/// Each run of a decision, with what it is said to show.
-fn runs_of(claim: usize, decision: &verify::Decision) -> Vec<(&Path, Shows)> {
-    let mut runs = Vec::new();
-    if let Some(evidence) = &decision.evidence {
-        let fails = decision.verdict == verify::Verdict::Fails;
-        runs.push((&evidence.path, if fails { Shows::Violation(claim) } else { Shows::Witness(claim) }));
-    }
-    if let Some(readings) = &decision.readings {
-        if let Some((ticks, path)) = &readings.least {
-            runs.push((path, Shows::Reading(claim, Some(*ticks))));
-        }
-        if let Some((ticks, path)) = &readings.most {
-            runs.push((path, Shows::Reading(claim, *ticks)));
-        }
-    }
-    runs
-}
-
-fn replay<'s>(system: &'s System<'s>, path: &Path, shows: Shows) -> Result<(), String> {
-    let shown = system.budget.waived(|| replay_run(system, path, shows)).expect("the budget is waived");
-    shown.map(drop).map_err(|reason| reason.to_string())
-}
-
-fn by_value(system: &System, path: &Path) -> RunByValue {
-    let words = |(instance, local)| system.locals_of(instance).lock().get(local).to_vec();
-    let position =
-        |(&label, state): (_, &Vec<u32>)| (system.label(label), (0..).zip(state.clone()).flat_map(words).collect());
-    path.labels.iter().zip(&path.states).map(position).collect()
 }
 
 // Searches that are cut short. Time is counted in work done, so that a seed always gives the same cut.
@@ -312,9 +274,8 @@ fn bytes_of(checkpoint: &Checkpoint) -> Vec<u8> {
     bytes
 }
 
-fn restore(mut bytes: &[u8], system: &System, options: &Options) -> Restored {
-    let (_, reader) = Reader::open(&mut bytes).unwrap();
-    reader.checkpoint(system.budget).unwrap().restore(system, options).unwrap()
+fn restore<'s>(mut bytes: &[u8], system: &'s System<'s>, options: &Options) -> Restored {
+    Reader::open(&mut bytes).unwrap().restore(system, options.reductions).unwrap()
 }
 
 // Ranks
@@ -376,17 +337,17 @@ pub fn local_graph(program: &Program, is_shown: impl Fn(&str) -> bool) -> LocalG
     let mut seen = BTreeSet::from_iter(waiting.clone());
     let mut graph = LocalGraph::default();
     while let Some(state) = waiting.pop() {
-        machine.load(state);
+        let state = machine.load_state(state);
         let before = show(&machine.cells);
-        let mut offers = Moves::default();
-        machine.offers(&mut offers);
+        let offers = machine.enabled_offers(&state);
         for step in offers.moves {
             let mut after = None;
-            if let Ok(next) = step.next {
+            if let Ok(effect) = step.effect {
+                let next = machine.states.after_move(&state, &effect);
                 if seen.insert(next) {
                     waiting.push(next);
                 }
-                machine.load(next);
+                machine.load_state(next);
                 after = Some(show(&machine.cells));
             }
             let message = step.output.map(|output| types.show(module.ports[0].sends.unwrap(), &output.message));
@@ -400,7 +361,7 @@ pub fn local_graph(program: &Program, is_shown: impl Fn(&str) -> bool) -> LocalG
 pub fn text_graph(program: &Program, most_states: usize) -> Option<TextGraph> {
     let budget = Budget::unlimited();
     let system = System::new(program, &budget);
-    let mut stepper = Stepper::plain(&system, 64 << 20);
+    let mut stepper = Stepper::for_single_runs(&system);
     let mut keys = indexmap::IndexSet::from([Vec::new()]);
     for starts in system.local_starts() {
         keys = keys.iter().flat_map(|key| starts.iter().map(move |&start| [&key[..], &[start]].concat())).collect();
@@ -448,7 +409,7 @@ fn local_text(system: &System, instance: u32, local: u32) -> String {
         parts.extend(parked.locals.into_iter().map(|local| local.1));
         // Only a procedure's caller can tell apart two states that agree so far.
         let mut machine = system.machine(instance);
-        machine.load(local);
+        machine.load_state(local);
         if let Situation::Parked(_, pc) = machine.situation
             && let Some(link) = module.code.link_at(pc)
         {
@@ -473,28 +434,37 @@ fn budget_of(memory: usize) -> Budget {
 
 fn options_of(configuration: &Configuration) -> Options {
     let Configuration { threads, memoise, keep_going, witnesses, .. } = *configuration;
-    let Reductions { dead, por, leap, symmetry, is_throttled } = configuration.reductions;
-    let reductions = reduce::Reductions { dead, por, leap, symmetry, is_throttled };
+    let reductions = reduce::Reductions::named(&configuration.reductions.names());
     let strategy = match configuration.strategy {
-        Strategy::Auto => verify::Strategy::Auto,
-        Strategy::Seeded => verify::Strategy::Seeded,
-        Strategy::Separate => verify::Strategy::Separate,
-        Strategy::OnGraph => verify::Strategy::OnGraph,
+        Strategy::Auto => engine::Strategy::Auto,
+        Strategy::Seeded => engine::Strategy::Seeded,
+        Strategy::Separate => engine::Strategy::Separate,
+        Strategy::OnGraph => engine::Strategy::OnGraph,
     };
-    Options { threads, keep_going, witnesses, strategy, memoise, reductions }
+    Options {
+        threads,
+        keep_going,
+        witnesses,
+        strategy,
+        memoise,
+        reductions,
+        throttle: configuration.reductions.is_throttled,
+    }
 }
 
-fn swarm_of(store: Store, members: usize) -> Swarm {
-    let store = match store {
-        Store::Hash => Lossy::Hash,
-        Store::Bitstate => Lossy::Bitstate,
-    };
-    Swarm { store, members }
+/// For an engine that runs in one process.
+fn method_of(engine: Engine) -> Method<'static> {
+    match engine {
+        Engine::Explicit => Method::Exact,
+        Engine::Lossy { store: Store::Hash, members } => Method::Lossy(Swarm { store: Lossy::Hash, members }),
+        Engine::Lossy { store: Store::Bitstate, members } => Method::Lossy(Swarm { store: Lossy::Bitstate, members }),
+        Engine::Partitioned { .. } => unreachable!("each rank has a method of its own"),
+    }
 }
 
 // From the runtime's types
 
-fn decision_from(claim: &bytecode::Claim, decision: &verify::Decision) -> Decision {
+fn decision_from(claim: &bytecode::Claim, decision: &ledger::Decision) -> Decision {
     use bytecode::ClaimKind::*;
     let kind = match claim.kind {
         NoError | NoDeadlock | NoRefusal => ClaimKind::BuiltIn,
@@ -506,9 +476,9 @@ fn decision_from(claim: &bytecode::Claim, decision: &verify::Decision) -> Decisi
         Measure(_) => ClaimKind::Measure,
     };
     let verdict = match decision.verdict {
-        verify::Verdict::Holds => Verdict::Holds,
-        verify::Verdict::Fails => Verdict::Fails,
-        verify::Verdict::Unknown => Verdict::Unknown,
+        ledger::Verdict::Holds => Verdict::Holds,
+        ledger::Verdict::Fails => Verdict::Fails,
+        ledger::Verdict::Unknown => Verdict::Unknown,
     };
     let readings = decision.readings.as_ref().map(|readings| Readings {
         least: readings.least.as_ref().map(|least| least.0),
@@ -519,7 +489,7 @@ fn decision_from(claim: &bytecode::Claim, decision: &verify::Decision) -> Decisi
         name: claim.name.clone(),
         kind,
         verdict,
-        run_length: decision.evidence.as_ref().map(|evidence| evidence.path.length()),
+        run_length: decision.run.as_ref().map(|run| run.path.length()),
         readings,
         notes: decision.notes.clone(),
         reductions: reductions_from(decision.reductions),
@@ -544,13 +514,13 @@ fn coverage_from(program: &Program, coverage: &space::Coverage) -> Coverage {
     Coverage { instances, refusals: coverage.refused.len() }
 }
 
-fn counts_from(counts: verify::Counts) -> Counts {
+fn counts_from(counts: engine::Counts) -> Counts {
     Counts { states: counts.states, transitions: counts.transitions, deadlocks: counts.deadlocks }
 }
 
 fn reductions_from(reductions: reduce::Reductions) -> Reductions {
-    let reduce::Reductions { dead, por, leap, symmetry, is_throttled } = reductions;
-    Reductions { dead, por, leap, symmetry, is_throttled }
+    let has = |name| reductions.names().contains(&name);
+    Reductions { dead: has("dead"), por: has("por"), leap: has("leap"), symmetry: has("symmetry"), is_throttled: false }
 }
 
 fn stop_from(stop: budget::Stop) -> Stop {

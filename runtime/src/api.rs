@@ -2,10 +2,10 @@
 
 use crate::budget::Budget;
 use crate::bytecode::{Expected, Program};
-use crate::ledger::{Shows, replay_run};
+use crate::engine::{Method, Options};
+use crate::ledger::{Decision, Readings, ReplayedRun, Verdict as LedgerVerdict};
 use crate::lts::describe;
 use crate::model::System;
-use crate::verify::{self as search, Decision};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
@@ -122,10 +122,16 @@ impl Model {
     pub fn verify(&self, limits: &Limits) -> Report {
         limits.watch(|budget| {
             let system = System::new(&self.program, budget);
-            let options = crate::engine::Options { threads: limits.threads, keep_going: true, ..Default::default() };
-            let found = search::verify(&system, &options);
-            let claim = |(index, decision)| Claim::new(&system, index, decision);
-            Report { states: found.counts.states, claims: found.decisions.iter().enumerate().map(claim).collect() }
+            let options = Options { threads: limits.threads, keep_going: true, ..Options::default() };
+            let found = crate::verify::verify(&system, &options, Method::Exact);
+
+            let claims = self
+                .program
+                .claims
+                .iter()
+                .zip(&found.decisions)
+                .map(|(claim, decision)| Claim::new(&system, claim, decision));
+            Report { states: found.search.counts.states, claims: claims.collect() }
         })
     }
 }
@@ -143,33 +149,24 @@ impl Report {
 }
 
 impl Claim {
-    fn new<'s>(system: &'s System<'s>, index: usize, decision: &Decision) -> Self {
-        let claim = &system.program.claims[index];
-        let path = decision.evidence.as_ref().map(|evidence| &evidence.path);
-        let [least, most] = decision.readings.as_ref().map_or([None, None], |readings| {
-            let least = readings.least.as_ref().map(|(ticks, path)| (Some(*ticks), path));
-            [least, readings.most.as_ref().map(|(ticks, path)| (*ticks, path))]
-        });
-        let readings = [least, most].into_iter().flatten().map(|(ticks, path)| (path, Shows::Reading(index, ticks)));
-        let replays = path
-            .map(|path| (path, Shows::Violation(index)))
-            .into_iter()
-            .chain(readings)
-            .all(|(path, shows)| matches!(system.budget.waived(|| replay_run(system, path, shows)), Ok(Ok(_))));
+    fn new(system: &System, claim: &crate::bytecode::Claim, decision: &Decision) -> Self {
         let verdict = match decision.verdict {
-            search::Verdict::Holds if replays => Verdict::Holds,
-            search::Verdict::Fails if replays => Verdict::Fails,
-            _ => Verdict::Unknown,
+            LedgerVerdict::Holds => Verdict::Holds,
+            LedgerVerdict::Fails => Verdict::Fails,
+            LedgerVerdict::Unknown => Verdict::Unknown,
         };
+        let expected = if claim.expected == Expected::Fails { Verdict::Fails } else { Verdict::Holds };
+        let trace = |run: &ReplayedRun| Trace {
+            steps: run.path.labels[1..].iter().map(|&label| describe(system, label)).collect(),
+            loop_start: run.path.cycle,
+        };
+
         Claim {
             name: claim.name.clone(),
             verdict,
-            is_as_expected: verdict == if claim.expected == Expected::Fails { Verdict::Fails } else { Verdict::Holds },
-            counterexample: path.filter(|_| replays).map(|path| Trace {
-                steps: path.labels[1..].iter().map(|&label| describe(system, label)).collect(),
-                loop_start: path.cycle,
-            }),
-            ticks: least.zip(most).filter(|_| replays).and_then(|(least, most)| Some((least.0?, most.0))),
+            is_as_expected: verdict == expected,
+            counterexample: decision.run.as_ref().map(trace),
+            ticks: decision.readings.as_ref().and_then(Readings::range),
         }
     }
 

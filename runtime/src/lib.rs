@@ -1,5 +1,9 @@
 //! Bytecode to verdicts. Does no I/O.
 //!
+//! The modules are layers, and each imports only from lower ones. From the top:
+//! `api`; `lts`, `simulation`, `testing`; `verify`; `checkpoint`; `engine`; `ledger`; `graph`; `reduce`; `space`;
+//! `claims`; `model`; `store`, `vm`; `bytecode`, `budget`.
+//!
 //! The public interface is [`api`]. All else serves the `rendez` command, and may change.
 
 #[warn(missing_docs)]

@@ -2,10 +2,12 @@
 
 use super::Limits;
 use crate::Outcome;
+use crate::cluster::Cluster;
 use crate::console::refuse;
+use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, ValueEnum};
-use rendez_runtime::engine::Swarm;
-use rendez_runtime::reduce::Reductions;
+use rendez_runtime::engine::{Method, Swarm};
+use rendez_runtime::reduce::{REDUCTIONS, Reductions};
 use rendez_runtime::store::Lossy;
 
 #[derive(Args)]
@@ -16,8 +18,8 @@ pub struct Search {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
     /// Which reductions to use [default: auto for verify, none for explore]
-    #[arg(long, value_enum, value_delimiter = ',', value_name = "LIST")]
-    pub reduce: Vec<Reduction>,
+    #[arg(long, value_parser = reduction_names(), value_delimiter = ',', value_name = "LIST")]
+    pub reduce: Vec<String>,
     /// How states are stored; only `exact` can prove a claim [default: exact, or bitstate with --swarm]
     #[arg(long, value_enum)]
     pub store: Option<Store>,
@@ -32,20 +34,12 @@ pub struct Search {
     pub json: bool,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Reduction {
-    /// The graph exactly as the language defines it
-    None,
-    /// Every reduction that is sound for the claims
-    Auto,
-    /// Clear variables that will be written before they are read
-    Dead,
-    /// Partial order: try only one order of steps that are independent and unseen
-    Por,
-    /// Take the ticks during which nothing else can happen as one step
-    Leap,
-    /// Store one of the states that differ only in the identities of a symmetric type
-    Symmetry,
+/// The values of `--reduce`.
+fn reduction_names() -> PossibleValuesParser {
+    let none = PossibleValue::new("none").help("The graph exactly as the language defines it");
+    let auto = PossibleValue::new("auto").help("Every reduction that is sound for the claims");
+    let each = REDUCTIONS.iter().map(|reduction| PossibleValue::new(reduction.name).help(reduction.help));
+    PossibleValuesParser::new([none, auto].into_iter().chain(each))
 }
 
 impl Search {
@@ -60,15 +54,22 @@ impl Search {
         Ok(Some(Swarm { store, members: self.swarm.map_or(1, usize::from) }))
     }
 
-    pub fn reductions(&self, default: Reduction) -> Reductions {
-        let names = if self.reduce.is_empty() { &[default] } else { &self.reduce[..] };
-        let is_wanted = |name| names.contains(&name) || names.contains(&Reduction::Auto);
-        Reductions {
-            dead: is_wanted(Reduction::Dead),
-            por: is_wanted(Reduction::Por),
-            leap: is_wanted(Reduction::Leap),
-            symmetry: is_wanted(Reduction::Symmetry),
-            is_throttled: true,
+    /// The engine that the flags ask for.
+    pub fn method<'c>(&self, cluster: Option<&'c Cluster>) -> Outcome<Method<'c>> {
+        Ok(match (self.lossy()?, cluster) {
+            (Some(swarm), _) => Method::Lossy(swarm),
+            (None, Some(cluster)) => Method::Partitioned(cluster.transport()),
+            (None, None) => Method::Exact,
+        })
+    }
+
+    pub fn reductions(&self, default: Reductions) -> Reductions {
+        if self.reduce.is_empty() {
+            default
+        } else if self.reduce.iter().any(|name| name == "auto") {
+            Reductions::ALL
+        } else {
+            Reductions::named(&self.reduce)
         }
     }
 }

@@ -1,13 +1,18 @@
 //! What a checkpoint is of, and whether that is the run at hand.
 
+use super::format_1;
 use crate::inputs::Job;
 use rendez_compiler::Sources;
-use rendez_runtime::checkpoint::{Heading, describe_packing};
+use rendez_runtime::checkpoint::{Format, Heading};
 use rendez_runtime::engine::Options;
+use rendez_runtime::reduce::Reductions;
 use rendez_syntax::lexer::on_one_line;
 use std::hash::Hasher;
 
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
+
+/// Begins the name of each of the library's files.
+const LIBRARY: &str = "<stdlib>/";
 
 /// FNV-1a of the lines, which is the same on every machine.
 pub fn digest(lines: impl IntoIterator<Item = String>) -> u64 {
@@ -19,52 +24,86 @@ pub fn digest(lines: impl IntoIterator<Item = String>) -> u64 {
 }
 
 /// The text of each file and each -D, without comments, line breaks or the names of files.
-pub fn meaning(sources: &Sources) -> Vec<String> {
-    let (mut definitions, files): (Vec<_>, Vec<_>) = sources.all().partition(|(name, _)| name.starts_with("-D "));
-    definitions.sort_by_key(|(name, _)| *name);
-    let definitions = definitions.into_iter().map(|(name, text)| format!("{name}={}", on_one_line(text)));
-    files.into_iter().map(|(_, text)| on_one_line(text)).chain(definitions).collect()
+///
+/// The library is left out, so that it can grow. The shape's digest guards what its parts mean.
+pub fn meaning(sources: &Sources, format: Format) -> Vec<String> {
+    let mut files = Vec::new();
+    let mut definitions = Vec::new();
+    for (name, text) in sources.all() {
+        if name.starts_with("-D ") {
+            definitions.push((name, text));
+        } else if let Some(module) = name.strip_prefix(LIBRARY) {
+            if format == Format::One {
+                files.extend(format_1::library_text(module));
+            }
+        } else {
+            files.push(on_one_line(text));
+        }
+    }
+
+    definitions.sort_by_key(|&(name, _)| name);
+    for (name, text) in definitions {
+        files.push(format!("{name}={}", on_one_line(text)));
+    }
+    files
 }
 
 /// The flags that change what a search finds, as they would be typed.
-pub fn flags(options: &Options) -> String {
-    let wanted = options.reductions;
-    let names = options.reductions.names().join(",");
-    let reduce = match () {
-        () if names.is_empty() => "none",
-        () if wanted.por && wanted.is_throttled => "auto",
-        () => &names,
+pub fn flags(options: &Options, format: Format) -> String {
+    let names = options.reductions.names();
+    let is_auto = match format {
+        Format::One => format_1::is_spelt_auto(&names),
+        Format::Two => options.reductions == Reductions::ALL,
     };
-    let switches = [(options.keep_going, " --keep-going"), (options.witnesses, " --witness")];
-    format!("--reduce {reduce}{}", switches.iter().filter(|one| one.0).map(|one| one.1).collect::<String>())
+    let reduce = if is_auto {
+        "auto".into()
+    } else if names.is_empty() {
+        "none".into()
+    } else {
+        names.join(",")
+    };
+
+    let mut flags = format!("--reduce {reduce}");
+    if options.keep_going {
+        flags += " --keep-going";
+    }
+    if options.witnesses {
+        flags += " --witness";
+    }
+    flags
 }
 
-pub fn heading(job: &Job, options: &Options) -> Heading {
-    let constants = job.constants.iter().map(|setting| format!("{}={}", setting.name, setting.value));
-    let claims = job.program.claims.iter().map(|claim| claim.name.clone());
+/// As a file of that format has it, if it is of this run.
+pub fn heading(job: &Job, options: &Options, format: Format) -> Heading {
+    let mut model = meaning(job.sources, format);
+    model.push(job.run.scenario.clone());
+    model.extend(job.constants.iter().map(|setting| format!("{}={}", setting.name, setting.value)));
+    model.extend(job.program.claims.iter().map(|claim| claim.name.clone()));
+
     Heading {
         release: RELEASE.into(),
         title: job.title(),
-        flags: flags(options),
-        model: digest(
-            meaning(job.sources).into_iter().chain([job.run.scenario.clone()]).chain(constants).chain(claims),
-        ),
-        packing: digest([describe_packing(&job.program)]),
+        flags: flags(options, format),
+        model: digest(model),
+        shape: digest([format.describe_shape(&job.program)]),
         seconds: 0.0,
     }
 }
 
-/// Why the saved run is not this one, if it is not.
-pub fn difference(saved: &Heading, wanted: &Heading) -> Option<String> {
-    Some(if saved.model != wanted.model && saved.title != wanted.title {
-        format!("it is of another model: `{}`, not `{}`", saved.title, wanted.title)
+/// The error says why the saved run is not the wanted one.
+pub fn require_same_run(saved: &Heading, wanted: &Heading) -> Result<(), String> {
+    if saved.model != wanted.model && saved.title != wanted.title {
+        Err(format!("it is of another model: `{}`, not `{}`", saved.title, wanted.title))
     } else if saved.model != wanted.model {
-        format!("it is of another model: the sources, constants or chosen claims of `{}` have changed", saved.title)
-    } else if saved.packing != wanted.packing {
-        format!("release {} saved it, and this build compiles the model in another way", saved.release)
+        Err(format!(
+            "it is of another model: the sources, constants or chosen claims of `{}` have changed",
+            saved.title
+        ))
+    } else if saved.shape != wanted.shape {
+        Err(format!("release {} saved it, and this build compiles the model in another way", saved.release))
     } else if saved.flags != wanted.flags {
-        format!("it was saved with `{}`, not `{}`", saved.flags, wanted.flags)
+        Err(format!("it was saved with `{}`, not `{}`", saved.flags, wanted.flags))
     } else {
-        return None;
-    })
+        Ok(())
+    }
 }

@@ -1,19 +1,21 @@
 //! `--checkpoint` and `--resume`.
 
 mod folder;
+mod format_1;
 pub mod heading;
 
 use crate::console::{refuse, refuse_with, warn};
 use crate::inputs::Job;
 use crate::{Outcome, args};
 use folder::{Folder, file_of};
-use rendez_runtime::checkpoint::{Checkpoint, Heading, Keeper, Reader, Restored};
+use rendez_runtime::checkpoint::{Checkpoint, Format, Heading, Reader, Rest, Restored};
 use rendez_runtime::engine::Options;
+use rendez_runtime::ledger::Verdict;
 use rendez_runtime::model::System;
-use rendez_runtime::verify::{Report, Verdict, verify_from};
+use rendez_runtime::verify::{Keeper, Report, verify_from};
+use std::cell::Cell;
 use std::io::{BufReader, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 pub struct Checkpoints {
@@ -44,13 +46,15 @@ fn is_same_folder(a: &Path, b: &Path) -> bool {
 impl Checkpoints {
     /// `None` if none are asked for.
     pub fn open(args: &args::Checkpoints) -> Outcome<Option<Self>> {
-        let (from, Some(to)) = (args.resume.as_deref(), args.checkpoint.as_deref().or(args.resume.as_deref())) else {
-            return Ok(None);
-        };
+        let from = args.resume.as_deref();
+        let Some(to) = args.checkpoint.as_deref().or(from) else { return Ok(None) };
         let goes_on_in_place = from.is_some_and(|from| is_same_folder(from, to));
+
         // With both flags on one folder, a batch script can be the same the first time and every later time.
-        if let Some(from) =
-            from.filter(|from| !(folder::is_in_use(from) || goes_on_in_place && args.checkpoint.is_some()))
+        let may_be_empty = goes_on_in_place && args.checkpoint.is_some();
+        if let Some(from) = from
+            && !may_be_empty
+            && !folder::is_in_use(from)
         {
             return Err(refuse(format!("cannot resume from {}: there is no checkpoint in it", from.display())));
         }
@@ -74,50 +78,70 @@ impl Checkpoints {
         options: &Options,
     ) -> Outcome<(Report, History)> {
         let started = Instant::now();
-        let mut heading = heading::heading(job, options);
-        let (restored, resumed) = self.load(run, &heading, system, options)?.unzip();
-        heading.seconds = resumed.map_or(0.0, |resumed| resumed.seconds);
-        let saver = Saver { checkpoints: self, run, heading, started, last: Mutex::new(Instant::now()) };
+        let (restored, resumed) = self.load(run, job, system, options)?.unzip();
+        let seconds = resumed.map_or(0.0, |resumed| resumed.seconds);
+        let heading = Heading { seconds, ..heading::heading(job, options, Format::CURRENT) };
+        let saver = Saver { checkpoints: self, run, heading, started, last: Cell::new(Instant::now()) };
         let report = verify_from(system, options, restored, Some(&saver));
+
         let is_open = report.decisions.iter().any(|decision| decision.verdict == Verdict::Unknown);
-        let is_finished = report.counts.stop.is_none() || !is_open;
-        let file = file_of(&self.to.path, run);
-        if is_finished && !(resumed.is_some_and(|resumed| resumed.was_finished) && file.exists()) {
-            saver.keep(&Checkpoint::finished(system, &report));
+        let is_finished = report.search.counts.stop.is_none() || !is_open;
+        let has_file = file_of(&self.to.path, run).exists();
+        let is_saved_as_finished = has_file && resumed.is_some_and(|resumed| resumed.was_finished);
+        if is_finished && !is_saved_as_finished {
+            saver.keep(&Checkpoint::new(system, &report.decisions, &report.search, None));
         }
-        Ok((report, History { resumed, saved_in: (!is_finished && file.exists()).then(|| self.to.path.clone()) }))
+
+        let saved_in = (!is_finished && has_file).then(|| self.to.path.clone());
+        Ok((report, History { resumed, saved_in }))
     }
 
-    fn load(
+    fn load<'s>(
         &self,
         run: usize,
-        wanted: &Heading,
-        system: &System,
+        job: &Job,
+        system: &'s System<'s>,
         options: &Options,
     ) -> Outcome<Option<(Restored, Resumed)>> {
-        let Some(path) = self.from.as_ref().map(|from| file_of(from, run)) else { return Ok(None) };
-        let read = || -> Result<_, String> {
-            let mut input = match std::fs::File::open(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-                opened => BufReader::new(opened.map_err(|error| error.to_string())?),
-            };
-            system.budget.announce("reading a checkpoint");
-            let (saved, reader) = Reader::open(&mut input).map_err(|cause| cause.to_string())?;
-            heading::difference(&saved, wanted).map_or(Ok(()), Err)?;
-            let checkpoint = reader.checkpoint(system.budget).map_err(|cause| cause.to_string())?;
-            if checkpoint.is_amid_reduction() && saved.release != wanted.release {
-                return Err(format!("only release {}, which began this reduced search, can finish it", saved.release));
-            }
-            let was_finished = checkpoint.is_finished();
-            let restored = checkpoint.restore(system, options).map_err(|cause| cause.to_string())?;
-            let resumed = Resumed { states: restored.report.counts.states, was_finished, seconds: saved.seconds };
-            Ok(Some((restored, resumed)))
-        };
-        read().map_err(|cause| {
+        let Some(from) = &self.from else { return Ok(None) };
+        let path = file_of(from, run);
+        read(&path, job, system, options).map_err(|cause| {
             let help = "remove that file to start this run again".into();
             refuse_with(format!("cannot resume from {}: {cause}", path.display()), Some(help))
         })
     }
+}
+
+/// `None` if there is no such file.
+fn read<'s>(
+    path: &Path,
+    job: &Job,
+    system: &'s System<'s>,
+    options: &Options,
+) -> Result<Option<(Restored, Resumed)>, String> {
+    let mut input = match std::fs::File::open(path) {
+        Ok(file) => BufReader::new(file),
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        Err(error) => return Err(error.to_string()),
+    };
+    system.budget.announce("reading a checkpoint");
+    let reader = Reader::open(&mut input).map_err(|cause| cause.to_string())?;
+    heading::require_same_run(&reader.heading, &heading::heading(job, options, reader.format))?;
+
+    let seconds = reader.heading.seconds;
+    let restored = reader.restore(system, options.reductions).map_err(|cause| cause.to_string())?;
+    if let Rest::SearchAgain = restored.rest {
+        warn(format!(
+            "{} was saved under other reductions: its verdicts stand, and its search starts again",
+            path.display()
+        ));
+    }
+    let resumed = Resumed {
+        states: restored.search.counts.states,
+        was_finished: matches!(restored.rest, Rest::Nothing),
+        seconds,
+    };
+    Ok(Some((restored, resumed)))
 }
 
 /// Saves one run.
@@ -127,12 +151,12 @@ struct Saver<'c> {
     heading: Heading,
     started: Instant,
     /// When the last save ended, so that a slow disk cannot take all the time.
-    last: Mutex<Instant>,
+    last: Cell<Instant>,
 }
 
 impl Keeper for Saver<'_> {
     fn is_due(&self) -> bool {
-        self.last.lock().expect("no panic under this lock").elapsed() >= self.checkpoints.interval
+        self.last.get().elapsed() >= self.checkpoints.interval
     }
 
     /// The search is worth more than its checkpoint, so it goes on after a failure.
@@ -145,6 +169,6 @@ impl Keeper for Saver<'_> {
             let file = file_of(&folder.path, self.run);
             warn(format!("cannot save {}: {error}; an earlier checkpoint stays as it was", file.display()));
         }
-        *self.last.lock().expect("no panic under this lock") = Instant::now();
+        self.last.set(Instant::now());
     }
 }

@@ -3,11 +3,10 @@
 use super::{Cluster, Network};
 use crate::inputs::Job;
 use crate::watchdog::Watchdog;
-use rendez_runtime::budget::Budget;
 use rendez_runtime::checkpoint::{Checkpoint, Heading, Reader, Unreadable};
-use rendez_runtime::engine::Options;
+use rendez_runtime::engine::{Method, Options};
 use rendez_runtime::model::System;
-use rendez_runtime::verify::{Report, verify};
+use rendez_runtime::verify::{Report, verify, verify_from};
 use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -20,15 +19,20 @@ const POLL: Duration = Duration::from_millis(2);
 fn result_of(job: &Job, options: &Options, watchdog: &Watchdog) -> Vec<u8> {
     let system = System::new(&job.program, &watchdog.budget);
     let mut bytes = Vec::new();
-    let (report, seconds) = watchdog.during(&job.title(), || verify(&system, options));
+    let (report, seconds) = watchdog.during(&job.title(), || verify(&system, options, Method::Exact));
     let heading = Heading { seconds, ..Heading::default() };
-    Checkpoint::finished(&system, &report).write(&heading, &mut bytes).expect("a vector takes any bytes");
+    Checkpoint::new(&system, &report.decisions, &report.search, None)
+        .write(&heading, &mut bytes)
+        .expect("a vector takes any bytes");
     bytes
 }
 
-fn read_result(mut bytes: &[u8], system: &System, options: &Options) -> Result<(Report, f64), Unreadable> {
-    let (heading, reader) = Reader::open(&mut bytes)?;
-    Ok((reader.checkpoint(&Budget::unlimited())?.restore(system, options)?.report, heading.seconds))
+/// Its runs are replayed again here.
+fn read_result<'s>(mut bytes: &[u8], system: &'s System<'s>, options: &Options) -> Result<(Report, f64), Unreadable> {
+    let reader = Reader::open(&mut bytes)?;
+    let seconds = reader.heading.seconds;
+    let restored = reader.restore(system, options.reductions)?;
+    Ok((verify_from(system, options, Some(restored), None), seconds))
 }
 
 /// Answers each other rank with the number of a run, until all have been given one past the end.
@@ -50,35 +54,44 @@ fn dispatch(network: &dyn Network, count: usize, next: &AtomicUsize, results: Se
     }
 }
 
+/// What a rank other than 0 does. Its first message, which asks for work, is empty.
+fn work<'j>(network: &dyn Network, jobs: impl Iterator<Item = Job<'j>>, options: &Options, watchdog: &Watchdog) {
+    let mut jobs = (0u64..).zip(jobs);
+    let mut result = Vec::new();
+    loop {
+        network.send(0, &result);
+        let run = u64::from_le_bytes(network.receive(0).try_into().expect("the number of a run"));
+        let Some((_, job)) = jobs.find(|&(number, _)| number == run) else { return };
+        result = result_of(&job, options, watchdog);
+    }
+}
+
 impl Cluster {
     /// Verifies `count` jobs. On rank 0, `show` gets each in order, with its report and its seconds.
     pub fn share_out<'j>(
         &self,
-        (jobs, count): (impl Iterator<Item = Job<'j>>, usize),
+        jobs: impl Iterator<Item = Job<'j>>,
+        count: usize,
         options: &Options,
         watchdog: &Watchdog,
         mut show: impl for<'s> FnMut(&Job, &'s System<'s>, Report, f64),
     ) {
         let network = &*self.network;
-        let mut jobs = jobs.enumerate();
         if !self.is_first() {
-            let mut result = Vec::new();
-            loop {
-                network.send(0, &result);
-                let run = u64::from_le_bytes(network.receive(0).try_into().expect("the number of a run"));
-                let Some((_, job)) = jobs.find(|(number, _)| *number as u64 == run) else { return };
-                result = result_of(&job, options, watchdog);
-            }
+            return work(network, jobs, options, watchdog);
         }
+
         let next = AtomicUsize::new(0);
         let (sender, arrivals) = channel();
         std::thread::scope(|scope| {
             scope.spawn(|| dispatch(network, count, &next, sender));
+            let mut jobs = jobs.enumerate();
             let mut results = HashMap::new();
             let mut unshown = VecDeque::new();
             loop {
                 if let Some((run, job)) = jobs.next() {
-                    if next.compare_exchange(run, run + 1, Relaxed, Relaxed).is_ok() {
+                    let is_ours = next.compare_exchange(run, run + 1, Relaxed, Relaxed).is_ok();
+                    if is_ours {
                         results.insert(run, result_of(&job, options, watchdog));
                     }
                     unshown.push_back((run, job));
@@ -86,17 +99,18 @@ impl Cluster {
                 } else if unshown.is_empty() {
                     break;
                 } else {
-                    results.extend([arrivals.recv().expect("a rank has this run")]);
+                    let (run, result) = arrivals.recv().expect("a rank has this run");
+                    results.insert(run, result);
                 }
-                while let Some(((_, job), bytes)) = unshown
-                    .front()
-                    .and_then(|(run, _)| results.remove(run))
-                    .and_then(|bytes| Some((unshown.pop_front()?, bytes)))
+
+                while let Some((run, job)) = unshown.front()
+                    && let Some(bytes) = results.remove(run)
                 {
                     let system = System::new(&job.program, &watchdog.budget);
                     let (report, seconds) =
                         read_result(&bytes, &system, options).expect("all ranks run the same program");
-                    show(&job, &system, report, seconds);
+                    show(job, &system, report, seconds);
+                    unshown.pop_front();
                 }
             }
         });

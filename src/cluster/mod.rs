@@ -8,6 +8,7 @@ use crate::checkpoint::heading::{RELEASE, digest, flags, meaning};
 use crate::console::{mute, refuse};
 use crate::inputs::Input;
 use crate::{Outcome, Status, args};
+use rendez_runtime::checkpoint::Format;
 use rendez_runtime::engine::{Options, Transport};
 
 /// A transport that also carries messages between two ranks. Only one thread at a time may use it.
@@ -31,6 +32,15 @@ use world::connect;
 fn connect() -> Outcome<Box<dyn Network>> {
     let help = "build it with `--features mpi`, as docs/long-runs.md says".into();
     Err(crate::console::refuse_with("--mpi: this rendez was built without MPI", Some(help)))
+}
+
+fn digest_of_work(inputs: &[Input], options: &Options) -> u64 {
+    let mut lines = vec![RELEASE.into(), flags(options, Format::CURRENT)];
+    for input in inputs {
+        lines.extend(meaning(&input.specification.sources, Format::CURRENT));
+        lines.extend(input.choices());
+    }
+    digest(lines)
 }
 
 impl Cluster {
@@ -66,18 +76,14 @@ impl Cluster {
 
     /// Goes on only if every rank is ready for the same work. All must call it, even those that have refused.
     pub fn agree(&self, work: Option<(&[Input], &Options)>) -> Outcome<()> {
-        let own = work.map(|(inputs, options)| {
-            digest(
-                [RELEASE.into(), flags(options)].into_iter().chain(
-                    inputs
-                        .iter()
-                        .flat_map(|input| meaning(&input.specification.sources).into_iter().chain(input.choices())),
-                ),
-            )
-        });
-        let own: Vec<u8> = own.into_iter().flat_map(u64::to_le_bytes).collect();
+        let own = work.map_or(Vec::new(), |(inputs, options)| digest_of_work(inputs, options).to_le_bytes().into());
         let all = self.network.exchange(vec![own; self.network.ranks()]);
-        match all.iter().position(|other| *other != all[0]).filter(|_| work.is_some()) {
+        // A rank that has refused gives its own reason.
+        if work.is_none() {
+            return Ok(());
+        }
+
+        match all.iter().position(|other| *other != all[0]) {
             None => Ok(()),
             Some(rank) if all[rank].is_empty() => {
                 Err(refuse(format!("rank {rank} could not start; every rank must be able to read the files")))

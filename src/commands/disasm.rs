@@ -29,7 +29,7 @@ pub fn run(args: &args::Disasm) -> Outcome {
 }
 
 fn show_automaton(job: &Job, title: &str, automaton: &Automaton) {
-    let bits: u32 = automaton.cells.iter().map(|cell| cell.bits()).sum();
+    let bits = automaton.bits_at_rest();
     let variables = automaton
         .variables
         .iter()

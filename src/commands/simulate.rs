@@ -10,23 +10,24 @@ use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
 use rendez_runtime::budget::Stop;
 use rendez_runtime::bytecode::Expected;
-use rendez_runtime::engine::Evidence;
+use rendez_runtime::ledger::Verdict;
 use rendez_runtime::model::System;
-use rendez_runtime::simulation::{Simulation, Statistics};
-use rendez_runtime::verify::{Decision, Verdict};
+use rendez_runtime::simulation::{Failure, Simulation, Statistics, judge_failures};
 use serde_json::json;
 
 /// The most that is numbered before all numbers are dropped. The tables built on them take a few times this.
 const ROOM: usize = 16 << 20;
 
-/// What the runs of one scenario came to.
-struct Tally {
+/// What the random runs of one scenario came to.
+struct Simulated {
+    seed: u64,
     runs: u64,
     steps: u64,
     ticks: u64,
     stop: Option<Stop>,
+    /// By claim.
     statistics: Vec<Statistics>,
-    failures: Vec<Option<(u64, u64)>>,
+    failures: Vec<Option<Failure>>,
 }
 
 pub fn run(args: &args::Simulate) -> Outcome {
@@ -34,67 +35,27 @@ pub fn run(args: &args::Simulate) -> Outcome {
     if args.interactive {
         return super::interactive::run(args, seed);
     }
+
     let arena = Arena::new();
     let watchdog = Watchdog::start(&args.limits).catch_interrupts();
     let file = args.file.clone().ok_or_else(|| refuse("name the file to simulate"))?;
     let mut inputs = prepare(&arena, &[file], &args.selection, &args.claims.names, Purpose::Run)?;
     let is_only_run = inputs.iter().map(Input::run_count).sum::<usize>() == 1;
+
     let mut folder = TraceFolder::new(&args.claims.traces);
     let mut runs = Vec::new();
     let mut status = Status::AsExpected;
     for job in inputs[0].jobs() {
-        let (tally, seconds) = watchdog.during(&job.title(), || simulate(&job, args, seed, &watchdog));
+        let (simulated, seconds) = watchdog.during(&job.title(), || simulate(&job, args, seed, &watchdog));
         let system = System::new(&job.program, &watchdog.budget);
-        let finding = |(claim, failure): (usize, &Option<(u64, u64)>)| {
-            let path = failure
-                .and_then(|(seed, steps)| watchdog.budget.waived(|| Simulation::retrace(&system, seed, steps)).ok());
-            let decision = path.map(|path| Decision {
-                verdict: Verdict::Fails,
-                evidence: Some(Evidence { path, fault: None }),
-                ..Decision::default()
-            });
-            Finding::confirm(&job, &system, claim, &decision.unwrap_or_default(), &mut folder)
-        };
-        let findings: Vec<Finding> = tally.failures.iter().enumerate().map(finding).collect();
+        let findings = Finding::all(&job, &system, &judge_failures(&system, &simulated.failures), &mut folder);
         status = status.max(status_of(&findings));
+
         if args.json {
-            runs.push(to_json(&job, &tally, &findings, seed, seconds));
-            continue;
-        }
-        say!("{} {}", paint(FAINT, format!("{}:", job.file_name())), paint(STRONG, job.title()));
-        let figures = [(tally.runs, "run"), (tally.steps, "step"), (tally.ticks, "tick")]
-            .map(|(count, noun)| counted(count, noun));
-        let ending =
-            tally.stop.map_or(String::new(), |stop| paint(OPEN, format!("; stopped: {}", watchdog.explain(stop))));
-        say!("  {}{ending}", paint(FAINT, format!("seed {seed}: {}, {seconds:.2} s", figures.join(", "))));
-        for ((finding, failure), readings) in findings.iter().zip(&tally.failures).zip(&tally.statistics) {
-            if let Some((seed, steps)) = failure {
-                text::show_findings(&job, &system, std::slice::from_ref(finding), is_only_run);
-                say!(
-                    "           found with seed {seed}; to repeat it: --seed {seed} --runs 1 --steps {}",
-                    steps.max(&1)
-                );
-            } else if finding.is_measure() && readings.count > 0 {
-                let Statistics { count, least, most, sum } = *readings;
-                say!(
-                    "  sampled  {} = {least}..{most} ticks, mean {:.2}, in {}",
-                    finding.claim.name,
-                    sum as f64 / count as f64,
-                    counted(count, "reading")
-                );
-            } else if finding.is_measure() {
-                say!("  sampled  {}: no reading", finding.claim.name);
-            }
-        }
-        let open: Vec<&Finding> =
-            findings.iter().filter(|finding| finding.verdict == Verdict::Unknown && !finding.is_measure()).collect();
-        if !open.is_empty() {
-            say!(
-                "  {}  {} {}",
-                paint(OPEN, "unknown"),
-                text::names(&open),
-                paint(FAINT, "(no failure found; only `verify` proves)")
-            );
+            runs.push(to_json(&job, &simulated, &findings, seconds));
+        } else {
+            show_heading(&job, &simulated, seconds, &watchdog);
+            show_claims(&job, &system, &simulated, &findings, is_only_run);
         }
     }
     if args.json {
@@ -103,43 +64,104 @@ pub fn run(args: &args::Simulate) -> Outcome {
     Ok(status)
 }
 
-fn simulate(job: &Job, args: &args::Simulate, seed: u64, watchdog: &Watchdog) -> Tally {
+fn simulate(job: &Job, args: &args::Simulate, seed: u64, watchdog: &Watchdog) -> Simulated {
     let system = System::new(&job.program, &watchdog.budget);
     let mut simulation = Simulation::new(&system, ROOM.min(watchdog.budget.memory / 32));
     let ends = |claim: usize| job.program.claims[claim].expected != Expected::Fails && !args.claims.keep_going;
+    watchdog.budget.announce("simulating");
+
     let mut runs = 0;
     let mut stop = None;
-    watchdog.budget.announce("simulating");
-    while runs < args.runs
-        && stop.is_none()
-        && !(0..simulation.failures.len()).any(|claim| simulation.failures[claim].is_some() && ends(claim))
-    {
-        stop = simulation.run(seed.wrapping_add(runs), args.steps, &ends, None).err();
+    let mut has_ended = false;
+    while runs < args.runs && stop.is_none() && !has_ended {
+        stop = simulation.run(seed.wrapping_add(runs), args.steps, &ends).err();
         runs += 1;
+        has_ended = simulation.failures.iter().enumerate().any(|(claim, failure)| failure.is_some() && ends(claim));
     }
-    let Simulation { steps, ticks, statistics, failures, .. } = simulation;
-    Tally { runs, steps, ticks, stop, statistics, failures }
+
+    let statistics = simulation.statistics().to_vec();
+    Simulated {
+        seed,
+        runs,
+        steps: simulation.steps,
+        ticks: simulation.ticks,
+        stop,
+        statistics,
+        failures: simulation.failures,
+    }
 }
 
-fn to_json(job: &Job, tally: &Tally, findings: &[Finding], seed: u64, seconds: f64) -> json::Object {
+fn show_heading(job: &Job, simulated: &Simulated, seconds: f64, watchdog: &Watchdog) {
+    let Simulated { seed, runs, steps, ticks, stop, .. } = *simulated;
+    say!("{} {}", paint(FAINT, format!("{}:", job.file_name())), paint(STRONG, job.title()));
+    let figures = [counted(runs, "run"), counted(steps, "step"), counted(ticks, "tick")].join(", ");
+    let ending = stop.map_or(String::new(), |stop| paint(OPEN, format!("; stopped: {}", watchdog.explain(stop))));
+    say!("  {}{ending}", paint(FAINT, format!("seed {seed}: {figures}, {seconds:.2} s")));
+}
+
+fn show_claims<'s>(job: &Job, system: &'s System<'s>, simulated: &Simulated, findings: &[Finding], is_only_run: bool) {
+    for (claim, finding) in findings.iter().enumerate() {
+        if let Some(Failure { seed, steps }) = simulated.failures[claim] {
+            text::show_findings(job, system, std::slice::from_ref(finding), is_only_run);
+            say!("           found with seed {seed}; to repeat it: --seed {seed} --runs 1 --steps {}", steps.max(1));
+        } else if finding.is_measure() {
+            show_readings(&finding.claim.name, simulated.statistics[claim]);
+        }
+    }
+
+    let open: Vec<&Finding> =
+        findings.iter().filter(|finding| finding.verdict == Verdict::Unknown && !finding.is_measure()).collect();
+    if !open.is_empty() {
+        let remark = paint(FAINT, "(no failure found; only `verify` proves)");
+        say!("  {}  {} {remark}", paint(OPEN, "unknown"), text::names(&open));
+    }
+}
+
+fn show_readings(name: &str, statistics: Statistics) {
+    let Statistics { count, least, most, .. } = statistics;
+    match statistics.mean() {
+        Some(mean) => {
+            say!("  sampled  {name} = {least}..{most} ticks, mean {mean:.2}, in {}", counted(count, "reading"))
+        }
+        None => say!("  sampled  {name}: no reading"),
+    }
+}
+
+fn to_json(job: &Job, simulated: &Simulated, findings: &[Finding], seconds: f64) -> json::Object {
     let mut claims = Vec::new();
     let mut measures = Vec::new();
-    for ((finding, failure), &Statistics { count, least, most, sum }) in
-        findings.iter().zip(&tally.failures).zip(&tally.statistics)
-    {
+    for (claim, finding) in findings.iter().enumerate() {
         let mut entry = json::claim(finding);
-        entry.extend(failure.map(|(seed, _)| ("seed".into(), seed.into())));
-        if finding.is_measure() {
-            let min = Some(least).filter(|_| count > 0);
-            let max = Some(most).filter(|_| count > 0);
-            let mean = (count > 0).then(|| sum as f64 / count as f64);
-            entry.extend(json::object(json!({"min": min, "max": max, "mean": mean, "readings": count})));
+        if let Some(failure) = simulated.failures[claim] {
+            entry.insert("seed".into(), failure.seed.into());
         }
-        if finding.is_measure() { &mut measures } else { &mut claims }.push(entry);
+        if finding.is_measure() {
+            entry.extend(readings_to_json(simulated.statistics[claim]));
+            measures.push(entry);
+        } else {
+            claims.push(entry);
+        }
     }
+
     let mut run = json::identity(job);
-    let Tally { runs, steps, ticks, .. } = tally;
-    run.extend(json::object(json!({"complete": false, "seed": seed, "runs": runs, "steps": steps, "ticks": ticks, "seconds": seconds, "claims": claims, "measures": measures})));
-    run.extend(tally.stop.map(|stop| ("stopped".into(), json::stop_name(stop).into())));
+    run.extend(json::object(json!({
+        "complete": false,
+        "seed": simulated.seed,
+        "runs": simulated.runs,
+        "steps": simulated.steps,
+        "ticks": simulated.ticks,
+        "seconds": seconds,
+        "claims": claims,
+        "measures": measures,
+    })));
+    if let Some(stop) = simulated.stop {
+        run.insert("stopped".into(), json::stop_name(stop).into());
+    }
     run
+}
+
+fn readings_to_json(statistics: Statistics) -> json::Object {
+    let Statistics { count, least, most, .. } = statistics;
+    let (min, max) = (count > 0).then_some((least, most)).unzip();
+    json::object(json!({"min": min, "max": max, "mean": statistics.mean(), "readings": count}))
 }

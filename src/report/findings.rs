@@ -1,14 +1,13 @@
-//! What is reported of each claim. A run is replayed before it is shown or saved.
+//! What is reported of each claim. Its runs have passed the ledger's replay, and are saved here.
 
 use crate::Status;
 use crate::console::warn;
 use crate::inputs::Job;
 use crate::trace::folder::TraceFolder;
 use rendez_runtime::bytecode::{Claim, ClaimKind, Expected};
-use rendez_runtime::ledger::{Replayed, Shows, replay_run};
+use rendez_runtime::ledger::{Decision, Readings, Replayed, ReplayedRun, Shows, Verdict};
 use rendez_runtime::model::{Path, System, TICK};
 use rendez_runtime::reduce::Reductions;
-use rendez_runtime::verify::{Decision, Verdict};
 use std::path::PathBuf;
 
 /// A run that has passed its replay.
@@ -44,58 +43,52 @@ pub fn stops_time(system: &System, path: &Path) -> bool {
 }
 
 impl Exhibit {
-    pub fn confirm<'s>(
-        job: &Job,
-        system: &'s System<'s>,
-        path: &Path,
-        shows: Shows,
-        folder: &mut TraceFolder,
-    ) -> Result<Self, String> {
-        let shown = system.budget.waived(|| replay_run(system, path, shows)).map_err(|_| "memory ran out")??;
-        Ok(Exhibit {
+    fn save<'s>(job: &Job, system: &'s System<'s>, run: &ReplayedRun, folder: &mut TraceFolder) -> Self {
+        let ReplayedRun { ref path, shows, replayed } = *run;
+        Exhibit {
             path: path.clone(),
             shows,
-            shown,
+            shown: replayed,
             file: folder.save(job, system, path, shows),
             stops_time: stops_time(system, path),
-        })
+        }
     }
 }
 
 impl<'p> Finding<'p> {
-    pub fn confirm<'s>(
+    /// One for each claim.
+    pub fn all<'s>(
         job: &'p Job,
         system: &'s System<'s>,
-        index: usize,
-        decision: &Decision,
+        decisions: &[Decision],
         folder: &mut TraceFolder,
-    ) -> Self {
-        let claim = &job.program.claims[index];
-        let mut confirm = |path, shows| Exhibit::confirm(job, system, path, shows, folder);
-        let mut confirm_all = || {
-            let shows =
-                if decision.verdict == Verdict::Holds { Shows::Witness(index) } else { Shows::Violation(index) };
-            let exhibit = decision.evidence.as_ref().map(|evidence| confirm(&evidence.path, shows)).transpose()?;
-            let Some(readings) = &decision.readings else { return Ok((exhibit, None)) };
-            let mut bound =
-                |ticks, path| confirm(path, Shows::Reading(index, ticks)).map(|exhibit| Bound { ticks, exhibit });
-            let least = readings.least.as_ref().map(|(ticks, path)| bound(Some(*ticks), path)).transpose()?;
-            Ok::<_, String>((
-                exhibit,
-                Some([least, readings.most.as_ref().map(|(ticks, path)| bound(*ticks, path)).transpose()?]),
-            ))
-        };
-        let reductions = decision.reductions;
-        match confirm_all() {
-            Ok((exhibit, bounds)) => Finding { claim, verdict: decision.verdict, exhibit, bounds, reductions },
-            Err(reason) => {
+    ) -> Vec<Self> {
+        let mut findings = Vec::new();
+        for (claim, decision) in job.program.claims.iter().zip(decisions) {
+            if let Some(reason) = &decision.failed_replay {
                 warn(format!(
                     "the run found for `{}` did not pass its replay ({reason}); please report this fault of Rendez",
                     claim.name
                 ));
-                Finding { claim, verdict: Verdict::Unknown, exhibit: None, bounds: None, reductions }
             }
+
+            let mut save = |run| Exhibit::save(job, system, run, folder);
+            let exhibit = decision.run.as_ref().map(&mut save);
+            let mut bounds = None;
+            if let Some(Readings { least, most, .. }) = &decision.readings {
+                let least = least.as_ref().map(|(ticks, run)| Bound { ticks: Some(*ticks), exhibit: save(run) });
+                let most = most.as_ref().map(|(ticks, run)| Bound { ticks: *ticks, exhibit: save(run) });
+                bounds = Some([least, most]);
+            }
+            findings.push(Finding {
+                claim,
+                verdict: decision.verdict,
+                exhibit,
+                bounds,
+                reductions: decision.reductions,
+            });
         }
+        findings
     }
 
     pub fn is_measure(&self) -> bool {

@@ -5,8 +5,9 @@ use super::findings::{Exhibit, Finding};
 use crate::inputs::Job;
 use rendez_runtime::budget::Stop;
 use rendez_runtime::bytecode::{Expected, Value};
+use rendez_runtime::engine::Counts;
+use rendez_runtime::ledger::Verdict;
 use rendez_runtime::reduce::Reductions;
-use rendez_runtime::verify::{Counts, Verdict};
 use serde_json::{Map, Value as Json, json};
 
 pub type Object = Map<String, Json>;

@@ -7,7 +7,7 @@ use crate::inputs::Job;
 use crate::outputs::write_file;
 use crate::{Outcome, Status};
 use rendez_runtime::bytecode::Expected;
-use rendez_runtime::verify::Verdict;
+use rendez_runtime::ledger::Verdict;
 use std::io::{self, Write};
 use std::path::Path;
 

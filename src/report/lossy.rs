@@ -4,62 +4,55 @@ use super::json::{Object, object};
 use super::text::line;
 use crate::console::{OPEN, counted};
 use rendez_runtime::budget::Stop;
-use rendez_runtime::engine::{Loss, Swarm};
+use rendez_runtime::engine::{Counts, Loss};
 use rendez_runtime::store::Lossy;
-use rendez_runtime::verify::{Counts, Report};
 use serde_json::json;
 use thousands::Separable;
 
-pub struct Partial {
-    swarm: Swarm,
-    loss: Loss,
+fn store_name(loss: Loss) -> &'static str {
+    match loss.swarm.store {
+        Lossy::Hash => "hash",
+        Lossy::Bitstate => "bitstate",
+    }
 }
 
-impl Partial {
-    pub fn of(swarm: Swarm, (report, loss): (Report, Loss)) -> (Report, Option<Self>) {
-        (report, Some(Partial { swarm, loss }))
+fn describe_omissions(loss: Loss) -> String {
+    match loss.omissions {
+        0.0 => "the chance of omission is 0".into(),
+        ..1.0 => format!("the chance of omission, that some state was taken for another, is {:.1e}", loss.chance()),
+        omissions => format!(
+            "the chance of omission is {:.2}: about {} taken for others, and what lies behind may be missed",
+            loss.chance(),
+            counted(omissions.round() as u64, "state")
+        ),
     }
+}
 
-    fn store(&self) -> &'static str {
-        match self.swarm.store {
-            Lossy::Hash => "hash",
-            Lossy::Bitstate => "bitstate",
-        }
+pub fn show(loss: Loss, counts: Counts) {
+    let searches = match loss.swarm.members {
+        1 => String::new(),
+        members => format!(", the largest search of a swarm of {members}"),
+    };
+    line(OPEN, "partial", &format!("{} store{searches}, no reductions: this proves nothing", store_name(loss)));
+    line(OPEN, "", &describe_omissions(loss));
+
+    if let Some(depth) = loss.depth_limit {
+        let depth = depth.separate_with_commas();
+        line(OPEN, "", &format!("the search turned back at depth {depth}, so more may be missed"));
     }
-
-    pub fn show(&self, counts: Counts) {
-        let store = self.store();
-        let loss = self.loss;
-        let searches = match self.swarm.members {
-            1 => String::new(),
-            members => format!(", the largest search of a swarm of {members}"),
-        };
-        line(OPEN, "partial", &format!("{store} store{searches}, no reductions: this proves nothing"));
-        let more = |text: String| line(OPEN, "", &text);
-        more(match loss.omissions {
-            0.0 => "the chance of omission is 0".into(),
-            ..1.0 => format!("the chance of omission, that some state was taken for another, is {:.1e}", loss.chance()),
-            omissions => format!(
-                "the chance of omission is {:.2}: about {} taken for others, and what lies behind may be missed",
-                loss.chance(),
-                counted(omissions.round() as u64, "state")
-            ),
-        });
-        if let Some(depth) = loss.depth_limit {
-            more(format!("the search turned back at depth {}, so more may be missed", depth.separate_with_commas()));
-        }
-        if counts.stop == Some(Stop::Memory) && self.swarm.store == Lossy::Hash {
-            line(OPEN, "hint", "--store bitstate goes on where the fingerprints no longer fit");
-        }
+    if counts.stop == Some(Stop::Memory) && loss.swarm.store == Lossy::Hash {
+        line(OPEN, "hint", "--store bitstate goes on where the fingerprints no longer fit");
     }
+}
 
-    pub fn add_to(&self, run: &mut Object) {
-        run.extend(object(json!({
-            "store": self.store(),
-            "swarm": self.swarm.members,
-            "omission_chance": self.loss.chance(),
-            "expected_omissions": self.loss.omissions,
-        })));
-        run.extend(self.loss.depth_limit.map(|depth| ("depth_limit".into(), depth.into())));
+pub fn add_to(run: &mut Object, loss: Loss) {
+    run.extend(object(json!({
+        "store": store_name(loss),
+        "swarm": loss.swarm.members,
+        "omission_chance": loss.chance(),
+        "expected_omissions": loss.omissions,
+    })));
+    if let Some(depth) = loss.depth_limit {
+        run.insert("depth_limit".into(), depth.into());
     }
 }

@@ -3,10 +3,11 @@
 pub mod coverage;
 pub mod findings;
 pub mod graph;
+mod history;
 pub mod json;
 pub mod junit;
-pub mod long_runs;
 pub mod lossy;
+pub mod partition;
 pub mod runs;
 pub mod sizes;
 pub mod summary;

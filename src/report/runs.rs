@@ -1,29 +1,36 @@
 //! Reports the runs of `verify` as they end, in every form that was asked for.
 
+use super::coverage::{InstanceRow, Warning};
 use super::findings::{Finding, status_of};
 use super::junit::Junit;
-use super::long_runs::Partition;
-use super::lossy::Partial;
 use super::sizes::Sizes;
 use super::summary::Summary;
-use super::{coverage, json, text};
+use super::{coverage, json, lossy, partition, text};
 use crate::checkpoint::History;
 use crate::inputs::Job;
 use crate::trace::folder::TraceFolder;
 use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
+use rendez_runtime::ledger::Verdict;
 use rendez_runtime::model::System;
-use rendez_runtime::reduce::Symmetry;
-use rendez_runtime::verify::{Report, Verdict};
+use rendez_runtime::reduce::{Reductions, SYMMETRY, Symmetry};
+use rendez_runtime::verify::Report;
 
 /// What a run's search found, and how it went about it.
-#[derive(Default)]
 pub struct Searched {
     pub report: Report,
     pub seconds: f64,
-    pub partial: Option<Partial>,
     pub history: History,
-    pub partition: Option<Partition>,
+}
+
+/// The same, in the model's terms.
+struct Described<'j> {
+    searched: Searched,
+    findings: Vec<Finding<'j>>,
+    sizes: Option<Sizes>,
+    /// `None` unless every state was seen.
+    remarks: Option<Vec<Warning>>,
+    table: Option<Vec<InstanceRow>>,
 }
 
 pub struct Reporter<'a> {
@@ -45,52 +52,54 @@ impl<'a> Reporter<'a> {
     }
 
     pub fn add<'s>(&mut self, job: &Job, system: &'s System<'s>, searched: Searched) {
-        let Searched { report, seconds, partial, history, partition } = searched;
-        let sizes = report.sizes.as_ref().map(|seen| Sizes::of(job, system, seen));
-        let finding = |(claim, decision)| Finding::confirm(job, system, claim, decision, &mut self.folder);
-        let findings: Vec<Finding> = report.decisions.iter().enumerate().map(finding).collect();
-        let remarks = coverage::remarks(job, system, &report);
-        let table =
-            report.coverage.as_ref().filter(|_| self.args.coverage).map(|found| coverage::table(job, system, found));
+        let report = &searched.report;
+        let findings = Finding::all(job, system, &report.decisions, &mut self.folder);
         self.status = self.status.max(status_of(&findings));
-        self.junit.add_run(job, &findings, seconds);
+        self.junit.add_run(job, &findings, searched.seconds);
+
+        let sizes = report.search.sizes.as_ref().map(|seen| Sizes::of(job, system, seen));
+        let remarks = coverage::remarks(job, system, report);
+        let table = report
+            .search
+            .coverage
+            .as_ref()
+            .filter(|_| self.args.coverage)
+            .map(|seen| coverage::table(job, system, seen));
+        let described = Described { searched, findings, sizes, remarks, table };
         if self.args.search.json {
-            let is_complete = partial.is_none() && findings.iter().all(|finding| finding.verdict != Verdict::Unknown);
-            let mut run = json::run(job, report.counts, is_complete, seconds);
-            json::add_reductions(&mut run, report.reductions);
-            for partial in partial.iter() {
-                partial.add_to(&mut run);
-            }
-            for sizes in sizes.iter() {
-                sizes.add_to(&mut run);
-            }
-            history.add_to(&mut run);
-            for partition in partition.iter() {
-                partition.add_to(&mut run, &findings);
-            }
-            json::add_findings(&mut run, &findings);
-            json::add_coverage(&mut run, job, remarks.as_deref().unwrap_or_default(), table.as_deref());
-            return self.runs.push(run);
+            self.runs.push(to_json(job, described));
+        } else {
+            self.show(job, system, described);
         }
+    }
+
+    fn show<'s>(&mut self, job: &Job, system: &'s System<'s>, described: Described) {
+        let Described { searched, findings, sizes, remarks, table } = described;
+        let search = &searched.report.search;
         self.summary.begin_run(job);
-        text::show_counts(report.counts, report.reductions, seconds, self.watchdog);
-        if self.args.search.reductions(args::Reduction::Auto).symmetry && partial.is_none() {
-            let obstacle = Symmetry::obstacle(system).filter(|_| !report.reductions.symmetry);
-            for reason in obstacle.iter() {
-                say!("  not reduced by symmetry: {}", crate::console::inert(reason));
-            }
+        text::show_counts(search.counts, search.reductions, searched.seconds, self.watchdog);
+
+        let wants_symmetry = self.args.search.reductions(Reductions::ALL).has(&SYMMETRY) && search.loss.is_none();
+        if wants_symmetry
+            && !search.reductions.has(&SYMMETRY)
+            && let Some(reason) = Symmetry::obstacle(system)
+        {
+            say!("  not reduced by symmetry: {}", crate::console::inert(&reason));
         }
-        history.show();
-        for partition in partition.iter() {
-            partition.show(&findings);
+        searched.history.show();
+        if let Some(ranks) = &search.ranks {
+            partition::show(ranks, &findings);
         }
-        for partial in partial.iter() {
-            partial.show(report.counts);
+        if let Some(loss) = search.loss {
+            lossy::show(loss, search.counts);
         }
-        sizes.iter().for_each(Sizes::show);
+        if let Some(sizes) = sizes {
+            sizes.show();
+        }
+
         text::show_findings(job, system, &findings, self.is_only_run);
-        for table in table.iter() {
-            coverage::show_table(table);
+        if let Some(table) = table {
+            coverage::show_table(&table);
         }
         self.summary.end_run(&findings, remarks);
     }
@@ -103,4 +112,26 @@ impl<'a> Reporter<'a> {
         }
         self.junit.finish().map(|()| self.status)
     }
+}
+
+fn to_json(job: &Job, described: Described) -> json::Object {
+    let Described { searched, findings, sizes, remarks, table } = described;
+    let search = &searched.report.search;
+    let is_complete = search.loss.is_none() && findings.iter().all(|finding| finding.verdict != Verdict::Unknown);
+    let mut run = json::run(job, search.counts, is_complete, searched.seconds);
+
+    json::add_reductions(&mut run, search.reductions);
+    if let Some(loss) = search.loss {
+        lossy::add_to(&mut run, loss);
+    }
+    if let Some(sizes) = sizes {
+        sizes.add_to(&mut run);
+    }
+    searched.history.add_to(&mut run);
+    if let Some(ranks) = &search.ranks {
+        partition::add_to(&mut run, ranks, &findings);
+    }
+    json::add_findings(&mut run, &findings);
+    json::add_coverage(&mut run, job, remarks.as_deref().unwrap_or_default(), table.as_deref());
+    run
 }

@@ -8,7 +8,7 @@ use crate::console::{BAD, FAINT, GOOD, OPEN, STRONG, counted, inert, paint};
 use crate::inputs::{Job, settings_text};
 use indexmap::IndexMap;
 use rendez_compiler::Setting;
-use rendez_runtime::verify::Verdict;
+use rendez_runtime::ledger::Verdict;
 
 const MOST_WARNINGS_SHOWN: usize = 6;
 /// A constant is left out of the heading if its value is longer than this.

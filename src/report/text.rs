@@ -11,9 +11,10 @@ use crate::trace::explain::explain;
 use crate::trace::timeline::Timeline;
 use crate::watchdog::Watchdog;
 use rendez_runtime::bytecode::{ClaimKind, Expected};
+use rendez_runtime::engine::Counts;
+use rendez_runtime::ledger::Verdict;
 use rendez_runtime::model::System;
 use rendez_runtime::reduce::Reductions;
-use rendez_runtime::verify::{Counts, Verdict};
 
 /// A longer chart shows only its end; `replay` shows it all.
 const CHART_ROWS: usize = 80;

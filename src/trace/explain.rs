@@ -12,6 +12,7 @@ use rendez_runtime::bytecode::{Atoms, Automaton, CONTROL, Claim, ClaimKind, Code
 use rendez_runtime::claims::{BEFORE, BROKEN, Letters, Monitor, Observer, Position};
 use rendez_runtime::ledger::{Replayed, Shows, culprit_atoms};
 use rendez_runtime::model::{LocalId, Machine, Path, System};
+use rendez_runtime::space::roomy_layout;
 
 /// Of values, and of a formula's atoms.
 const MOST_LISTED: usize = 12;
@@ -119,7 +120,7 @@ fn values_read<'s>(system: &'s System<'s>, state: &[LocalId], code: &Code) -> Op
 fn atom_histories<'s>(job: &Job, system: &'s System<'s>, path: &Path, claim: usize, atoms: &'s Atoms) -> Vec<Remark> {
     let culprits = system.budget.waived(|| culprit_atoms(system, path, claim));
     let mut letters = Letters::new(system, atoms);
-    let layout = system.roomy_layout();
+    let layout = roomy_layout(system);
     // A letter stands for the truth values of all the atoms at one position of the run.
     let mut word = Vec::new();
     for (&label, state) in path.labels.iter().zip(&path.states) {
@@ -199,7 +200,7 @@ fn observer_values<'s>(
 
 /// The states that the observer can be in after it has read the first `positions` of the run.
 fn observer_states(system: &System, observer: &mut Observer, path: &Path, positions: usize) -> Vec<u32> {
-    let layout = system.roomy_layout();
+    let layout = roomy_layout(system);
     let mut states = vec![BEFORE];
     for (&label, global_state) in path.labels.iter().zip(&path.states).take(positions) {
         let position = Position { label, key: &layout.key(global_state), layout: &layout };

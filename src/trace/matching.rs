@@ -14,9 +14,6 @@ use indexmap::IndexSet;
 use rendez_runtime::model::{FaultId, LabelId, LocalId, Path, START, System};
 use rendez_runtime::space::Stepper;
 
-/// The bytes that a stepper may use for its caches while it follows a single run.
-pub const STEPPER_MEMORY: usize = 64 << 20;
-
 /// How often a loop is followed before it must have closed. An added variable can make it longer.
 const MOST_ROUNDS: usize = 64;
 const MOST_STEPS_LISTED: usize = 15;
@@ -66,7 +63,7 @@ pub fn match_recording<'s>(job: &Job, system: &'s System<'s>, recording: &Record
         job,
         system,
         decoder: LocalDecoder::new(system),
-        stepper: Stepper::plain(system, STEPPER_MEMORY),
+        stepper: Stepper::for_single_runs(system),
         path: Path::default(),
         changed_value: None,
     };

@@ -160,7 +160,7 @@ fn a_damaged_checkpoint_is_refused() {
     refused(&[&whole[..], b"\n"].concat(), "it is damaged");
     refused(b"", "ends too soon");
     refused(b"some other file", "no checkpoint");
-    refused(&[&whole[..8], &[2], &whole[9..]].concat(), "format version 2");
+    refused(&[&whole[..8], &[3], &whole[9..]].concat(), "format version 3");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::diagnostics::span;
 use crate::emit::Emitter;
 use crate::{Diagnostic, did_you_mean, limits};
 use rendez_runtime::bytecode::{
-    self as bytecode, Automaton, CellRange, Constructor, ControlState, Declaration, Mark, Type, TypeId, Types,
+    self as bytecode, Automaton, Constructor, ControlState, Declaration, Mark, Type, TypeId, Types,
 };
 use rendez_syntax::ast::{self, Item, Name, ParamKind, Port};
 
@@ -185,7 +185,7 @@ impl<'a> Checker<'a> {
         for outline in outlines.iter() {
             let ((transition, body), effects) =
                 self.within(outline.scope, super::Role::Action, |checker| checker.transition(outline));
-            automaton.cells.extend(transition.delays.iter().map(|delay| CellRange::up_to(delay.ceiling() + 1)));
+            automaton.timers.extend(&transition.delays);
             automaton.transitions.push(transition);
             bodies.push(body);
             calls.extend(effects.calls);

@@ -6,7 +6,7 @@ use super::paths::{Segment, Selection};
 use super::patterns::Match;
 use super::scopes::Sort;
 use crate::ir::{Action, Expr, Kind};
-use rendez_runtime::bytecode::{Subscription, TICK, Topic, TypeId, Types, sent_from};
+use rendez_runtime::bytecode::{Subscription, TICK_TOPIC, Topic, TypeId, Types, sent_from};
 use rendez_syntax::ast::{self, ExprKind, Name, Span};
 
 /// One way in which a path can name an event. An ip that both sends and receives gives two.
@@ -93,7 +93,8 @@ impl<'a> Checker<'a> {
             if has_arguments {
                 return self.wrong(span, "`tick` carries no values");
             }
-            let topics = Selection { candidates: vec![Some((TICK, Types::BOOLEAN))], position: self.number(0, span) };
+            let topics =
+                Selection { candidates: vec![Some((TICK_TOPIC, Types::BOOLEAN))], position: self.number(0, span) };
             return Some(vec![Source { topics, ty: Types::BOOLEAN, constructor: None }]);
         }
         let (nodes, name, rest) = self.select_nodes(path)?;

@@ -236,12 +236,22 @@ impl<'e, 'a> Emitter<'e, 'a> {
 
     fn bring_into_scope(&mut self, local: LocalId) {
         let ir::Local { name, by_reference, .. } = self.tables.locals[local];
-        self.name_register(if by_reference { "" } else { name }, self.stored_type(local), self.locals[&local]);
+        let name = if by_reference { "" } else { name };
+        let named = self.name_register(name, self.stored_type(local), self.locals[&local]);
+        named.is_reference = by_reference;
     }
 
-    fn name_register(&mut self, name: &str, ty: TypeId, register: Register) {
+    fn name_register(&mut self, name: &str, ty: TypeId, register: Register) -> &mut LocalName {
         let outer = std::mem::replace(&mut self.origin.scope, Outer::Name(self.code.names.len() as u32));
-        self.code.names.push(LocalName { name: name.into(), ty, register: register as Reg, cells: Vec::new(), outer });
+        let register = register as Reg;
+        self.code.names.push_mut(LocalName {
+            name: name.into(),
+            ty,
+            register,
+            is_reference: false,
+            cells: Vec::new(),
+            outer,
+        })
     }
 
     fn reserve(&mut self, cells: usize) -> Register {

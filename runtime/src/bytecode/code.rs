@@ -292,6 +292,8 @@ pub struct LocalName {
     pub name: String,
     pub ty: TypeId,
     pub register: Reg,
+    /// Set for a `var` parameter, which holds the number of the register that it refers to.
+    pub is_reference: bool,
     /// Filled in only where a body can park.
     pub cells: Vec<CellRange>,
     pub outer: Outer,

@@ -39,15 +39,27 @@ pub struct Automaton {
     pub name: String,
     pub span: Span,
     pub code: Code,
-    /// A state is the first registers: the control state, the variables, then the timers.
+    /// The first registers: the control state, then the variables.
     pub cells: Vec<CellRange>,
     pub declared_values: Vec<i64>,
+    /// One for each variant of each delayed transition. Each has a register after the variables, which says only
+    /// whether the timer runs. Code never reads it, and `restart` clears it.
+    pub timers: Vec<Delay>,
     pub state_type: TypeId,
     pub states: Vec<ControlState>,
     pub variables: Vec<Variable>,
     pub ports: Vec<Port>,
     /// Includes the `initialize` parts.
     pub transitions: Vec<Transition>,
+}
+
+impl Automaton {
+    /// The bits that the control state, the variables and the timers' readings need.
+    pub fn bits_at_rest(&self) -> u32 {
+        let of_cells: u32 = self.cells.iter().map(|cell| cell.bits()).sum();
+        let of_timers: u32 = self.timers.iter().map(|delay| delay.packed_range().bits()).sum();
+        of_cells + of_timers
+    }
 }
 
 /// The register that holds an automaton's control state.
@@ -103,7 +115,7 @@ pub enum Fairness {
 /// The priority of a transition without the clause.
 pub const WEAKEST: i64 = i64::MAX;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Delay {
     pub least: i64,
     pub most: Option<i64>,
@@ -113,6 +125,11 @@ impl Delay {
     /// The reading at which the timer stops counting.
     pub fn ceiling(self) -> i64 {
         self.most.unwrap_or(self.least)
+    }
+
+    /// A timer is packed as 0 while it is stopped, and else as its reading plus 1.
+    pub fn packed_range(self) -> CellRange {
+        CellRange::up_to(self.ceiling() + 1)
     }
 }
 
@@ -157,7 +174,7 @@ pub struct Transition {
     pub priorities: Vec<i64>,
     /// One for each variant, or none.
     pub delays: Vec<Delay>,
-    /// The first variant's timer. A timer's cell is 0 while it is stopped, else its reading plus 1.
+    /// The register of the first variant's timer.
     pub timer: Reg,
 }
 
@@ -202,10 +219,10 @@ pub struct Endpoint {
     pub peer: u32,
 }
 
-/// What an event is about: [`TICK`], a sending endpoint, or a transition of an instance.
+/// What an event is about: [`TICK_TOPIC`], a sending endpoint, or a transition of an instance.
 /// A step has at most one event on each topic.
 pub type Topic = u32;
-pub const TICK: Topic = 0;
+pub const TICK_TOPIC: Topic = 0;
 
 pub fn sent_from(endpoint: u32) -> Topic {
     endpoint + 1
@@ -232,7 +249,6 @@ impl Program {
     }
 
     pub fn is_timed(&self) -> bool {
-        let is_delayed = |transition: &Transition| !transition.delays.is_empty();
-        self.modules.iter().any(|module| module.transitions.iter().any(is_delayed))
+        self.modules.iter().any(|module| !module.timers.is_empty())
     }
 }

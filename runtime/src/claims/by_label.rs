@@ -60,8 +60,8 @@ impl<M: Monitor> Monitor for ByLabel<M> {
         self.monitor.earn(marks, into);
     }
 
-    fn anywhere(&mut self) -> Option<Anywhere> {
-        self.monitor.anywhere()
+    fn anywhere(&mut self, has_leaps: bool) -> Option<Anywhere> {
+        self.monitor.anywhere(has_leaps)
     }
 
     fn notes(&self) -> &[bool] {

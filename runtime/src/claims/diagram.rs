@@ -4,14 +4,13 @@
 //! nothing. But its code needs little of what it has read so far. A node is that code paused before it reads
 //! another instance, and pauses with equal registers are one node.
 
-use crate::bytecode::{Atoms, Input, Pc, Unpacker};
+use crate::bytecode::{Atoms, Input, Pc};
 use crate::model::System;
-use crate::space::BATCH;
-use crate::store::{KeyField, Layout};
+use crate::store::{BATCH, KeyField, Layout};
 use crate::vm::{Exit, FUEL, StepEvents, Vm};
 use indexmap::IndexSet;
 
-/// Past these it is no longer small enough to be tables.
+/// Past these it is no longer small enough to be quick.
 const MOST_EDGES: usize = 1 << 18;
 const MOST_CELLS: usize = 1 << 20;
 const MOST_HOPS: usize = 1024;
@@ -98,9 +97,8 @@ impl<'s> Diagram<'s> {
     }
 
     fn show(&mut self, instance: u32, local: u32) {
-        let ranges = &self.system.program.module_of(instance).cells;
-        let mut cells = vec![0; ranges.len()];
-        Unpacker::new(self.system.locals_of(instance).lock().get(local)).take_all(ranges, &mut cells);
+        let mut cells = Vec::new();
+        self.system.locals_of(instance).read_cells(local, &mut cells);
         for input in self.atoms.code.inputs.iter().filter(|input| input.instance == instance) {
             self.vm.show(self.system.types(), input, &cells[input.source as usize..]);
         }

@@ -13,7 +13,7 @@ pub struct EventFilter<'s> {
 }
 
 impl<'s> EventFilter<'s> {
-    pub fn new(system: &'s System<'s>, claims: impl Iterator<Item = usize>) -> Self {
+    pub fn new(system: &'s System<'s>, claims: &[usize]) -> Self {
         let awaited = |claim: usize| match &system.program.claims[claim].kind {
             ClaimKind::Observer(observer) => {
                 let waits = observer.transitions.iter().all(|one| !matches!(one.trigger, Trigger::Spontaneous));
@@ -21,7 +21,7 @@ impl<'s> EventFilter<'s> {
             }
             _ => None,
         };
-        let all = claims.map(awaited).collect::<Option<Vec<_>>>();
+        let all = claims.iter().copied().map(awaited).collect::<Option<Vec<_>>>();
         let topics = all.map(|all| all.into_iter().flatten().map(|wanted| wanted.topic).collect());
         EventFilter { system, topics, is_silent: Vec::new() }
     }

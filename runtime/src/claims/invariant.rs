@@ -3,55 +3,95 @@
 use super::diagram::Diagram;
 use super::letters::Assertion;
 use super::{Monitor, Position};
-use crate::bytecode::Atoms;
-use crate::model::{FaultId, START, System};
-use crate::store::{Layout, each_bit};
+use crate::bytecode::{Atoms, ClaimKind};
+use crate::model::{START, System};
+use crate::store::{BATCH, Layout, each_bit};
 
-/// After so many evaluations, it is time to try a diagram if they are over a fiftieth of the states.
-const PATIENCE: usize = 2000;
+/// A diagram is tried once the invariant was evaluated this often, and for over a fiftieth of the states.
+const EVALUATIONS_BEFORE_A_DIAGRAM: usize = 2000;
+
+enum DiagramUse<'s> {
+    NotYet,
+    InUse(Box<Diagram<'s>>),
+    Never,
+}
 
 pub struct Invariant<'s> {
+    system: &'s System<'s>,
+    atoms: &'s Atoms,
     assertion: Assertion<'s>,
-    diagram: Diagram<'s>,
-    /// `None` until the diagram is tried, and then whether it is still small enough.
-    uses_diagram: Option<bool>,
+    diagram: DiagramUse<'s>,
+    /// The notes that a diagram had reached when it grew too large.
+    earlier_notes: Vec<bool>,
     states: usize,
 }
 
+/// The code of a claim that is such an invariant.
+pub fn state_invariant(kind: &ClaimKind) -> Option<&Atoms> {
+    match kind {
+        ClaimKind::Assertion { atoms, everywhere: true } if atoms.code.subscriptions.is_empty() => Some(atoms),
+        _ => None,
+    }
+}
+
 impl<'s> Invariant<'s> {
-    pub fn new(system: &'s System<'s>, atoms: &'s Atoms, may_use_diagram: bool) -> Self {
+    pub fn new(system: &'s System<'s>, atoms: &'s Atoms) -> Self {
         Invariant {
+            system,
+            atoms,
             assertion: Assertion::new(system, atoms, true),
-            diagram: Diagram::new(system, atoms),
-            uses_diagram: (!may_use_diagram).then_some(false),
+            diagram: DiagramUse::NotYet,
+            earlier_notes: Vec::new(),
             states: 0,
         }
     }
 
-    /// The first of up to 64 keys at which it is broken.
-    pub fn first_fault(&mut self, layout: &Layout, keys: &[u64]) -> Option<(usize, FaultId)> {
+    pub fn without_diagram(self) -> Self {
+        Invariant { diagram: DiagramUse::Never, ..self }
+    }
+
+    #[inline]
+    pub fn is_broken_in(&mut self, layout: &Layout, key: &[u64]) -> bool {
+        self.assertion.fault_at(Position { label: START, key, layout }).is_some()
+    }
+
+    /// The position of the first key of a batch at which it is broken.
+    pub fn first_broken(&mut self, layout: &Layout, keys: &[u64]) -> Option<usize> {
         let count = keys.len() / layout.words;
         self.states += count;
-        if self.assertion.evaluations() > PATIENCE.max(self.states / 50) {
-            self.uses_diagram.get_or_insert(true);
-        }
-        let mut doubts = None;
+        let doubtful = self.ask_diagram(layout, keys).unwrap_or(u64::MAX >> (BATCH - count));
+
         let mut first = None;
-        if self.uses_diagram == Some(true) {
-            doubts = self.diagram.doubts(layout, keys);
-            self.uses_diagram = Some(doubts.is_some());
-        }
-        each_bit(doubts.unwrap_or(u64::MAX >> (64 - count)), |at| {
-            let key = &keys[at * layout.words..][..layout.words];
-            if let Some(fault) = self.assertion.fault_at(Position { label: START, key, layout }) {
-                first.get_or_insert((at, fault));
+        each_bit(doubtful, |position| {
+            if self.is_broken_in(layout, &keys[position * layout.words..][..layout.words]) {
+                first.get_or_insert(position);
             }
         });
         first
     }
 
+    /// A bit for each key at which the diagram cannot vouch for the invariant; `None` without a diagram.
+    fn ask_diagram(&mut self, layout: &Layout, keys: &[u64]) -> Option<u64> {
+        let is_slow = self.assertion.evaluations() > EVALUATIONS_BEFORE_A_DIAGRAM.max(self.states / 50);
+        if is_slow && matches!(self.diagram, DiagramUse::NotYet) {
+            self.diagram = DiagramUse::InUse(Box::new(Diagram::new(self.system, self.atoms)));
+        }
+
+        let DiagramUse::InUse(diagram) = &mut self.diagram else { return None };
+        let doubtful = diagram.doubts(layout, keys);
+        if doubtful.is_none() {
+            self.earlier_notes = std::mem::take(&mut diagram.vm.notes);
+            self.diagram = DiagramUse::Never;
+        }
+        doubtful
+    }
+
     /// Which of its notes were reached: the union of these.
     pub fn notes(&self) -> [&[bool]; 2] {
-        [self.assertion.notes(), &self.diagram.vm.notes]
+        let of_diagram = match &self.diagram {
+            DiagramUse::InUse(diagram) => &diagram.vm.notes,
+            _ => &self.earlier_notes,
+        };
+        [self.assertion.notes(), of_diagram]
     }
 }

@@ -203,11 +203,11 @@ impl Monitor for Tableau<'_> {
         }
     }
 
-    fn anywhere(&mut self) -> Option<Anywhere> {
+    fn anywhere(&mut self, has_leaps: bool) -> Option<Anywhere> {
         let goals = self.eventual_goals()?;
         // A formula that counts positions must be tried afresh from each tick of a leap. The state that does
         // so may lie on no cycle, or a run could drop its obligations in every round.
-        let restarts = self.system.plan.used().leap && self.counts_positions();
+        let restarts = has_leaps && self.counts_positions();
         let recur = !restarts && goals.iter().all(|&goal| matches!(self.subformula(goal), Nnf::Always(_)));
         let (any_goal, _) = self.formula.subformulas.insert_full(Nnf::Or(goals.clone()));
         let any_goal = any_goal as NnfId;

@@ -1,4 +1,4 @@
-//! Claims as monitors: automata that read a run one position at a time.
+//! Claims as monitors: automata that read a run one position at a time, and never ask what could happen next.
 
 mod by_label;
 mod cache;
@@ -10,17 +10,23 @@ mod ltl;
 mod negation;
 mod observer;
 mod projection;
+mod safety;
+mod stopwatch;
+mod tuples;
 mod unfolding;
 
 pub use event_filter::EventFilter;
-pub use invariant::Invariant;
-pub use letters::{Assertion, Letters, Truth};
+pub use invariant::{Invariant, state_invariant};
+pub use letters::Letters;
 pub use observer::Observer;
-pub use projection::Projection;
+pub use safety::{JointMove, SafetyMonitors, Watched};
+pub use stopwatch::Stopwatch;
+pub use tuples::{DONE, MonitorTuples};
 
-use crate::bytecode::{Atoms, ClaimKind, Formula, Mark, Temporal};
+use crate::bytecode::{Atoms, Claim, ClaimKind, Formula, Mark, Temporal};
 use crate::model::{FaultId, LabelId, System};
 use crate::store::Layout;
+use letters::Assertion;
 use ltl::Tableau;
 use observer::CycleObserver;
 
@@ -74,7 +80,8 @@ pub trait Monitor: Send {
         into[0] |= u64::from(marks);
     }
 
-    fn anywhere(&mut self) -> Option<Anywhere> {
+    /// `has_leaps` says whether one step may stand for several ticks.
+    fn anywhere(&mut self, _has_leaps: bool) -> Option<Anywhere> {
         None
     }
 
@@ -96,9 +103,24 @@ pub fn needs_cycles(kind: &ClaimKind) -> bool {
     }
 }
 
-/// A monitor for the runs that refute a claim or, if `proves`, that witness a CTL formula.
-/// For CTL it checks as much of the formula as one run can show.
-pub fn monitor<'s>(system: &'s System<'s>, claim: usize, proves: bool) -> Option<Box<dyn Monitor + 's>> {
+/// Whether one finite run can break the claim in a way that a [`SafetyMonitors`] or a state's diagnosis shows.
+pub fn has_safety_part(kind: &ClaimKind) -> bool {
+    !matches!(kind, ClaimKind::Linear(_) | ClaimKind::Branching(_) | ClaimKind::Measure(_))
+}
+
+/// Whether a search of the reachable states is all that it takes to prove the claim.
+pub fn is_safety(kind: &ClaimKind) -> bool {
+    has_safety_part(kind) && !needs_cycles(kind)
+}
+
+pub fn is_observer(kind: &ClaimKind) -> bool {
+    matches!(kind, ClaimKind::Observer(_))
+}
+
+/// A monitor for the runs that break a claim. For CTL it checks as much of the formula as one run can show.
+///
+/// The built-in claims and the measures have none.
+pub fn monitor<'s>(system: &'s System<'s>, claim: usize) -> Option<Box<dyn Monitor + 's>> {
     let span = system.program.claims[claim].span;
     Some(match &system.program.claims[claim].kind {
         ClaimKind::Assertion { atoms, everywhere } => Box::new(Assertion::new(system, atoms, *everywhere)),
@@ -115,10 +137,16 @@ pub fn monitor<'s>(system: &'s System<'s>, claim: usize, proves: bool) -> Option
             }
         }
         ClaimKind::Branching(temporal) => {
-            Box::new(Tableau::new(system, temporal, negation::along_one_run(temporal, proves), span))
+            Box::new(Tableau::new(system, temporal, negation::along_one_run(temporal, false), span))
         }
-        _ => return None,
+        ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal | ClaimKind::Measure(_) => return None,
     })
+}
+
+/// A monitor for the runs that show a CTL formula to hold, as far as one run can.
+pub fn witness_monitor<'s>(system: &'s System<'s>, claim: usize) -> Option<Box<dyn Monitor + 's>> {
+    let Claim { kind: ClaimKind::Branching(temporal), span, .. } = &system.program.claims[claim] else { return None };
+    Some(Box::new(Tableau::new(system, temporal, negation::along_one_run(temporal, true), *span)))
 }
 
 /// A monitor for the runs that refute a variant of an LTL claim: other formulas over the same atoms.

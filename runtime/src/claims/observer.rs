@@ -2,16 +2,26 @@
 
 use super::projection::Projection;
 use super::{BEFORE, BROKEN, EdgeLists, Monitor, MonitorEdge, Position};
-use crate::bytecode::{Automaton, CONTROL, Mark, Span, Trigger, WEAKEST};
-use crate::model::{LocalId, Machine, System};
+use crate::bytecode::{Automaton, ControlState, Mark, Span, Trigger};
+use crate::model::{Effect, LocalId, Machine, Strengths, System, Variant};
 use crate::vm::{Fault, StepEvents};
 
-/// Follows an observer, and is broken where that errs. Its marks say what kind of state it has entered.
+/// Follows an observer, and is broken where that errs.
 pub struct Observer<'s> {
     system: &'s System<'s>,
     machine: Machine<'s>,
+    strengths: Strengths<'s>,
     projection: Projection<'s>,
     lists: EdgeLists,
+}
+
+/// What one position has done to an observer so far.
+#[derive(Default)]
+struct Reaction {
+    /// The states in which it goes on.
+    alive: Vec<LocalId>,
+    /// One edge for each way in which it errs.
+    broken: Vec<MonitorEdge>,
 }
 
 impl<'s> Observer<'s> {
@@ -20,107 +30,134 @@ impl<'s> Observer<'s> {
         Observer {
             system,
             machine,
+            strengths: Strengths::new(automaton),
             projection: Projection::new(system, [&automaton.code]),
             lists: EdgeLists::default(),
         }
     }
 
-    fn mark(&mut self, local: LocalId) -> Option<Mark> {
-        self.machine.load(local);
-        self.machine.automaton.states[self.machine.cells[CONTROL] as usize].mark
+    fn control_state(&self, local: LocalId) -> &'s ControlState {
+        &self.machine.automaton.states[self.machine.states.control(local)]
     }
 
-    /// Sorts the observer's next state into those that go on and those that break the claim.
+    fn broken_by(&self, fault: Fault) -> MonitorEdge {
+        MonitorEdge::broken(self.system.number_fault(fault))
+    }
+
+    /// Follows a transition to its end. `span` and `names` are those of the transition, for a message.
     fn enter(
-        &mut self,
-        next: Result<LocalId, Box<Fault>>,
-        by: (Span, Vec<(String, String)>),
-        alive: &mut Vec<LocalId>,
-        moves: &mut Vec<MonitorEdge>,
+        &self,
+        effect: Result<Effect, Box<Fault>>,
+        span: Span,
+        names: &[(String, String)],
+        reaction: &mut Reaction,
     ) {
-        let fault = match next.map(|local| (local, self.mark(local))) {
-            Ok((_, Some(Mark::Cut))) => return,
-            Ok((_, Some(Mark::Error))) => {
-                let state = &self.machine.automaton.states[self.machine.cells[CONTROL] as usize];
-                Fault {
-                    locals: by.1,
-                    ..Fault::new(format!("the observer enters its error state `{}`", state.name), by.0)
-                }
-            }
-            Ok((local, _)) => return alive.push(local),
-            Err(fault) => *fault,
+        // An observer has no timers, so its locations are its local states.
+        let local = match effect {
+            Ok(effect) => effect.location,
+            Err(fault) => return reaction.broken.push(self.broken_by(*fault)),
         };
-        moves.push(MonitorEdge::broken(self.system.number_fault(fault)));
+
+        let state = self.control_state(local);
+        match state.mark {
+            Some(Mark::Cut) => {}
+            Some(Mark::Error) => {
+                let message = format!("the observer enters its error state `{}`", state.name);
+                reaction.broken.push(self.broken_by(Fault { message, span, locals: names.to_vec() }));
+            }
+            _ => reaction.alive.push(local),
+        }
     }
 
-    /// Lets the observer take one transition for the step's current event, or one without `when`.
-    fn react(&mut self, local: LocalId, step: StepEvents, alive: &mut Vec<LocalId>, moves: &mut Vec<MonitorEdge>) {
-        let automaton = self.machine.automaton;
-        let mut enabled = Vec::new();
+    /// The transitions of the loaded state for the step's current event or, if there is none, those without `when`.
+    fn enabled(&mut self, step: StepEvents, reaction: &mut Reaction) -> Vec<Variant> {
         let listens = |trigger: &Trigger| match trigger {
             Trigger::Event => step.current.is_some(),
-            _ => matches!(trigger, Trigger::Spontaneous) && step.current.is_none(),
+            Trigger::Spontaneous => step.current.is_none(),
+            _ => false,
         };
-        self.machine.load(local);
+
+        let mut enabled = Vec::new();
         for otherwise in [false, true] {
             for variant in self.machine.candidates(listens) {
-                let transition = &automaton.transitions[variant.transition as usize];
-                match (transition.otherwise == otherwise).then(|| self.machine.guard(variant, step)) {
-                    Some(Ok(true)) => enabled.push((transition.priority(variant.variant), variant)),
-                    Some(Err(fault)) => moves.push(MonitorEdge::broken(self.system.number_fault(*fault))),
-                    _ => {}
+                if self.machine.transition(variant).otherwise != otherwise {
+                    continue;
+                }
+                match self.machine.guard(variant, step) {
+                    Ok(true) => enabled.push(variant),
+                    Ok(false) => {}
+                    Err(fault) => reaction.broken.push(self.broken_by(*fault)),
                 }
             }
             if !enabled.is_empty() {
                 break;
             }
         }
+
+        self.strengths.drop_outranked(&mut enabled, |&variant| variant);
+        enabled
+    }
+
+    /// Lets the observer take one transition, in each way that it can. It stays where it is if it has none.
+    fn react(&mut self, local: LocalId, step: StepEvents, reaction: &mut Reaction) {
+        self.machine.load(local);
+        let enabled = self.enabled(step, reaction);
         if enabled.is_empty() {
-            alive.push(local);
+            reaction.alive.push(local);
         }
-        let strongest = enabled.iter().map(|one| one.0).min().unwrap_or(WEAKEST);
-        for (_, variant) in enabled.into_iter().filter(|one| one.0 == strongest) {
-            let transition = &automaton.transitions[variant.transition as usize];
-            let mut taken = Vec::new();
-            self.machine.load(local);
-            // Again, for the names that it binds.
+
+        for variant in enabled {
+            let transition = self.machine.transition(variant);
+            // The guard has held. It runs again for the names that it binds.
             let _ = self.machine.guard(variant, step);
-            let names = self.machine.vm.locals(&automaton.code, self.system.types(), transition.body);
-            self.machine.fire(variant, false, step, &mut taken);
-            for one in taken {
-                self.enter(one.next, (transition.span, names.clone()), alive, moves);
+            let names = self.machine.vm.locals(&self.machine.automaton.code, self.system.types(), transition.body);
+
+            let mut moves = Vec::new();
+            self.machine.fire(variant, step, &mut moves);
+            for one in moves {
+                self.enter(one.effect, transition.span, &names, reaction);
             }
         }
     }
 
+    fn start(&mut self, reaction: &mut Reaction) {
+        let span = self.machine.automaton.span;
+        let starts = self.machine.starts(StepEvents::default());
+        if starts.is_empty() {
+            reaction.broken.push(self.broken_by(Fault::new("the observer has no first state", span)));
+        }
+        for start in starts {
+            self.enter(start, span, &[], reaction);
+        }
+    }
+
+    /// Works out the edges for the position that the projection has just failed to recall.
     #[cold]
     fn follow(&mut self, state: u32) -> u32 {
         let events = self.projection.load(&mut self.machine.vm).to_vec();
-        let mut alive = Vec::new();
-        let mut moves = Vec::new();
+        let mut reaction = Reaction::default();
         if state == BEFORE {
-            let span = self.machine.automaton.span;
-            let starts = self.machine.starts(StepEvents::default());
-            if starts.is_empty() {
-                moves.push(MonitorEdge::broken(
-                    self.system.number_fault(Fault::new("the observer has no first state", span)),
-                ));
-            }
-            for start in starts {
-                self.enter(start, (span, Vec::new()), &mut alive, &mut moves);
-            }
+            self.start(&mut reaction);
         } else {
-            alive.push(state);
+            reaction.alive.push(state);
         }
-        for current in (0..self.projection.repeats()).flat_map(|_| events.iter().map(Some).chain([None])) {
-            alive.sort_unstable();
-            alive.dedup();
-            for local in std::mem::take(&mut alive) {
-                self.react(local, StepEvents { events: &events, current }, &mut alive, &mut moves);
+
+        for _ in 0..self.projection.repeats() {
+            for current in events.iter().map(Some).chain([None]) {
+                let mut before = std::mem::take(&mut reaction.alive);
+                before.sort_unstable();
+                before.dedup();
+                for local in before {
+                    self.react(local, StepEvents { events: &events, current }, &mut reaction);
+                }
             }
         }
-        moves.extend(alive.into_iter().map(|state| MonitorEdge { state, marks: 0 }));
-        let list = self.lists.number(moves);
+
+        let mut edges = reaction.broken;
+        for state in reaction.alive {
+            edges.push(MonitorEdge { state, marks: 0 });
+        }
+        let list = self.lists.number(edges);
         self.projection.remember(list)
     }
 
@@ -172,7 +209,7 @@ impl Monitor for CycleObserver<'_> {
                     free.push(one);
                     continue;
                 }
-                let mark = self.observer.mark(one.state);
+                let mark = self.observer.control_state(one.state).mark;
                 if mark == Some(Mark::Pending) {
                     guessed.push(MonitorEdge { state: one.state * 2 + 1, marks: 1 });
                 }

@@ -2,9 +2,9 @@
 
 use super::Position;
 use super::cache::Cache;
-use crate::bytecode::{Code, Input, Topic, Unpacker};
+use crate::bytecode::{Code, Input, Topic};
 use crate::model::{LabelId, LocalId, System, ticks_in};
-use crate::store::{Interner, KeyField, Layout};
+use crate::store::{Interner, KeyField, Layout, grown_to};
 use crate::vm::{Event, Vm};
 use indexmap::IndexSet;
 
@@ -159,17 +159,15 @@ impl<'s> Projection<'s> {
 impl Window {
     #[cold]
     fn look(&mut self, system: &System, local: LocalId, cells: &mut Vec<i64>) -> u32 {
-        let ranges = &system.program.module_of(self.instance).cells;
-        cells.resize(ranges.len(), 0);
-        Unpacker::new(system.locals_of(self.instance).lock().get(local)).take_all(ranges, cells);
+        system.locals_of(self.instance).read_cells(local, cells);
+        let all = cells.len();
         for input in &self.inputs {
-            cells.extend_from_within(
-                input.source as usize..input.source as usize + system.types().cells(input.source_type),
-            );
+            let first = input.source as usize;
+            cells.extend_from_within(first..first + system.types().cells(input.source_type));
         }
-        let seen = self.seen.intern(bytemuck::cast_slice(&cells[ranges.len()..]));
-        self.by_local.resize(self.by_local.len().max(local as usize + 1), 0);
-        self.by_local[local as usize] = seen + 1;
+
+        let seen = self.seen.intern(bytemuck::cast_slice(&cells[all..]));
+        *grown_to(&mut self.by_local, local as usize) = seen + 1;
         seen
     }
 }

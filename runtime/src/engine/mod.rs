@@ -1,53 +1,78 @@
-//! The searches. They see states only through the stepper, and claims only through monitors.
+//! Engines: the ways to search a system. Each works in slices, and tells a [`Ledger`] what it finds.
 
 mod explicit;
+mod options;
+mod summary;
 
-pub use explicit::{
-    BreadthFirst, FIRST_PAUSE, Loss, Rank, RankLoad, Readings, Reverse, Stopwatch, Swarm, Transport, check_ctl, hunt,
-    is_provable_in_parts, measure, sample, survey_in_parts, verify_in_parts,
-};
+pub use explicit::{ExactEngine, Loss, RankLoad, SavedSearch, Swarm, Transport, UnfinishedWork};
+pub use options::{Options, Strategy};
+pub use summary::{Counts, SearchSummary};
 
-use crate::model::{FaultId, Path, System};
-use crate::reduce::Reductions;
-use crate::space::Stepper;
-use crate::verify::Strategy;
+use crate::bytecode::ClaimKind;
+use crate::ledger::{Ledger, Support};
+use crate::model::System;
+use explicit::{LossyEngine, PartitionedEngine};
 
-/// A run that shows something about a claim.
-#[derive(Clone, Debug, Default)]
-pub struct Evidence {
-    pub path: Path,
-    /// Why the claim is broken at the last position, if a monitor says so.
-    pub fault: Option<FaultId>,
+/// Every engine, with what it needs besides the [`Options`].
+#[derive(Clone, Copy)]
+pub enum Method<'t> {
+    /// Stores every state, and decides every kind of claim.
+    Exact,
+    /// Looks for faults in bounded memory, and proves nothing.
+    Lossy(Swarm),
+    /// One rank's share of a search for safety. All ranks must run it, with the same program and options.
+    Partitioned(&'t dyn Transport),
 }
 
-#[derive(Clone, Copy, Debug)]
-pub struct Options {
-    pub threads: usize,
-    pub keep_going: bool,
-    /// Whether a CTL formula that holds should give a run that shows it.
-    pub witnesses: bool,
-    pub strategy: Strategy,
-    /// Unset, the flat tables are not used and next to nothing is remembered: the plain twin, for tests.
-    pub memoise: bool,
-    pub reductions: Reductions,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Options {
-            threads: 1,
-            keep_going: false,
-            witnesses: false,
-            strategy: Strategy::Auto,
-            memoise: true,
-            reductions: Default::default(),
+impl<'t> Method<'t> {
+    pub fn engine(self, system: &'t System<'t>, options: &Options, task: Task) -> Box<dyn Engine + 't> {
+        match self {
+            Method::Exact => Box::new(ExactEngine::new(system, options, task)),
+            Method::Lossy(swarm) => Box::new(LossyEngine::new(system, options, task, swarm)),
+            Method::Partitioned(transport) => Box::new(PartitionedEngine::new(system, options, task, transport)),
         }
     }
 }
 
-impl Options {
-    pub fn stepper<'s>(&self, system: &'s System<'s>) -> Stepper<'s> {
-        let bytes = (system.budget.memory / 6).min(4 << 30) / self.threads;
-        if self.memoise { Stepper::new(system, bytes) } else { Stepper::plain(system, 0) }
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    /// Decide the claims that are open in the ledger.
+    Verify,
+    /// Count the system's own graph.
+    Explore,
+}
+
+/// About how many more states a slice may store. An engine ends the piece of work that it has begun.
+#[derive(Clone, Copy, Debug)]
+pub struct Quota {
+    pub states: usize,
+}
+
+impl Quota {
+    pub const LEAST: Self = Quota { states: 0 };
+    pub const UNLIMITED: Self = Quota { states: usize::MAX };
+}
+
+/// How a slice ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Paused,
+    /// A budget has ended a search, which can still be saved. The next slice drops it, and tries what is left.
+    CutShort,
+    Finished,
+}
+
+pub trait Engine {
+    fn supports(&self, claim: &ClaimKind) -> Support;
+
+    /// Does one slice of the work.
+    fn advance(&mut self, quota: Quota, ledger: &Ledger) -> Progress;
+
+    /// What its searches have come to so far.
+    fn summary(&self) -> &SearchSummary;
+
+    /// What it would take to go on from here in another process; `None` if that cannot be done now.
+    fn unfinished_work(&self) -> Option<UnfinishedWork<'_>> {
+        None
     }
 }

@@ -1,30 +1,29 @@
 //! Decides a claim that has a monitor: looks for a fair run that the monitor accepts, and stops at the first.
 
-use super::components::{Components, FairGraph, Found};
+use super::Evidence;
+use super::components::{Components, Edge, FairGraph, Found};
 use super::lasso::{self, Lasso};
 use super::product::{OnTheFlyProduct, Product, StoredProduct};
 use super::stored::StoredGraph;
 use crate::budget::{Budget, Stop};
 use crate::claims::{Anywhere, BEFORE, BROKEN, Monitor};
-use crate::engine::Evidence;
 use crate::model::{Path, System};
-use crate::space::{BATCH, Stepper};
-use crate::store::Layout;
+use crate::space::StateSpace;
+use crate::store::{BATCH, Layout};
 use std::ops::ControlFlow::{Break, Continue};
 
 /// How many nodes around the first states are searched for a shorter run than the one that was found.
 const BALL: usize = 300_000;
 
-fn finds_witness(
+/// Whether a search from the roots meets a broken claim, or a fair cycle that the monitor accepts.
+pub fn finds_witness(
     components: &mut Components,
-    space: &mut impl FairGraph,
+    graph: &mut impl FairGraph,
     roots: impl IntoIterator<Item = u32>,
 ) -> Result<bool, Stop> {
+    let mut stop_at_a_witness = |found: Found| if let Found::Witness = found { Break(()) } else { Continue(()) };
     for root in roots {
-        if components
-            .search(space, root, &mut |found| if let Found::Witness = found { Break(()) } else { Continue(()) })?
-            .is_break()
-        {
+        if components.search(graph, root, &mut stop_at_a_witness)?.is_break() {
             return Ok(true);
         }
     }
@@ -39,15 +38,29 @@ fn from_the_start(product: &mut impl Product, quota: usize, budget: &Budget) -> 
     if !finds_witness(&mut components, product, first.iter().map(|edge| edge.target))? {
         return Ok(None);
     }
-    let trail = components.live().to_vec();
-    drop(components);
-    // A violation that is known is reported even if the budget ends now, only less briefly.
-    let lasso = lasso::find(product, &first, BALL, &trail, budget)
-        .or_else(|_| budget.waived(|| lasso::find(product, &first, 0, &trail, budget)))?;
-    evidence(product, lasso.expect("the trail of a search holds its witness")).map(Some)
+    shortened_witness(product, components, &first, BALL, budget).map(Some)
 }
 
-pub fn evidence(product: &mut impl Product, Lasso { stem, cycle }: Lasso) -> Result<Evidence, Stop> {
+/// After `components` has found a witness: a short run to one, from among the `ball` nodes nearest to the start.
+pub fn shortened_witness(
+    product: &mut impl Product,
+    components: Components,
+    first: &[Edge],
+    ball: usize,
+    budget: &Budget,
+) -> Result<Evidence, Stop> {
+    let trail = components.live().to_vec();
+    drop(components);
+    let short = lasso::find(product, first, ball, &trail, budget);
+
+    // A violation that is known is reported even if the budget ends now, only less briefly.
+    budget.waived(|| {
+        let lasso = short.or_else(|_| lasso::find(product, first, 0, &trail, budget))?;
+        evidence(product, lasso.expect("the trail of a search holds its witness"))
+    })
+}
+
+fn evidence(product: &mut impl Product, Lasso { stem, cycle }: Lasso) -> Result<Evidence, Stop> {
     let mut path = Path { cycle: (!cycle.is_empty()).then_some(stem.len() - 1), ..Path::default() };
     let mut source = None;
     let mut fault = None;
@@ -63,32 +76,49 @@ pub fn evidence(product: &mut impl Product, Lasso { stem, cycle }: Lasso) -> Res
     Ok(Evidence { path, fault })
 }
 
-/// Searches without storing edges. Gives a run that breaks the claim, and how many states were stored.
-///
-/// Given all `reachable` states, a claim of the form `always(…)` is searched only where it could be going
-/// wrong; finding those places was the shared safety search's work.
+/// What a search that stores no edges knows beforehand, and how far it may go.
+#[derive(Clone, Copy)]
+pub struct OnTheFly<'k> {
+    /// Its own keys start out as wide as this.
+    pub layout: &'k Layout,
+    /// All reachable states, in that layout. A claim of the form `always(…)` is then searched only where it could
+    /// be going wrong.
+    pub reachable: Option<&'k [u64]>,
+    /// It gives up after so many states.
+    pub quota: usize,
+}
+
+pub struct CycleSearch {
+    /// A run that breaks the claim, if the search came to an end.
+    pub found: Result<Option<Evidence>, Stop>,
+    pub states: usize,
+}
+
 pub fn on_the_fly<'s>(
     system: &'s System<'s>,
-    stepper: &mut Stepper<'s>,
+    space: &mut dyn StateSpace,
     monitor: &mut dyn Monitor,
-    (layout, reachable): (&Layout, Option<&[u64]>),
-    quota: usize,
-) -> (Result<Option<Evidence>, Stop>, usize) {
-    let anywhere = monitor.anywhere();
-    let mut product = match OnTheFlyProduct::new(system, stepper, monitor, layout) {
+    given: OnTheFly,
+) -> CycleSearch {
+    let anywhere = monitor.anywhere(space.has_leaps());
+    let mut product = match OnTheFlyProduct::new(system, space, monitor, given.layout) {
         Ok(product) => product,
-        Err(stop) => return (Err(stop), 0),
+        Err(stop) => return CycleSearch { found: Err(stop), states: 0 },
     };
+
     let mut seeded = 0;
-    let mut search = || {
-        if let Some((reachable, anywhere)) = reachable.zip(anywhere.as_ref())
-            && !fails_anywhere(&mut product, (reachable, layout), anywhere, &mut seeded, system.budget)?
-        {
-            return Ok(None);
+    let may_fail = match (given.reachable, &anywhere) {
+        (Some(reachable), Some(anywhere)) => {
+            fails_anywhere(&mut product, (reachable, given.layout), anywhere, &mut seeded, system.budget)
         }
-        from_the_start(&mut product, quota, system.budget)
+        _ => Ok(true),
     };
-    (search(), product.states.count().max(seeded))
+    let found = match may_fail {
+        Ok(true) => from_the_start(&mut product, given.quota, system.budget),
+        Ok(false) => Ok(None),
+        Err(stop) => Err(stop),
+    };
+    CycleSearch { found, states: product.states.count().max(seeded) }
 }
 
 /// Searches from every reachable state, and counts in `seeded` the nodes that this starts from.
@@ -124,22 +154,50 @@ fn fails_anywhere(
     finds_witness(&mut components, product, roots.iter().map(|edge| edge.target))
 }
 
+/// Searches a graph that has all the states and edges of a state space.
 pub fn on_graph<'s>(
     system: &'s System<'s>,
     graph: &StoredGraph,
     monitor: &mut dyn Monitor,
-    is_whole: bool,
 ) -> Result<Option<Evidence>, Stop> {
-    let anywhere = monitor.anywhere().filter(|_| is_whole);
+    let anywhere = monitor.anywhere(graph.has_leaps);
     let mut product = StoredProduct::new(system, graph, monitor);
-    if let Some(Anywhere { first, states, .. }) = anywhere {
-        let mut components = Components::new(system.budget);
-        let mut edges = product.first_edges(first)?;
-        let mut seeds = states.iter().flat_map(|&state| (0..graph.nodes() as u32).rev().map(move |node| (state, node)));
-        while !finds_witness(&mut components, &mut product, edges.drain(..).map(|edge| edge.target))? {
-            let Some((state, node)) = seeds.next() else { return Ok(None) };
-            product.follow_steps(graph.edges(node), state, &mut edges)?;
-        }
+    if let Some(anywhere) = anywhere
+        && !fails_anywhere_on_graph(&mut product, graph, &anywhere, system.budget)?
+    {
+        return Ok(None);
     }
     from_the_start(&mut product, usize::MAX, system.budget)
+}
+
+fn fails_anywhere_on_graph(
+    product: &mut StoredProduct,
+    graph: &StoredGraph,
+    anywhere: &Anywhere,
+    budget: &Budget,
+) -> Result<bool, Stop> {
+    let mut components = Components::new(budget);
+    let mut edges = product.first_edges(anywhere.first)?;
+    if finds_witness(&mut components, product, edges.drain(..).map(|edge| edge.target))? {
+        return Ok(true);
+    }
+
+    for &state in &anywhere.states {
+        for node in (0..graph.nodes() as u32).rev() {
+            product.follow_steps(graph.edges(node), state, &mut edges)?;
+            if finds_witness(&mut components, product, edges.drain(..).map(|edge| edge.target))? {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+/// Whether the monitor accepts the one run that [`StoredGraph::of_path`] has made a graph of.
+pub fn on_run<'s>(
+    system: &'s System<'s>,
+    run: &StoredGraph,
+    monitor: &mut dyn Monitor,
+) -> Result<Option<Evidence>, Stop> {
+    from_the_start(&mut StoredProduct::new(system, run, monitor), usize::MAX, system.budget)
 }

@@ -1,14 +1,26 @@
-//! graph
+//! Graph algorithms over a state space: numbering it, storing it, and finding fair cycles in its product with a claim.
 
 mod components;
 pub mod cycles;
 mod fairness;
 pub mod lasso;
+mod numbered;
 mod product;
 mod stored;
 
 pub use components::{Components, Edge, FairGraph, Found};
-pub use cycles::evidence;
+pub use cycles::OnTheFly;
 pub use fairness::FairnessConditions;
+pub use numbered::{Chunk, ExpandedNode, NumberedSearch};
 pub use product::{OnTheFlyProduct, Product};
 pub use stored::StoredGraph;
+
+use crate::model::{FaultId, Path};
+
+/// A run that a graph algorithm has found.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub path: Path,
+    /// Why the claim is broken at the last position, if a monitor says so.
+    pub fault: Option<FaultId>,
+}

@@ -1,12 +1,14 @@
 //! The whole state graph with its edges, for CTL and measures, and for many cycle claims to share.
 
+use super::numbered::{Chunk, NumberedSearch};
 use crate::budget::Stop;
 use crate::claims::Position;
 use crate::model::{LabelId, Path, START, System};
-use crate::space::{Halt, Stepper, Successors};
-use crate::store::{Layout, Numbered};
+use crate::space::{StateSpace, Stepper, roomy_layout};
+use crate::store::Layout;
+use hashbrown::HashMap;
+use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::atomic::Ordering::Relaxed;
 
 /// The target of a step that is possible but not followed. It still counts for fairness.
 pub const NOWHERE: u32 = u32::MAX;
@@ -19,54 +21,47 @@ pub struct StoredGraph {
     starts: Vec<u32>,
     pub targets: Vec<u32>,
     pub labels: Vec<LabelId>,
+    /// Whether one edge may stand for several ticks.
+    pub has_leaps: bool,
 }
 
 impl StoredGraph {
     /// `expected` is a guess at the number of states.
-    pub fn build(system: &System, stepper: &mut Stepper, expected: usize) -> Result<Self, Stop> {
-        let budget = system.budget;
-        let (layout, first_keys) = system.starts()?;
-        let mut states = Numbered::new(layout)?;
-        let mut targets = Vec::new();
-        let mut out = Successors::default();
-        states.reserve(expected, budget)?;
-        states.number_all(&first_keys, &mut targets, budget)?;
+    pub fn build(system: &System, space: &mut dyn StateSpace, expected: usize) -> Result<Self, Stop> {
+        let has_leaps = space.has_leaps();
+        let mut search = NumberedSearch::from_first_states(system, space)?;
+        search.states.reserve(expected, system.budget)?;
+        let mut targets = search.roots.clone();
         let mut labels = vec![START; targets.len()];
         let mut starts = vec![targets.len() as u32];
-        let mut ends = Vec::new();
-        while starts.len() <= states.count() {
-            budget.check()?;
-            let mut nodes = starts.len() - 1..states.count().min(starts.len() + 255);
-            out.len = 0;
-            ends.clear();
-            let expanded = nodes.try_for_each(|node| {
-                stepper.expand(&states.layout, states.key(node as u32), &mut out)?;
-                ends.push(u32::try_from(targets.len() + out.len).map_err(|_| Stop::Memory)?);
-                Ok(())
-            });
-            match expanded {
-                Err(Halt::Narrow) => states.repack(system.widen(&states.layout, 1, true), budget)?,
-                Err(Halt::Stop(stop)) => return Err(stop),
-                Ok(()) => {
-                    targets.try_reserve(out.len)?;
-                    labels.try_reserve(out.len)?;
-                    starts.try_reserve(ends.len())?;
-                    states.number_all(&out.keys[..out.len * states.layout.words], &mut targets, budget)?;
-                    labels.extend_from_slice(&out.labels[..out.len]);
-                    starts.extend(&ends);
-                }
-            }
-            budget.states.store(states.count() as u64, Relaxed);
+
+        let mut chunk = Chunk::default();
+        while !search.is_complete() {
+            search.expand_next(&mut chunk)?;
+            u32::try_from(targets.len() + chunk.targets.len()).map_err(|_| Stop::Memory)?;
+            starts.try_reserve(chunk.ends.len())?;
+            targets.try_reserve(chunk.targets.len())?;
+            labels.try_reserve(chunk.labels.len())?;
+
+            starts.extend(chunk.ends.iter().map(|end| (targets.len() + end) as u32));
+            targets.extend_from_slice(&chunk.targets);
+            labels.extend_from_slice(&chunk.labels);
         }
-        Ok(StoredGraph { layout: states.layout, keys: states.keys, starts, targets, labels })
+        Ok(StoredGraph { layout: search.states.layout, keys: search.states.keys, starts, targets, labels, has_leaps })
     }
 
     /// The graph of one run, with a node for each position.
     pub fn of_path(system: &System, path: &Path) -> Result<Self, Stop> {
-        let layout = system.roomy_layout();
-        let mut stepper = Stepper::plain(system, 64 << 20);
-        let mut graph =
-            StoredGraph { keys: Vec::new(), starts: vec![1], targets: vec![0], labels: vec![START], layout };
+        let layout = roomy_layout(system);
+        let mut stepper = Stepper::for_single_runs(system);
+        let mut graph = StoredGraph {
+            keys: Vec::new(),
+            starts: vec![1],
+            targets: vec![0],
+            labels: vec![START],
+            layout,
+            has_leaps: false,
+        };
         for (position, state) in path.states.iter().enumerate() {
             graph.keys.extend(graph.layout.key(state));
             if let Some(&label) = path.labels.get(position + 1) {
@@ -123,17 +118,22 @@ impl StoredGraph {
         keep: impl Fn(usize) -> bool,
         goal: impl Fn(usize) -> bool,
     ) -> Option<Vec<usize>> {
-        let mut reached_by = hashbrown::HashMap::<u32, (Option<u32>, usize)>::new();
-        let mut queue = std::collections::VecDeque::from([(None, first)]);
+        // By node: the node before it, unless it was reached by one of `first`, and the edge from there.
+        let mut reached_by = HashMap::<u32, (Option<u32>, usize)>::new();
+        let mut queue = VecDeque::from([(None, first)]);
         while let Some((source, edges)) = queue.pop_front() {
             for edge in edges {
                 if goal(edge) {
                     let back =
                         std::iter::successors(Some((source, edge)), |(node, _)| reached_by.get(&(*node)?).copied());
-                    return Some(back.map(|step| step.1).collect::<Vec<_>>().into_iter().rev().collect());
+                    let mut way: Vec<usize> = back.map(|(_, edge)| edge).collect();
+                    way.reverse();
+                    return Some(way);
                 }
+
                 let target = self.targets[edge];
-                if keep(edge) && reached_by.try_insert(target, (source, edge)).is_ok() {
+                if keep(edge) && !reached_by.contains_key(&target) {
+                    reached_by.insert(target, (source, edge));
                     queue.push_back((Some(target), self.edges(target)));
                 }
             }

@@ -22,7 +22,7 @@ pub fn culprit_atoms<'s>(system: &'s System<'s>, path: &Path, claim: usize) -> O
                 for &conjunct in conjuncts {
                     narrowed[id as usize] = Formula::And(vec![conjunct]);
                     let mut monitor = refuter(system, temporal, &narrowed);
-                    if let Ok(Some(_)) = cycles::on_graph(system, &graph, &mut monitor, false) {
+                    if let Ok(Some(_)) = cycles::on_run(system, &graph, &mut monitor) {
                         broken = Some(conjunct);
                         break;
                     }

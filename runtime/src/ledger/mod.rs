@@ -1,7 +1,227 @@
-//! ledger
+//! The only maker of verdicts. Engines tell it what they have found, and it decides what that proves.
+//!
+//! - A run counts only once it has been made a run of the real system, and has passed its [`replay`].
+//! - A claim holds only on the word of an engine that can prove its kind, and only once `no_error` holds: a step that
+//!   meets an error is missing from the graph, and so is all that lies behind it.
+//! - A claim for which any run was given never comes to hold.
 
 mod culprit;
+mod decision;
 mod replay;
 
 pub use culprit::culprit_atoms;
+pub use decision::{Decision, Readings, ReplayedRun, Verdict};
 pub use replay::{Replayed, Shows, replay_run};
+
+use crate::bytecode::{ClaimKind, Expected};
+use crate::model::{Path, System};
+use crate::reduce::{Plan, Reductions};
+use parking_lot::Mutex;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// What an engine can do for a kind of claim.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Support {
+    Proves,
+    OnlyRefutes,
+    Neither,
+}
+
+/// What a failure that the scenario does not expect does to the other claims.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AfterFailure {
+    End,
+    KeepGoing,
+}
+
+pub struct Ledger<'s> {
+    system: &'s System<'s>,
+    after_failure: AfterFailure,
+    /// By claim, for the engine at work.
+    support: Vec<Support>,
+    decisions: Mutex<Vec<Decision>>,
+    has_ended: AtomicBool,
+}
+
+impl<'s> Ledger<'s> {
+    /// It accepts no proof before it is told whom to [trust](Self::trust).
+    pub fn new(system: &'s System<'s>, after_failure: AfterFailure) -> Self {
+        let claims = system.program.claims.len();
+        Ledger {
+            system,
+            after_failure,
+            support: vec![Support::Neither; claims],
+            decisions: Mutex::new(vec![Decision::default(); claims]),
+            has_ended: false.into(),
+        }
+    }
+
+    /// Says what the engine that works next can do.
+    pub fn trust(&mut self, supports: impl Fn(&ClaimKind) -> Support) {
+        self.support = self.system.program.claims.iter().map(|claim| supports(&claim.kind)).collect();
+    }
+
+    pub fn decisions(&self) -> Vec<Decision> {
+        self.decisions.lock().clone()
+    }
+
+    pub fn into_decisions(self) -> Vec<Decision> {
+        self.decisions.into_inner()
+    }
+
+    pub fn is_open(&self, claim: usize) -> bool {
+        self.decisions.lock()[claim].is_open()
+    }
+
+    /// Those among the claims that are open and of a wanted kind.
+    pub fn open_among(&self, claims: &[usize], is_wanted: impl Fn(&ClaimKind) -> bool) -> Vec<usize> {
+        claims.iter().copied().filter(|&claim| is_wanted(self.kind(claim)) && self.is_open(claim)).collect()
+    }
+
+    /// Whether a failure has made all further work needless.
+    #[inline]
+    pub fn has_ended(&self) -> bool {
+        self.has_ended.load(Relaxed)
+    }
+
+    /// Whether a complete search has shown that no step meets an error.
+    pub fn is_free_of_errors(&self) -> bool {
+        let decisions = self.decisions.lock();
+        let mut no_error = (0..decisions.len()).filter(|&claim| matches!(self.kind(claim), ClaimKind::NoError));
+        no_error.all(|claim| decisions[claim].verdict == Verdict::Holds)
+    }
+
+    fn kind(&self, claim: usize) -> &'s ClaimKind {
+        &self.system.program.claims[claim].kind
+    }
+
+    /// Records under which reductions those of the claims that are open will be searched.
+    pub fn begin_search(&self, claims: &[usize], reductions: Reductions) {
+        for claim in self.open_among(claims, |_| true) {
+            self.decisions.lock()[claim].reductions = reductions;
+        }
+    }
+
+    /// Adds to the notes that a claim's code has reached.
+    pub fn note(&self, claim: usize, reached: &[bool]) {
+        let notes = &mut self.decisions.lock()[claim].notes;
+        notes.resize(notes.len().max(reached.len()), false);
+        for (note, is_reached) in notes.iter_mut().zip(reached) {
+            *note |= is_reached;
+        }
+    }
+
+    /// Takes a counterexample in the graph that `plan` gives. Of several it keeps a finite one, and then the shortest.
+    pub fn refute(&self, claim: usize, plan: &Plan, path: Path) {
+        let Some(run) = self.confirm(claim, plan, path, Shows::Violation(claim)) else { return };
+        let size = |run: &ReplayedRun| (run.path.cycle.is_some(), run.path.length());
+        {
+            let decision = &mut self.decisions.lock()[claim];
+            let known = decision.run.as_ref().filter(|_| decision.verdict == Verdict::Fails);
+            if known.is_none_or(|known| size(&run) <= size(known)) {
+                decision.run = Some(run);
+            }
+        }
+        self.set_verdict(claim, Verdict::Fails);
+    }
+
+    /// To be called by a search that has seen all that could break these claims, and has given each run that does.
+    pub fn prove(&self, claims: &[usize]) {
+        for &claim in claims {
+            if matches!(self.kind(claim), ClaimKind::NoError)
+                && self.support[claim] == Support::Proves
+                && self.is_open(claim)
+            {
+                self.set_verdict(claim, Verdict::Holds);
+            }
+        }
+        for &claim in claims {
+            if self.accepts_proof_of(claim) {
+                self.set_verdict(claim, Verdict::Holds);
+            }
+        }
+    }
+
+    /// Takes a formula's value on the whole graph, with a run that shows as much of that as one run can.
+    pub fn decide(&self, claim: usize, plan: &Plan, holds: bool, path: Option<Path>) {
+        let verdict = if holds { Verdict::Holds } else { Verdict::Fails };
+        let run = path.and_then(|path| self.confirm(claim, plan, path, Shows::verdict(claim, verdict)));
+        if self.accepts_proof_of(claim) {
+            self.decisions.lock()[claim].run = run;
+            self.set_verdict(claim, verdict);
+        }
+    }
+
+    /// Takes the extremes of a measure on the whole graph.
+    pub fn measure(&self, claim: usize, plan: &Plan, readings: &Readings<Path>) {
+        let confirm =
+            |ticks, path: &Path| self.confirm(claim, plan, path.clone(), Shows::Reading(claim, ticks)).ok_or(());
+        let Ok(readings) = readings.try_map(confirm) else { return };
+        if !self.accepts_proof_of(claim) {
+            return;
+        }
+
+        let is_as_pinned = match self.system.program.claims[claim].expected {
+            Expected::Anything => true,
+            pinned => readings.range().is_some_and(|(least, most)| pinned == Expected::Readings(least, most)),
+        };
+        self.decisions.lock()[claim].readings = Some(readings);
+        self.set_verdict(claim, if is_as_pinned { Verdict::Holds } else { Verdict::Fails });
+    }
+
+    /// Takes over what an earlier ledger had decided for the same program. Its runs are replayed again.
+    pub fn restore(&self, claim: usize, saved: Decision<Path>) {
+        let Decision { verdict, run, readings, notes, reductions, failed_replay } = saved;
+        self.decisions.lock()[claim] = Decision { notes, reductions, failed_replay, ..Decision::default() };
+
+        let real = Plan::default();
+
+        let run = run.and_then(|path| self.confirm(claim, &real, path, Shows::verdict(claim, verdict)));
+        let confirm =
+            |ticks, path: &Path| self.confirm(claim, &real, path.clone(), Shows::Reading(claim, ticks)).ok_or(());
+        let readings = readings.and_then(|readings| readings.try_map(confirm).ok());
+
+        if self.is_open(claim) {
+            self.decisions.lock()[claim].run = run;
+            self.decisions.lock()[claim].readings = readings;
+            self.set_verdict(claim, verdict);
+        }
+    }
+
+    fn accepts_proof_of(&self, claim: usize) -> bool {
+        self.support[claim] == Support::Proves && self.is_open(claim) && self.is_free_of_errors()
+    }
+
+    fn set_verdict(&self, claim: usize, verdict: Verdict) {
+        let decision = &mut self.decisions.lock()[claim];
+        if decision.failed_replay.is_none() {
+            decision.verdict = verdict;
+        }
+        if verdict == Verdict::Fails {
+            self.end_if_unexpected(claim);
+        }
+    }
+
+    fn end_if_unexpected(&self, claim: usize) {
+        if self.after_failure == AfterFailure::End && self.system.program.claims[claim].expected != Expected::Fails {
+            self.has_ended.store(true, Relaxed);
+        }
+    }
+
+    /// A run that falls short closes its claim for good, since the search that gave it cannot be trusted.
+    fn confirm(&self, claim: usize, plan: &Plan, path: Path, shows: Shows) -> Option<ReplayedRun> {
+        // What was found is reported even if the budget has ended meanwhile.
+        let confirmed = self.system.budget.waived(|| ReplayedRun::of_reduced(self.system, plan, path, shows));
+        match confirmed.unwrap_or_else(|_| Err("memory ran out".into())) {
+            Ok(run) => Some(run),
+            Err(reason) => {
+                let decision = &mut self.decisions.lock()[claim];
+                *decision =
+                    Decision { reductions: decision.reductions, failed_replay: Some(reason), ..Decision::default() };
+                self.end_if_unexpected(claim);
+                None
+            }
+        }
+    }
+}

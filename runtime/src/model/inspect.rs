@@ -1,9 +1,14 @@
 //! Looking into states, for people. Searches never come here.
 
-use super::machine::{LocalId, Machine, Moves, Output, Situation, Variant};
-use super::{LabelId, Participant, System};
+use super::label::{LabelId, Output, Participant, Variant};
+use super::local_states::LocalId;
+use super::machine::{Machine, Moves, Situation};
+use super::rules::Timing;
+use super::system::System;
+use super::timers::delayed_variants;
 use crate::bytecode::{Atoms, CONTROL, Span, Trigger, TypeId, Types, Value};
 use crate::vm::{Fault, StepEvents, Vm};
+use std::ops::Range;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parked {
@@ -16,7 +21,7 @@ pub struct Parked {
 /// A local state, unpacked.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LocalView {
-    /// The control state, the variables and the timers.
+    /// The control state and the variables.
     pub cells: Vec<i64>,
     pub parked: Option<Parked>,
     /// The running timers with their readings.
@@ -52,21 +57,19 @@ pub enum Obstacle {
 
 impl Machine<'_> {
     pub fn view(&mut self, local: LocalId, system: &System) -> LocalView {
-        self.load(local);
+        let state = self.load_state(local);
         let code = &self.automaton.code;
         let parked = match self.situation {
-            Situation::Parked(variant, pc) => Some(Parked {
-                variant,
-                span: code.origins[pc as usize].span,
-                locals: self.vm.locals(code, system.types(), pc),
-            }),
+            Situation::Parked(variant, output) => {
+                let locals = self.vm.locals(code, system.types(), output);
+                Some(Parked { variant, span: code.origins[output as usize].span, locals })
+            }
             _ => None,
         };
-        let delayed = (0..).zip(&self.automaton.transitions).flat_map(|(transition, one)| {
-            (0..one.delays.len() as u32).map(move |variant| Variant { transition, variant })
-        });
-        let timers = delayed.filter_map(|variant| Some((variant, self.timer(variant)?))).collect();
-        LocalView { cells: self.cells.clone(), parked, timers, is_final: self.is_final() == Ok(true) }
+        let running = |(variant, timer)| Some((variant, state.valuation.reading(timer)?));
+        let timers = delayed_variants(self.automaton).filter_map(running).collect();
+        let cells = self.cells[..self.automaton.cells.len()].to_vec();
+        LocalView { cells, parked, timers, is_final: self.is_final() == Ok(true) }
     }
 }
 
@@ -79,79 +82,99 @@ impl System<'_> {
         label: LabelId,
     ) -> Result<Value, Box<Fault>> {
         let mut vm = Vm::new(&atoms.code);
+        let mut cells = Vec::new();
         for input in &atoms.code.inputs {
-            let mut machine = self.machine(input.instance);
-            machine.load(state[input.instance as usize]);
-            vm.show(types, input, &machine.cells[input.source as usize..]);
+            self.locals_of(input.instance).read_cells(state[input.instance as usize], &mut cells);
+            vm.show(types, input, &cells[input.source as usize..]);
         }
-        let register = vm.evaluate(
-            &atoms.code,
-            types,
-            atoms.entries[0].start,
-            StepEvents { events: &self.events(label), current: None },
-        )?;
+        let events = StepEvents { events: &self.events(label), current: None };
+        let register = vm.evaluate(&atoms.code, types, atoms.entries[0].start, events)?;
         Ok(types.value(ty, vm.read(register, types.cells(ty))))
     }
 
     /// The outputs that an instance offers, each with the first endpoint that refuses it, if one does.
     pub fn offered(&self, state: &[LocalId], instance: u32) -> Vec<(Variant, Output, Option<u32>)> {
-        let mut machine = self.machine(instance);
-        let mut found = Moves::default();
-        machine.load(state[instance as usize]);
-        machine.offers(&mut found);
-        let refuses = |peer: &u32, output: &Output| {
-            let receiver = self.program.endpoints[*peer as usize];
-            let mut replies = Moves::default();
-            let mut machine = self.machine(receiver.instance);
-            machine.load(state[receiver.instance as usize]);
-            machine.receive(receiver.port, &self.as_received(*peer, &output.message), &mut replies);
-            replies.moves.is_empty()
-        };
-        let mut outputs: Vec<_> = found.moves.into_iter().filter_map(|one| Some((one.variant, one.output?))).collect();
+        let own = self.locals_of(instance).get(state[instance as usize]);
+        let moves = self.machine(instance).enabled_offers(&own).moves;
+        let mut outputs: Vec<_> = moves.into_iter().filter_map(|one| Some((one.variant, one.output?))).collect();
         outputs.dedup();
         let with_refuser = |(variant, output): (Variant, Output)| {
-            let refuser =
-                output.ports.iter().map(|&port| self.program.peer(instance, port)).find(|peer| refuses(peer, &output));
+            let mut peers = output.ports.iter().map(|&port| self.program.peer(instance, port));
+            let refuser = peers.find(|&peer| self.refuses(state, peer, &output.message));
             (variant, output, refuser)
         };
         outputs.into_iter().map(with_refuser).collect()
     }
 
+    fn refuses(&self, state: &[LocalId], endpoint: u32, sent: &[i64]) -> bool {
+        let receiver = self.program.endpoints[endpoint as usize];
+        let mut machine = self.machine(receiver.instance);
+        let mut replies = Moves::default();
+        machine.load_state(state[receiver.instance as usize]);
+        machine.receive(receiver.port, &self.as_received(endpoint, sent), &mut replies);
+        replies.moves.is_empty()
+    }
+
     /// What stands in the way of a transition that takes part in none of a state's steps.
-    pub fn obstacle(&self, state: &[LocalId], part: Participant) -> Obstacle {
-        let mut machine = self.machine(part.instance);
-        let transition = self.transition(part);
-        machine.load(state[part.instance as usize]);
-        let refusal = || {
-            let mut own = self.offered(state, part.instance).into_iter().filter(|offer| offer.0 == part.variant);
-            own.find_map(|(_, output, refuser)| Some(Obstacle::Refused { output, receiver: refuser? }))
-                .unwrap_or(Obstacle::Outranked)
-        };
+    pub fn obstacle(&self, state: &[LocalId], participant: Participant) -> Obstacle {
+        let Participant { instance, variant } = participant;
+        let transition = self.transition(participant);
+        let mut machine = self.machine(instance);
+        let own = machine.load_state(state[instance as usize]);
         match machine.situation {
-            Situation::Parked(variant, _) if variant == part.variant => return refusal(),
+            Situation::Parked(parked, _) if parked == variant => return self.obstacle_to_output(state, participant),
             Situation::Parked(..) if !transition.preempt => return Obstacle::Parked,
             _ if !transition.starts_from(machine.cells[CONTROL]) => return Obstacle::OtherState,
             _ => {}
         }
-        let Trigger::Message { ports, .. } = &transition.trigger else {
-            let least = transition.delays.get(part.variant.variant as usize).map(|delay| delay.least);
-            return match (machine.guard(part.variant, StepEvents::default()), machine.timer(part.variant).zip(least)) {
-                (Err(fault), _) => Obstacle::Fault(*fault),
-                (Ok(false), _) => Obstacle::Guard,
-                (_, Some((reading, least))) if reading < least => Obstacle::Timer { reading, least },
-                _ => refusal(),
-            };
-        };
-        let mut obstacle = Obstacle::NothingOffered;
-        for port in ports.clone() {
-            let endpoint = self.program.instances[part.instance as usize].first_endpoint + port;
-            let sender = self.program.endpoints[self.program.peer(part.instance, port) as usize];
-            for (_, output, _) in
-                self.offered(state, sender.instance).iter().filter(|offer| offer.1.ports.contains(&sender.port))
+        if let Trigger::Message { ports, .. } = &transition.trigger {
+            return self.obstacle_to_input(state, participant, ports.clone(), &mut machine);
+        }
+        match machine.guard(variant, StepEvents::default()) {
+            Err(fault) => return Obstacle::Fault(*fault),
+            Ok(false) => return Obstacle::Guard,
+            Ok(true) => {}
+        }
+        let timing = Timing::of(machine.automaton, variant);
+        if let Timing::Delayed { timer, bounds } = timing
+            && let Some(reading) = own.valuation.reading(timer)
+            && !timing.is_enabled(&own.valuation)
+        {
+            return Obstacle::Timer { reading, least: bounds.least };
+        }
+        self.obstacle_to_output(state, participant)
+    }
+
+    fn obstacle_to_output(&self, state: &[LocalId], sender: Participant) -> Obstacle {
+        for (variant, output, refuser) in self.offered(state, sender.instance) {
+            if let Some(receiver) = refuser
+                && variant == sender.variant
             {
+                return Obstacle::Refused { output, receiver };
+            }
+        }
+        Obstacle::Outranked
+    }
+
+    /// `machine` has the receiver's location loaded.
+    fn obstacle_to_input(
+        &self,
+        state: &[LocalId],
+        receiver: Participant,
+        ports: Range<u32>,
+        machine: &mut Machine,
+    ) -> Obstacle {
+        let mut obstacle = Obstacle::NothingOffered;
+        for port in ports {
+            let endpoint = self.program.instances[receiver.instance as usize].first_endpoint + port;
+            let sender = self.program.endpoints[self.program.peer(receiver.instance, port) as usize];
+            for (_, output, _) in self.offered(state, sender.instance) {
+                if !output.ports.contains(&sender.port) {
+                    continue;
+                }
                 let message = self.as_received(endpoint, &output.message);
-                machine.present(part.variant, port, &message);
-                match machine.guard(part.variant, StepEvents::default()) {
+                machine.present(receiver.variant, port, &message);
+                match machine.guard(receiver.variant, StepEvents::default()) {
                     Ok(true) => return Obstacle::Outranked,
                     Ok(false) => obstacle = Obstacle::Unmatched { endpoint, message },
                     Err(fault) => return Obstacle::Fault(*fault),

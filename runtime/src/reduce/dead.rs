@@ -3,11 +3,30 @@
 //! What is cleared in one state must stay cleared until it is written. Then a real run and its reduced image
 //! differ only in what is dead, which is how a trace is made real again.
 
-use crate::bytecode::{Automaton, CONTROL, Instr, Pc, Program, Trigger, Type, TypeId, Types, Use};
-use crate::model::Situation;
+use super::Reduction;
+use super::plan::Plan;
+use crate::bytecode::{Automaton, Instr, Pc, Program, Trigger, Type, TypeId, Types, Use};
+use crate::model::{DeadRegisters, DeadVariables, Erasure, ProgramPoint, System};
 use fixedbitset::FixedBitSet;
-use hashbrown::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
+
+pub const DEAD_VARIABLES: Reduction = Reduction {
+    name: "dead",
+    help: "Clear variables that will be written before they are read",
+    lengthens_runs: false,
+    // What a claim reads is never dead.
+    is_sound_for: |_, _| true,
+    add_to,
+};
+
+fn add_to(plan: &mut Plan, system: &System) -> bool {
+    let analyse = |module| -> Option<Arc<dyn DeadRegisters>> {
+        Some(Arc::new(Liveness::of(system.program, module, &plan.claims)?))
+    };
+    plan.dead = DeadVariables((0..system.program.modules.len()).map(analyse).collect());
+    plan.dead.0.iter().any(Option::is_some)
+}
 
 /// The analysis takes two bits for each instruction and register. Past this many, nothing is cleared.
 const MOST_BITS: usize = 1 << 28;
@@ -28,7 +47,7 @@ impl Rest {
     }
 }
 
-pub struct Liveness {
+struct Liveness {
     /// By instruction.
     rests: Vec<Rest>,
     /// By control state: what is live at rest, and what its `preempt` transitions need.
@@ -40,7 +59,7 @@ pub struct Liveness {
 
 impl Liveness {
     /// `None` if nothing is ever dead.
-    pub fn of(program: &Program, module: usize, claims: &[usize]) -> Option<Self> {
+    fn of(program: &Program, module: usize, claims: &[usize]) -> Option<Self> {
         let automaton = &program.modules[module];
         let code = &automaton.code;
         let types = &program.types;
@@ -205,44 +224,21 @@ fn rests(automaton: &Automaton) -> Vec<Rest> {
     rests
 }
 
-/// Clears the dead registers of one machine's states.
-pub struct Sweeper<'s> {
-    liveness: &'s Liveness,
-    /// By the control state and, if parked, the transition, the output and the calls that led there.
-    known: HashMap<Vec<u32>, Vec<(usize, i64)>>,
-    place: Vec<u32>,
-}
+impl DeadRegisters for Liveness {
+    fn at(&self, automaton: &Automaton, types: &Types, point: &ProgramPoint) -> Vec<Erasure> {
+        let ProgramPoint { control, parked, ref call_stack } = *point;
+        let Some(transition) = parked else {
+            return self.dead_values(automaton, types, &self.resting[control], &[]);
+        };
 
-impl<'s> Sweeper<'s> {
-    pub fn new(liveness: &'s Liveness) -> Self {
-        Sweeper { liveness, known: HashMap::new(), place: Vec::new() }
-    }
-
-    pub fn sweep(&mut self, automaton: &Automaton, types: &Types, situation: Situation, registers: &mut [i64]) {
-        let liveness = self.liveness;
-        let control = registers[CONTROL] as usize;
-        self.place.clear();
-        self.place.push(control as u32);
-        if let Situation::Parked(variant, pc) = situation {
-            self.place.push(variant.transition);
-            let caller = |&pc: &Pc| automaton.code.link_at(pc).map(|link| registers[link as usize] as Pc);
-            self.place.extend(std::iter::successors(Some(pc), caller));
+        // Backwards from where the body will end: through the rest of each caller, then of the routine that waits.
+        let to = automaton.transitions[transition as usize].to.map_or(control, |to| to as usize);
+        let mut live = self.resting[to].clone();
+        for &call in call_stack[1..].iter().rev() {
+            self.rests[call as usize + 1].apply(&mut live);
         }
-        let dead = self.known.entry_ref(&self.place[..]).or_insert_with(|| match self.place[1..] {
-            [] => liveness.dead_values(automaton, types, &liveness.resting[control], &[]),
-            [transition, ref places @ ..] => {
-                let to = automaton.transitions[transition as usize].to.map_or(control, |to| to as usize);
-                let mut live = liveness.resting[to].clone();
-                for &call in places[1..].iter().rev() {
-                    liveness.rests[call as usize + 1].apply(&mut live);
-                }
-                liveness.rests[places[0] as usize].apply(&mut live);
-                live.union_with(&liveness.preempting[control]);
-                liveness.dead_values(automaton, types, &live, places)
-            }
-        });
-        for &(register, value) in dead.iter() {
-            registers[register] = value;
-        }
+        self.rests[call_stack[0] as usize].apply(&mut live);
+        live.union_with(&self.preempting[control]);
+        self.dead_values(automaton, types, &live, call_stack)
     }
 }

@@ -3,101 +3,137 @@
 //! A tick changes only timers, which no guard and no claim reads. So where a tick is the only step, it stays
 //! the only one until some timer reaches a bound.
 
-use crate::bytecode::Program;
-use crate::model::{LONGEST_LEAP, LocalId, Machine, System, TICK};
-use crate::space::Successors;
-use crate::store::Layout;
+use super::Reduction;
+use super::filter::{Expanded, Filter, Filtered, View};
+use super::plan::Plan;
+use super::stuttering::can_follow_leaps;
+use crate::model::{DeadVariables, LONGEST_LEAP, LocalId, LocalStates, System, TICK};
+use crate::space::{BoxedSpace, Halt, Successors};
+use crate::store::{Layout, grown_to};
 use hashbrown::HashMap;
+use std::sync::Arc;
 
-pub fn can_occur(program: &Program) -> bool {
-    let mut delays = program.modules.iter().flat_map(|module| &module.transitions).flat_map(|one| &one.delays);
-    delays.any(|delay| delay.ceiling() > 1)
+pub const TICK_LEAPS: Reduction = Reduction {
+    name: "leap",
+    help: "Take the ticks during which nothing else can happen as one step",
+    lengthens_runs: true,
+    is_sound_for,
+    add_to,
+};
+
+fn is_sound_for(system: &System, claims: &[usize]) -> bool {
+    claims.iter().all(|&claim| can_follow_leaps(&system.program.claims[claim].kind))
 }
 
-struct Clock<'s> {
-    machine: Machine<'s>,
+fn add_to(plan: &mut Plan, system: &System) -> bool {
+    let mut delays = system.program.modules.iter().flat_map(|module| &module.timers);
+    let can_occur = delays.any(|delay| delay.ceiling() > 1);
+    if can_occur {
+        plan.views.push(Arc::new(Leaps));
+    }
+    can_occur
+}
+
+struct Leaps;
+
+impl View for Leaps {
+    fn wrap<'s>(self: Arc<Self>, system: &'s System<'s>, _: &DeadVariables, inner: BoxedSpace<'s>) -> BoxedSpace<'s> {
+        Box::new(Filtered { inner, filter: Leaper::new(system) })
+    }
+}
+
+/// No timer will reach a bound.
+const FOR_EVER: u16 = u16::MAX;
+
+/// Remembers what time does to one module's local states.
+struct Ageing<'s> {
+    states: &'s LocalStates,
     /// By local state: the ticks until a timer reaches a bound, or 0 while unknown.
-    quiet: Vec<u16>,
+    quiet_ticks: Vec<u16>,
     later: HashMap<(LocalId, u32), LocalId>,
 }
 
-/// No timer runs.
-const FOR_EVER: u16 = u16::MAX;
-
-impl Clock<'_> {
-    fn quiet(&mut self, local: LocalId) -> u16 {
-        self.quiet.resize(self.quiet.len().max(local as usize + 1), 0);
-        if self.quiet[local as usize] == 0 {
-            self.machine.load(local);
-            let ticks = self.machine.ticks_to_a_bound();
-            self.quiet[local as usize] = ticks.map_or(FOR_EVER, |ticks| ticks.min(LONGEST_LEAP.into()) as u16);
+impl Ageing<'_> {
+    fn quiet_ticks(&mut self, local: LocalId) -> u16 {
+        let known = grown_to(&mut self.quiet_ticks, local as usize);
+        if *known == 0 {
+            let ticks = self.states.ticks_to_a_bound(&self.states.get(local));
+            *known = ticks.map_or(FOR_EVER, |ticks| ticks.min(LONGEST_LEAP.into()) as u16);
         }
-        self.quiet[local as usize]
+        *known
     }
 
     fn after(&mut self, local: LocalId, ticks: u32) -> LocalId {
-        if self.quiet(local) == FOR_EVER {
+        if self.quiet_ticks(local) == FOR_EVER {
             return local;
         }
-        *self.later.entry((local, ticks)).or_insert_with(|| {
-            self.machine.load(local);
-            self.machine.tick(ticks).unwrap_or(local)
-        })
+        *self.later.entry((local, ticks)).or_insert_with(|| self.states.after_ticks(&self.states.get(local), ticks))
     }
 }
 
-pub struct Leaper<'s> {
-    /// The instances that have timers, each with its position in `clocks`.
+struct Leaper<'s> {
+    /// The instances that have timers, each with its module.
     timed: Vec<(usize, usize)>,
-    clocks: Vec<Clock<'s>>,
+    /// By module.
+    ageing: Vec<Ageing<'s>>,
 }
 
 impl<'s> Leaper<'s> {
-    pub fn new(system: &'s System<'s>) -> Self {
-        let mut timed = Vec::new();
-        let mut clocks = Vec::new();
-        let mut of_module = HashMap::new();
-        for (instance, one) in (0..).zip(&system.program.instances) {
-            if system.program.module_of(instance).transitions.iter().any(|transition| !transition.delays.is_empty()) {
-                let clock = *of_module.entry(one.module).or_insert_with(|| {
-                    clocks.push(Clock { machine: system.machine(instance), quiet: Vec::new(), later: HashMap::new() });
-                    clocks.len() - 1
-                });
-                timed.push((instance as usize, clock));
-            }
-        }
-        Leaper { timed, clocks }
+    fn new(system: &'s System<'s>) -> Self {
+        let program = system.program;
+        let of_module = |states| Ageing { states, quiet_ticks: Vec::new(), later: HashMap::new() };
+        let ageing: Vec<Ageing> = system.all_local_states()[..program.modules.len()].iter().map(of_module).collect();
+        let modules = program.instances.iter().map(|instance| instance.module as usize);
+        let timed = modules.enumerate().filter(|&(_, module)| ageing[module].states.has_timers()).collect();
+        Leaper { timed, ageing }
     }
 
-    /// Lengthens each tick that is its state's only step. Gives a bit for each whose end does not fit.
-    pub fn leap(&mut self, layout: &Layout, keys: &[u64], out: &mut Successors, first: usize) -> u64 {
+    /// Lengthens the tick at position `step`, which is the only step from `key`.
+    fn lengthen(&mut self, layout: &Layout, key: &[u64], step: usize, out: &mut Successors) -> Result<(), Halt> {
+        let mut ticks = FOR_EVER;
+        for &(instance, module) in &self.timed {
+            ticks = ticks.min(self.ageing[module].quiet_ticks(layout.fields[instance].get(key)));
+        }
+        if ticks == 1 || ticks == FOR_EVER {
+            return Ok(());
+        }
+
+        out.labels[step] = ticks.into();
+        let successor = &mut out.keys[step * layout.words..][..layout.words];
+        let mut fits = true;
+        for &(instance, module) in &self.timed {
+            let field = layout.fields[instance];
+            let later = self.ageing[module].after(field.get(key), ticks.into());
+            fits &= later <= field.mask;
+            field.set(successor, later & field.mask);
+        }
+        if fits { Ok(()) } else { Err(Halt::Narrow) }
+    }
+}
+
+impl Filter for Leaper<'_> {
+    fn apply(&mut self, expanded: Expanded, out: &mut Successors) -> Result<(), Halt> {
+        let Expanded { layout, keys, first_step, .. } = expanded;
         let mut ticking = 0u64;
         let mut busy = 0u64;
-        let mut too_narrow = 0;
-        for (&label, &source) in out.labels[first..out.len].iter().zip(&out.sources[first..]) {
+        for (&label, &source) in out.labels[first_step..out.len].iter().zip(&out.sources[first_step..]) {
             ticking |= u64::from(label == TICK) << source;
             busy |= u64::from(label != TICK) << source;
         }
-        for step in (first..out.len).take_while(|_| ticking & !busy != 0) {
+        if ticking & !busy == 0 {
+            return Ok(());
+        }
+
+        for step in first_step..out.len {
             let source = usize::from(out.sources[step]);
-            if busy >> source & 1 == 1 {
-                continue;
-            }
-            let key = &keys[source * layout.words..][..layout.words];
-            let quiet =
-                |&(instance, clock): &(usize, usize)| self.clocks[clock].quiet(layout.fields[instance].get(key));
-            let ticks = self.timed.iter().map(quiet).min().unwrap_or(FOR_EVER);
-            if ticks == 1 || ticks == FOR_EVER {
-                continue;
-            }
-            out.labels[step] = ticks.into();
-            for &(instance, clock) in &self.timed {
-                let field = layout.fields[instance];
-                let later = self.clocks[clock].after(field.get(key), ticks.into());
-                too_narrow |= u64::from(later > field.mask) << source;
-                field.set(&mut out.keys[step * layout.words..][..layout.words], later & field.mask);
+            if busy >> source & 1 == 0 {
+                self.lengthen(layout, &keys[source * layout.words..][..layout.words], step, out)?;
             }
         }
-        too_narrow
+        Ok(())
+    }
+
+    fn makes_leaps(&self) -> bool {
+        true
     }
 }

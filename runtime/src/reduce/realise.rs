@@ -1,78 +1,103 @@
-//! Turns a run of a reduced system into a run of the real one.
+//! Turns a run of a reduced graph into a run of the real system.
 
+use super::plan::Plan;
 use super::symmetry::Unwinder;
 use crate::budget::Stop;
-use crate::model::TICK;
-use crate::model::{LocalId, Machine, Path, START, System, ticks_in};
-use crate::space::Stepper;
+use crate::model::{DeadVariables, LabelId, LocalId, Machine, Path, START, System, TICK, ticks_in};
+use crate::space::{Arrival, Stepper};
 use hashbrown::HashMap;
 
+/// Walks the real system beside a run whose states have dead variables erased, and whose ticks may be leaps.
 struct Follower<'s> {
-    reduced: &'s System<'s>,
+    system: &'s System<'s>,
+    dead: DeadVariables,
     stepper: Stepper<'s>,
-    /// By module, those of the reduced system.
-    machines: HashMap<u32, Machine<'s>>,
+    /// By module.
+    erasers: HashMap<u32, Machine<'s>>,
 }
 
 impl Follower<'_> {
-    /// Whether the reduced system has `image` in place of the real `local`.
+    /// Whether the reduced graph has `image` in place of the real `local`.
     fn stands_for(&mut self, image: LocalId, instance: u32, local: LocalId) -> bool {
-        let module = self.reduced.program.instances[instance as usize].module;
-        local == image
-            || self.machines.entry(module).or_insert_with(|| self.reduced.machine(instance)).swept(local) == image
+        if local == image {
+            return true;
+        }
+        let module = self.system.program.instances[instance as usize].module;
+        let machine = self.erasers.entry(module).or_insert_with(|| self.system.erasing_machine(instance, &self.dead));
+        machine.erased(local) == image
     }
 
-    /// Extends the real run by the reduced run's step to `position`.
-    fn follow(&mut self, path: &Path, position: usize, real: &mut Path) -> Result<Option<()>, Stop> {
-        let label = path.labels[position];
-        let image = &path.states[position];
+    fn first_state(&mut self, image: &[LocalId]) -> Option<Vec<LocalId>> {
+        let mut state = Vec::new();
+        for (instance, starts) in (0..).zip(self.system.local_starts()) {
+            state.push(starts.into_iter().find(|&local| self.stands_for(image[instance as usize], instance, local))?);
+        }
+        Some(state)
+    }
+
+    /// Extends the real run by a step of the reduced one. Says whether the real system has it.
+    fn follow(&mut self, label: LabelId, image: &[LocalId], real: &mut Path) -> Result<bool, Stop> {
         let ticks = ticks_in(label);
         for _ in 0..ticks.max(1) {
-            let steps = self.stepper.steps_from(&real.states[real.length()])?.0;
-            let found = steps.into_iter().find(|(taken, state)| match ticks {
-                0 => {
-                    *taken == label
-                        && (0..).zip(state).all(|(at, &local)| self.stands_for(image[at as usize], at, local))
+            let (steps, _) = self.stepper.steps_from(&real.states[real.length()])?;
+            let is_the_step = |(taken, state): &Arrival| {
+                if ticks > 0 {
+                    return *taken == TICK;
                 }
-                _ => *taken == TICK,
-            });
-            let Some((label, state)) = found else { return Ok(None) };
-            real.push(label, state);
+                *taken == label
+                    && (0..)
+                        .zip(state)
+                        .all(|(instance, &local)| self.stands_for(image[instance as usize], instance, local))
+            };
+            let Some((taken, state)) = steps.into_iter().find(is_the_step) else { return Ok(false) };
+            real.push(taken, state);
         }
-        Ok(Some(()))
+        Ok(true)
     }
-}
 
-/// `None` if the real system cannot follow, which would be a fault of the reduction.
-pub fn realise<'s>(system: &'s System<'s>, reduced: &'s System<'s>, path: &Path) -> Result<Option<Path>, Stop> {
-    let unwound = reduced.plan.symmetry.as_ref().map(|symmetry| Unwinder::new(reduced, symmetry).retrace(path));
-    let unwound = unwound.transpose()?;
-    let Some(path) = unwound.as_ref().map_or(Some(path), Option::as_ref) else { return Ok(None) };
-    let mut follower = Follower { reduced, stepper: Stepper::plain(system, 64 << 20), machines: HashMap::new() };
-    let start = |(instance, starts): (u32, Vec<LocalId>)| {
-        starts.into_iter().find(|&local| follower.stands_for(path.states[0][instance as usize], instance, local))
-    };
-    let Some(first) = (0..).zip(system.local_starts()).map(start).collect() else { return Ok(None) };
-    let mut real = Path::default();
-    let mut position = 0;
-    real.push(START, first);
-    // The real run may have to go round several times before its own state comes back.
-    let mut rounds = HashMap::new();
-    loop {
-        if Some(position) == path.cycle {
-            real.cycle = rounds.insert(real.states[real.length()].clone(), real.length());
-        }
-        match path.cycle {
-            _ if real.cycle.is_some() => break,
-            Some(start) if position == path.length() => position = start,
-            None if position == path.length() => break,
-            _ => {
+    fn follow_run(&mut self, path: &Path) -> Result<Option<Path>, Stop> {
+        let Some(first) = self.first_state(&path.states[0]) else { return Ok(None) };
+        let mut real = Path::default();
+        real.push(START, first);
+
+        // The real run may have to go round several times before its own state comes back.
+        let mut loop_entries = HashMap::new();
+        let mut position = 0;
+        loop {
+            if Some(position) == path.cycle {
+                real.cycle = loop_entries.insert(real.states[real.length()].clone(), real.length());
+                if real.cycle.is_some() {
+                    return Ok(Some(real));
+                }
+            }
+
+            if position < path.length() {
                 position += 1;
-                if follower.follow(path, position, &mut real)?.is_none() {
+                if !self.follow(path.labels[position], &path.states[position], &mut real)? {
                     return Ok(None);
                 }
+            } else if let Some(start) = path.cycle {
+                position = start;
+            } else {
+                return Ok(Some(real));
             }
         }
     }
-    Ok(Some(real))
+}
+
+impl Plan {
+    /// `None` if the real system cannot follow, which would be a fault of a reduction.
+    pub fn realise<'s>(&self, system: &'s System<'s>, mut path: Path) -> Result<Option<Path>, Stop> {
+        if self.used.is_empty() {
+            return Ok(Some(path));
+        }
+
+        if let Some(symmetry) = &self.symmetry {
+            let Some(unwound) = Unwinder::new(system, symmetry, &self.dead).retrace(&path)? else { return Ok(None) };
+            path = unwound;
+        }
+
+        let stepper = Stepper::for_single_runs(system);
+        Follower { system, dead: self.dead.clone(), stepper, erasers: HashMap::new() }.follow_run(&path)
+    }
 }

@@ -5,7 +5,8 @@
 //! without `next` may still notice it.
 
 use crate::bytecode::{
-    Atoms, Automaton, ClaimKind, Code, Formula, FormulaId, Instr, Mark, Pc, Program, REGISTERS, TICK, Temporal, Trigger,
+    Atoms, Automaton, ClaimKind, Code, Formula, FormulaId, Instr, Mark, Pc, Program, REGISTERS, TICK_TOPIC, Temporal,
+    Trigger,
 };
 use crate::claims::needs_cycles;
 use crate::vm::{StepEvents, Vm};
@@ -75,7 +76,8 @@ pub fn can_follow_leaps(kind: &ClaimKind) -> bool {
         }
         // Its marks are read after a step, so it must stand still during a leap.
         ClaimKind::Observer(observer) if needs_cycles(kind) => {
-            moves_only_on_events(observer) && observer.code.subscriptions.iter().all(|wanted| wanted.topic != TICK)
+            moves_only_on_events(observer)
+                && observer.code.subscriptions.iter().all(|wanted| wanted.topic != TICK_TOPIC)
         }
         _ => true,
     }

@@ -1,10 +1,29 @@
-//! What a complete search saw happen, so that a claim does not pass for the wrong reason.
+//! What a search saw happen, so that a claim does not pass for the wrong reason.
 
-use super::stepper::CoverageBits;
-use crate::bytecode::{CONTROL, Unpacker};
-use crate::model::{LabelId, System};
-use crate::store::hash_words;
+use crate::bytecode::CONTROL;
+use crate::model::{LabelId, LocalId, System};
+use crate::store::{grown_to, hash_words};
+use fixedbitset::FixedBitSet;
 use hashbrown::HashSet;
+
+#[derive(Clone, Default)]
+pub struct CoverageBits {
+    /// By label: the steps that were taken, and the outputs that were due but refused while time passed.
+    pub fired: FixedBitSet,
+    pub refused: FixedBitSet,
+    /// By instance and local state.
+    pub reached: Vec<FixedBitSet>,
+}
+
+impl CoverageBits {
+    pub fn add(&mut self, other: &CoverageBits) {
+        self.fired.union_with(&other.fired);
+        self.refused.union_with(&other.refused);
+        for (instance, reached) in other.reached.iter().enumerate() {
+            grown_to(&mut self.reached, instance).union_with(reached);
+        }
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct InstanceCoverage {
@@ -15,72 +34,66 @@ pub struct InstanceCoverage {
     pub local_states: usize,
 }
 
+/// The bits, summed up in the model's terms.
+#[derive(Clone)]
 pub struct Coverage {
-    pub marks: CoverageBits,
+    pub bits: CoverageBits,
     pub instances: Vec<InstanceCoverage>,
     /// The delayed outputs that were due but refused while time passed, without their receivers.
     pub refused: Vec<LabelId>,
 }
 
 impl Coverage {
-    pub fn gather(system: &System, all: impl Iterator<Item = CoverageBits>) -> Self {
-        let mut marks = CoverageBits {
-            reached: vec![Default::default(); system.program.instances.len()],
-            ..CoverageBits::default()
-        };
-        for one in all {
-            marks.fired.union_with(&one.fired);
-            marks.refused.union_with(&one.refused);
-            for (all, one) in marks.reached.iter_mut().zip(&one.reached) {
-                all.union_with(one);
-            }
-        }
-        let of_instance = |(instance, reached): (u32, &fixedbitset::FixedBitSet)| {
+    pub fn of(system: &System, mut bits: CoverageBits) -> Self {
+        bits.reached.resize(system.program.instances.len(), FixedBitSet::new());
+
+        let mut instances = Vec::new();
+        for (instance, reached) in (0..).zip(&bits.reached) {
             let module = system.program.module_of(instance);
-            let locals = system.locals_of(instance).lock();
             let mut entered = vec![false; module.states.len()];
             for local in reached.ones() {
-                entered[Unpacker::new(locals.get(local as u32)).take(module.cells[CONTROL]) as usize] = true;
+                entered[system.locals_of(instance).control(local as LocalId)] = true;
             }
-            InstanceCoverage {
+            instances.push(InstanceCoverage {
                 fired: vec![false; module.transitions.len()],
                 entered,
                 local_states: reached.count_ones(..),
-            }
-        };
-        let mut instances: Vec<_> = (0..).zip(&marks.reached).map(of_instance).collect();
-        for label in marks.fired.ones() {
-            for part in &system.label(label as LabelId).participants {
-                instances[part.instance as usize].fired[part.variant.transition as usize] = true;
+            });
+        }
+
+        for label in bits.fired.ones() {
+            for participant in &system.label(label as LabelId).participants {
+                instances[participant.instance as usize].fired[participant.variant.transition as usize] = true;
             }
         }
-        Coverage { refused: marks.refused.ones().map(|label| label as LabelId).collect(), marks, instances }
+
+        let refused = bits.refused.ones().map(|label| label as LabelId).collect();
+        Coverage { bits, instances, refused }
     }
 
     /// How many different values each variable of an instance took, most first; its timers count as one.
     pub fn spread(&self, system: &System, instance: u32) -> Vec<(String, usize)> {
         let module = system.program.module_of(instance);
-        let locals = system.locals_of(instance).lock();
+        let states = system.locals_of(instance);
         let mut parts: Vec<_> =
             module.variables.iter().map(|variable| (variable.name.as_str(), variable.cells(system.types()))).collect();
-        let timers = parts.last().map_or(CONTROL + 1, |last| last.1.end)..module.cells.len();
-        parts.extend([("state", CONTROL..CONTROL + 1), ("timers", timers)]);
+        parts.push(("state", CONTROL..CONTROL + 1));
+        parts.push(("timers", module.cells.len()..module.cells.len() + module.timers.len()));
+
         // Hashes, since this is also asked for when memory has run out.
         let mut values = vec![HashSet::<u64>::new(); parts.len()];
-        let mut cells = vec![0; module.cells.len()];
-        for local in self.marks.reached[instance as usize].ones() {
-            Unpacker::new(locals.get(local as u32)).take_all(&module.cells, &mut cells);
-            for (part, seen) in parts.iter().zip(&mut values) {
-                seen.insert(hash_words(bytemuck::cast_slice(&cells[part.1.clone()])));
+        let mut cells = Vec::new();
+        for local in self.bits.reached[instance as usize].ones() {
+            states.read_cells(local as LocalId, &mut cells);
+            cells.extend(states.get(local as LocalId).valuation.0.iter().map(|reading| reading.unwrap_or(-1)));
+            for ((_, range), seen) in parts.iter().zip(&mut values) {
+                seen.insert(hash_words(bytemuck::cast_slice(&cells[range.clone()])));
             }
         }
-        let mut counts: Vec<_> = parts
-            .iter()
-            .zip(values)
-            .map(|(part, seen)| (part.0.to_string(), seen.len()))
-            .filter(|count| count.1 > 1)
-            .collect();
-        counts.sort_by_key(|count| std::cmp::Reverse(count.1));
-        counts
+
+        let counts = parts.iter().zip(values).map(|((name, _), seen)| (name.to_string(), seen.len()));
+        let mut varying: Vec<_> = counts.filter(|&(_, count)| count > 1).collect();
+        varying.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        varying
     }
 }

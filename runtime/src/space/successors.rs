@@ -7,7 +7,7 @@ use crate::model::LabelId;
 pub struct Successors {
     pub keys: Vec<u64>,
     pub labels: Vec<LabelId>,
-    /// After [`super::Stepper::expand_batch`]: the position in the batch of the state that each comes from.
+    /// After [`super::StateSpace::expand_batch`]: the position in the batch of the state that each comes from.
     pub sources: Vec<u8>,
     pub len: usize,
 }

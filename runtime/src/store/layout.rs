@@ -101,6 +101,20 @@ impl Layout {
         Layout { fields, words: words.len(), bits, stamp }
     }
 
+    /// One whose fields, each a word, a lowest bit and a width, were placed by somebody else. `None` if one of them
+    /// lies outside the key.
+    pub fn placed(fields: &[[u32; 3]], words: usize) -> Option<Self> {
+        let is_inside =
+            |&[word, shift, width]: &[u32; 3]| (word as usize) < words && shift < 64 && width <= 32.min(64 - shift);
+        if !fields.iter().all(is_inside) {
+            return None;
+        }
+
+        let own = Layout::new(&fields.iter().map(|&[_, _, width]| width).collect::<Vec<_>>());
+        let field = |&[word, shift, width]: &[u32; 3]| KeyField { word, shift, mask: ((1u64 << width) - 1) as u32 };
+        Some(Layout { fields: fields.iter().map(field).collect(), words, ..own })
+    }
+
     /// The bits that `count` different numbers need.
     pub fn width_for(count: usize) -> u32 {
         count.next_power_of_two().trailing_zeros().min(32)
@@ -115,6 +129,11 @@ impl Layout {
     /// The numbers of the instances' local states.
     pub fn locals(&self, key: &[u64]) -> Vec<u32> {
         self.fields[..self.fields.len() - 1].iter().map(|field| field.get(key)).collect()
+    }
+
+    /// The number in each field.
+    pub fn numbers(&self, key: &[u64]) -> Vec<u32> {
+        self.fields.iter().map(|field| field.get(key)).collect()
     }
 
     /// The key for these numbers, which must fit; fields without one get 0.

@@ -16,8 +16,11 @@ pub use layout::{KeyField, Layout};
 pub use lossy::{Lossy, LossySet};
 pub use numbered::Numbered;
 pub use pages::{Pages, prefetch};
-pub use shards::{Parcel, Sender, Shards, pack};
+pub use shards::{Parcel, Sender, Shards, parcel_of};
 pub use word_map::WordMap;
+
+/// How many states are handled at once, so that a set of them is one `u64`.
+pub const BATCH: usize = 64;
 
 /// How many probes ahead a batch asks for memory: enough to hide a miss of the cache.
 const LOOKAHEAD: usize = 24;
@@ -45,4 +48,31 @@ pub fn each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
 #[inline(always)]
 pub fn same_words(a: &[u64], b: &[u64]) -> bool {
     a.len() == b.len() && a.iter().zip(b).fold(0, |differences, (a, b)| differences | a ^ b) == 0
+}
+
+/// The entry of a table that is indexed by small numbers. The table grows to have it, with default entries.
+#[inline]
+pub fn grown_to<T: Clone + Default>(table: &mut Vec<T>, index: usize) -> &mut T {
+    if index >= table.len() {
+        table.resize(index + 1, T::default());
+    }
+    &mut table[index]
+}
+
+/// The positions of a word's set bits, for a loop that may end early.
+#[derive(Clone, Copy)]
+pub struct Bits(pub u64);
+
+impl Iterator for Bits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.0 == 0 {
+            return None;
+        }
+        let position = self.0.trailing_zeros() as usize;
+        self.0 &= self.0 - 1;
+        Some(position)
+    }
 }

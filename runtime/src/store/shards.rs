@@ -48,6 +48,12 @@ fn pack_short_keys<const WORDS: usize>(parcel: &mut [Vec<u64>], keys: &[u64]) {
     }
 }
 
+pub fn parcel_of(keys: &[u64], words: usize, shards: usize) -> Parcel {
+    let mut parcel = Parcel::new();
+    pack(&mut parcel, keys, words, shards);
+    parcel
+}
+
 /// Packs one thread's parcels. It holds back the keys that it has sent lately.
 #[derive(Default)]
 pub struct Sender {

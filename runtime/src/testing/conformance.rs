@@ -1,8 +1,9 @@
 //! One instance on its own, facing an environment that offers and takes only what a log says.
 
 use crate::budget::Stop;
-use crate::bytecode::WEAKEST;
-use crate::model::{LabelId, LocalId, Machine, Move, Moves, Output, System, TICK};
+use crate::model::{
+    LabelId, LocalId, Machine, Move, Moves, Output, Strengths, System, TICK, Urgency, Variant, may_tick,
+};
 use crate::vm::Fault;
 use indexmap::IndexSet;
 
@@ -17,10 +18,20 @@ pub enum Observation {
 pub struct ConformanceCheck<'s> {
     system: &'s System<'s>,
     machine: Machine<'s>,
+    strengths: Strengths<'s>,
     /// Where the instance may be after what has been seen, internal steps included.
     pub states: IndexSet<LocalId>,
     /// A fault that the last observation, or the internal steps after it, ran into.
     pub fault: Option<Fault>,
+}
+
+/// A step that the instance can take with the environment.
+struct PossibleStep {
+    /// Whether it is the one that was observed. The others are internal.
+    is_observed: bool,
+    urgency: Urgency,
+    variant: Variant,
+    next: Result<LocalId, Box<Fault>>,
 }
 
 fn is_internal(one: &Move) -> bool {
@@ -30,43 +41,55 @@ fn is_internal(one: &Move) -> bool {
 impl<'s> ConformanceCheck<'s> {
     pub fn new(system: &'s System<'s>, instance: u32) -> Result<Self, Stop> {
         let states = system.local_starts().swap_remove(instance as usize).into_iter().collect();
-        let mut check = ConformanceCheck { system, machine: system.machine(instance), states, fault: None };
+        let mut check = ConformanceCheck {
+            system,
+            machine: system.machine(instance),
+            strengths: Strengths::new(system.program.module_of(instance)),
+            states,
+            fault: None,
+        };
         check.close()?;
         Ok(check)
     }
 
-    fn priority(&self, one: &Move) -> Option<i64> {
-        let transition = &self.machine.automaton.transitions[one.variant.transition as usize];
-        (!transition.preempt).then(|| transition.priority(one.variant.variant))
-    }
-
-    /// The internal steps of a state and those that would be seen as `wanted`, less what priority drops.
-    /// Each comes with whether it is the wanted kind, and whether it is urgent.
-    fn steps(&mut self, state: LocalId, wanted: &Observation) -> Vec<(Move, bool, bool)> {
-        let mut offers = Moves::default();
+    /// The internal steps of a state and those that would be seen as `observed`, less what priority drops.
+    fn steps(&mut self, local: LocalId, observed: &Observation) -> Vec<PossibleStep> {
+        let states = self.machine.states;
+        let state = states.get(local);
+        let offers = self.machine.enabled_offers(&state);
         let mut replies = Moves::default();
-        self.machine.load(state);
-        let resumed = self.machine.offers(&mut offers);
-        if let Observation::Input { port, message } = wanted {
+        if let Observation::Input { port, message } = observed {
             self.machine.receive(*port, message, &mut replies);
         }
-        self.fault = self.fault.take().or(offers.fault.or(replies.fault).map(|fault| *fault));
-        let mut steps: Vec<_> = replies.moves.into_iter().map(|one| (one, true, false)).collect();
-        for (position, one) in offers.moves.into_iter().enumerate() {
-            let is_wanted =
-                matches!((wanted, &one.output), (Observation::Output(wanted), Some(output)) if wanted == output);
-            let is_urgent = position < resumed || self.machine.is_urgent(one.variant);
-            if is_wanted || is_internal(&one) {
-                steps.push((one, is_wanted, is_urgent));
+        if let Some(fault) = offers.fault.or(replies.fault) {
+            self.fault.get_or_insert(*fault);
+        }
+
+        let step = |one: Move, is_observed, urgency| PossibleStep {
+            is_observed,
+            urgency,
+            variant: one.variant,
+            next: one.effect.map(|effect| states.after_move(&state, &effect)),
+        };
+        let mut steps = Vec::new();
+        for reply in replies.moves {
+            steps.push(step(reply, true, Urgency::MayWait));
+        }
+        for offer in offers.moves {
+            let is_observed =
+                matches!((observed, &offer.output), (Observation::Output(seen), Some(output)) if seen == output);
+            let urgency = offer.timing.urgency(&state.valuation);
+            if is_observed || is_internal(&offer) {
+                steps.push(step(offer, is_observed, urgency));
             }
         }
-        let strongest = steps.iter().filter_map(|step| self.priority(&step.0)).min().unwrap_or(WEAKEST);
-        steps.retain(|step| self.priority(&step.0).is_none_or(|priority| priority == strongest));
+
+        self.strengths.drop_outranked(&mut steps, |step| step.variant);
         steps
     }
 
-    fn arrive(&mut self, one: Move, states: &mut IndexSet<LocalId>) {
-        match one.next {
+    fn arrive(&mut self, step: PossibleStep, states: &mut IndexSet<LocalId>) {
+        match step.next {
             Ok(next) => {
                 states.insert(next);
             }
@@ -76,13 +99,14 @@ impl<'s> ConformanceCheck<'s> {
         }
     }
 
+    /// Adds all that internal steps lead to.
     fn close(&mut self) -> Result<(), Stop> {
         let mut states = std::mem::take(&mut self.states);
         let mut done = 0;
         while let Some(&state) = states.get_index(done) {
             self.system.budget.check()?;
             for step in self.steps(state, &Observation::Tick) {
-                self.arrive(step.0, &mut states);
+                self.arrive(step, &mut states);
             }
             done += 1;
         }
@@ -94,12 +118,12 @@ impl<'s> ConformanceCheck<'s> {
         let mut next = IndexSet::new();
         for state in self.states.clone() {
             let steps = self.steps(state, observation);
-            if *observation == Observation::Tick && !steps.iter().any(|step| step.2) {
-                self.machine.load(state);
-                next.insert(self.machine.tick(1).unwrap_or(state));
+            if *observation == Observation::Tick && may_tick(steps.iter().map(|step| step.urgency)) {
+                let states = self.machine.states;
+                next.insert(states.after_ticks(&states.get(state), 1));
             }
-            for step in steps.into_iter().filter(|step| step.1) {
-                self.arrive(step.0, &mut next);
+            for step in steps.into_iter().filter(|step| step.is_observed) {
+                self.arrive(step, &mut next);
             }
         }
         next
@@ -120,9 +144,7 @@ impl<'s> ConformanceCheck<'s> {
     pub fn possible(&mut self) -> Vec<Observation> {
         let mut outputs = IndexSet::new();
         for &state in &self.states {
-            let mut offers = Moves::default();
-            self.machine.load(state);
-            self.machine.offers(&mut offers);
+            let offers = self.machine.enabled_offers(&self.machine.states.get(state));
             outputs.extend(offers.moves.into_iter().filter(|one| !is_internal(one)).filter_map(|one| one.output));
         }
         let candidates = outputs.into_iter().take(50).map(Observation::Output).chain([Observation::Tick]);

@@ -1,4 +1,4 @@
-//! testing
+//! Testing an implementation against one instance of a model: making tests, and judging logs.
 
 mod conformance;
 mod tour;

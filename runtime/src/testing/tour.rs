@@ -2,9 +2,10 @@
 
 use crate::budget::Stop;
 use crate::bytecode::Trigger;
-use crate::model::{LabelId, LocalId, Path, START, Situation, System};
-use crate::space::{Halt, Stepper, Successors};
-use crate::store::Numbered;
+use crate::graph::{Chunk, ExpandedNode, NumberedSearch};
+use crate::model::{LabelId, LocalId, Machine, Path, START, Situation, System};
+use crate::space::Stepper;
+use hashbrown::HashMap;
 
 /// A run goes on to a further transition only if one is this near, in states; else a new run starts.
 const NEARBY: usize = 100_000;
@@ -17,62 +18,36 @@ pub struct Tour {
     pub stop: Option<Stop>,
 }
 
-struct Walker<'s> {
+struct Tourist<'s> {
     system: &'s System<'s>,
+    instance: u32,
     stepper: Stepper<'s>,
+    machine: Machine<'s>,
+    /// The transitions that can take part in a step.
+    wanted: Vec<usize>,
 }
 
 pub fn tour<'s>(system: &'s System<'s>, instance: u32) -> Tour {
-    let mut tour = Tour {
-        runs: Vec::new(),
-        covered: vec![false; system.program.module_of(instance).transitions.len()],
-        stop: None,
+    let covered = vec![false; system.program.module_of(instance).transitions.len()];
+    let mut tour = Tour { runs: Vec::new(), covered, stop: None };
+    let stepper = Stepper::with_tables(system, (system.budget.memory / 8).min(1 << 30));
+    let mut tourist = Tourist {
+        system,
+        instance,
+        stepper,
+        machine: system.machine(instance),
+        wanted: transitions_with_steps(system, instance),
     };
-    let mut walker = Walker { system, stepper: Stepper::new(system, (system.budget.memory / 8).min(1 << 30)) };
-    let wanted = transitions_with_steps(system, instance);
-    let mut cover_more = |tour: &mut Tour| {
-        let mut path = Path::default();
-        let mut machine = system.machine(instance);
-        let taken = |label| {
-            system
-                .label(label)
-                .participants
-                .iter()
-                .find(|part| part.instance == instance)
-                .map(|part| part.variant.transition as usize)
-        };
-        // With nothing left to find, a search would go through every state.
-        while wanted.iter().any(|&transition| !tour.covered[transition]) {
-            let mut verdicts = hashbrown::HashMap::new();
-            let mut is_new = |label, _| {
-                *verdicts
-                    .entry(label)
-                    .or_insert_with(|| taken(label).is_some_and(|transition| !tour.covered[transition]))
-            };
-            let limit = if path.states.is_empty() { usize::MAX } else { NEARBY };
-            if !walker.extend(&mut path, instance, limit, &mut is_new)? {
-                break;
-            }
-            for transition in path.labels.iter().filter_map(|&label| taken(label)) {
-                tour.covered[transition] = true;
-            }
-        }
-        let mut is_resting = |_, local| {
-            machine.load(local);
-            machine.situation == Situation::Resting
-        };
-        // A test should see the outputs that its last transition still owes.
-        if path.states.last().is_some_and(|last| !is_resting(START, last[instance as usize])) {
-            walker.extend(&mut path, instance, NEARBY, &mut is_resting)?;
-        }
-        Ok(path)
-    };
+
     loop {
-        let covered_before = tour.covered.clone();
-        match cover_more(&mut tour) {
+        let mut covered = tour.covered.clone();
+        match tourist.next_run(&mut covered) {
             Ok(path) if path.states.is_empty() => return tour,
-            Ok(path) => tour.runs.push(path),
-            Err(stop) => return Tour { stop: Some(stop), covered: covered_before, ..tour },
+            Ok(path) => {
+                tour.runs.push(path);
+                tour.covered = covered;
+            }
+            Err(stop) => return Tour { stop: Some(stop), ..tour },
         }
     }
 }
@@ -83,7 +58,7 @@ fn transitions_with_steps(system: &System, instance: u32) -> Vec<usize> {
     let all = machine.automaton.transitions.iter().enumerate();
     let mut wanted: Vec<_> = all.filter(|one| !matches!(one.1.trigger, Trigger::Initialize)).map(|one| one.0).collect();
     for start in system.local_starts().swap_remove(instance as usize) {
-        machine.load(start);
+        machine.load_state(start);
         if let Situation::Parked(variant, _) = machine.situation {
             wanted.push(variant.transition as usize);
         }
@@ -91,63 +66,101 @@ fn transitions_with_steps(system: &System, instance: u32) -> Vec<usize> {
     wanted
 }
 
-impl Walker<'_> {
-    /// Extends a path, or starts one, by the fewest steps that end in one that `is_goal` accepts, given
-    /// its label and the instance's next local state. Says whether there is one within `limit` states.
-    fn extend(
-        &mut self,
-        path: &mut Path,
-        instance: u32,
-        limit: usize,
-        is_goal: &mut dyn FnMut(LabelId, LocalId) -> bool,
-    ) -> Result<bool, Stop> {
-        let system = self.system;
-        let (layout, starts) = self.system.starts()?;
-        let sources = path.states.last().map_or(starts, |last| layout.key(last));
-        let mut states = Numbered::new(layout)?;
-        let mut numbers = Vec::new();
-        let mut out = Successors::default();
-        states.number_all(&sources, &mut numbers, system.budget)?;
-        let mut reached_by: Vec<Option<(u32, LabelId)>> = vec![None; states.count()];
-        let mut node: u32 = 0;
-        while (node as usize) < states.count().min(limit) {
-            system.budget.check()?;
-            out.len = 0;
-            match self.stepper.expand(&states.layout, states.key(node), &mut out) {
-                Err(Halt::Stop(stop)) => return Err(stop),
-                Err(Halt::Narrow) => {
-                    states.repack(system.widen(&states.layout, 1, true), system.budget)?;
-                    continue;
-                }
-                Ok(_) => {}
+/// The transition by which an instance takes part in a step, if it does.
+fn transition_in(system: &System, label: LabelId, instance: u32) -> Option<usize> {
+    let label = system.label(label);
+    let participant = label.participants.iter().find(|participant| participant.instance == instance)?;
+    Some(participant.variant.transition as usize)
+}
+
+impl Tourist<'_> {
+    /// A run that takes as many of the transitions that are not `covered` as lie near each other; empty if there is
+    /// none left to reach.
+    fn next_run(&mut self, covered: &mut [bool]) -> Result<Path, Stop> {
+        let Tourist { system, instance, .. } = *self;
+        let mut path = Path::default();
+        // With nothing left to find, a search would go through every state.
+        while self.wanted.iter().any(|&transition| !covered[transition]) {
+            let mut known = HashMap::new();
+            let is_new = |label, _| {
+                *known
+                    .entry(label)
+                    .or_insert_with(|| transition_in(system, label, instance).is_some_and(|taken| !covered[taken]))
+            };
+            let limit = if path.states.is_empty() { usize::MAX } else { NEARBY };
+            let is_extended = extend(system, &mut self.stepper, &mut path, instance, limit, is_new)?;
+            if !is_extended {
+                break;
             }
-            let layout = &states.layout;
-            if let Some((label, key)) =
-                out.iter(layout.words).find(|(label, key)| is_goal(*label, layout.fields[instance as usize].get(key)))
-            {
-                let mut steps = vec![(label, layout.locals(key))];
-                while let Some((parent, label)) = reached_by[node as usize] {
-                    steps.push((label, layout.locals(states.key(node))));
-                    node = parent;
-                }
-                if path.states.is_empty() {
-                    steps.push((START, layout.locals(states.key(node))));
-                }
-                for (label, state) in steps.into_iter().rev() {
-                    path.push(label, state);
-                }
-                return Ok(true);
+
+            for taken in path.labels.iter().filter_map(|&label| transition_in(system, label, instance)) {
+                covered[taken] = true;
             }
-            numbers.clear();
-            states.number_all(&out.keys[..out.len * states.layout.words], &mut numbers, system.budget)?;
-            for (&number, &label) in numbers.iter().zip(&out.labels) {
-                if number as usize == reached_by.len() {
-                    reached_by.push(Some((node, label)));
-                }
-            }
-            node += 1;
-            system.budget.states.store(states.count() as u64, std::sync::atomic::Ordering::Relaxed);
         }
-        Ok(false)
+
+        // A test should see the outputs that its last transition still owes.
+        let mut is_resting = |local| {
+            self.machine.load_state(local);
+            self.machine.situation == Situation::Resting
+        };
+        if path.states.last().is_some_and(|last| !is_resting(last[instance as usize])) {
+            extend(system, &mut self.stepper, &mut path, instance, NEARBY, |_, local| is_resting(local))?;
+        }
+        Ok(path)
+    }
+}
+
+/// Extends a path, or starts one, by the fewest steps that end in one that `is_goal` accepts, given its label and
+/// the instance's next local state. Says whether there is one within `limit` states.
+fn extend(
+    system: &System,
+    stepper: &mut Stepper,
+    path: &mut Path,
+    instance: u32,
+    limit: usize,
+    mut is_goal: impl FnMut(LabelId, LocalId) -> bool,
+) -> Result<bool, Stop> {
+    let mut search = match path.states.last() {
+        Some(last) => NumberedSearch::from_state(system, stepper, last)?,
+        None => NumberedSearch::from_first_states(system, stepper)?,
+    };
+    // By node: the node before it, and the step from there.
+    let mut parents: Vec<Option<(u32, LabelId)>> = vec![None; search.states.count()];
+    let mut chunk = Chunk::default();
+
+    while !search.is_complete() {
+        search.expand_next(&mut chunk)?;
+        let field = search.states.layout.fields[instance as usize];
+        for ExpandedNode { node, labels, targets, .. } in chunk.nodes() {
+            if node as usize >= limit {
+                return Ok(false);
+            }
+            for (&label, &target) in labels.iter().zip(targets) {
+                if is_goal(label, field.get(search.states.key(target))) {
+                    follow_parents(&search, &parents, node, path);
+                    path.push(label, search.state(target));
+                    return Ok(true);
+                }
+                if target as usize == parents.len() {
+                    parents.push(Some((node, label)));
+                }
+            }
+        }
+    }
+    Ok(false)
+}
+
+/// Extends a path by the way from a root of the search to `node`. A path that is not empty ends in that root.
+fn follow_parents(search: &NumberedSearch, parents: &[Option<(u32, LabelId)>], mut node: u32, path: &mut Path) {
+    let mut steps = Vec::new();
+    while let Some((parent, label)) = parents[node as usize] {
+        steps.push((label, node));
+        node = parent;
+    }
+    if path.states.is_empty() {
+        steps.push((START, node));
+    }
+    for (label, node) in steps.into_iter().rev() {
+        path.push(label, search.state(node));
     }
 }

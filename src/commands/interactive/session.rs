@@ -10,7 +10,7 @@ use crate::report::json::Object;
 use crate::trace::explain::explain;
 use crate::trace::folder::save_as;
 use crate::trace::locals::LocalDecoder;
-use crate::trace::matching::{STEPPER_MEMORY, Successor, match_recording};
+use crate::trace::matching::{Successor, match_recording};
 use crate::trace::recording::Recording;
 use crate::trace::remark::Remark;
 use crate::trace::steps::Step;
@@ -46,7 +46,7 @@ impl<'j, 's> Session<'j, 's> {
         Session {
             job,
             system,
-            stepper: Stepper::plain(system, STEPPER_MEMORY),
+            stepper: Stepper::for_single_runs(system),
             path: Path::default(),
             successors: Vec::new(),
             violated: Vec::new(),

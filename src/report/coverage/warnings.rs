@@ -4,9 +4,10 @@ use super::transitions_with_flags;
 use crate::inputs::{Job, family_name};
 use crate::trace::wording::{describe_output, instance_name, transition_title};
 use rendez_runtime::bytecode::{Claim, ClaimKind, Mark, NoteKind, Span};
+use rendez_runtime::ledger::{Decision, Verdict};
 use rendez_runtime::model::System;
 use rendez_runtime::space::Coverage;
-use rendez_runtime::verify::{Decision, Report, Verdict};
+use rendez_runtime::verify::Report;
 use std::collections::BTreeMap;
 
 pub struct Warning {
@@ -51,7 +52,7 @@ impl WarningKind {
 
 /// The warnings of one run; `None` unless the search saw every state.
 pub fn remarks(job: &Job, system: &System, report: &Report) -> Option<Vec<Warning>> {
-    let coverage = report.coverage.as_ref()?;
+    let coverage = report.search.coverage.as_ref()?;
     let mut collector = Collector { job, warnings: Vec::new(), never_happens: BTreeMap::new() };
     collector.check_instances(coverage);
     for (claim, decision) in job.program.claims.iter().zip(&report.decisions) {

@@ -1,44 +1,47 @@
-//! What one instance or observer can do from one local state, found by running its bytecode.
+//! What one instance or observer can do from one location, found by running its bytecode.
 
-mod numbering;
-mod timers;
+mod bodies;
+mod eraser;
+mod locations;
+mod prefilter;
 
-use crate::bytecode::{Automaton, CONTROL, CellRange, Pc, Reg, Trigger, Types};
-use crate::reduce::Sweeper;
-use crate::store::Interner;
-use crate::vm::{Exit, Fault, StepEvents, Vm};
-use parking_lot::Mutex;
+pub use eraser::{DeadRegisters, DeadVariables, Eraser, Erasure, ProgramPoint};
+pub use prefilter::Prefilter;
 
-/// The number of a local state among those of its module.
-pub type LocalId = u32;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Variant {
-    pub transition: u32,
-    pub variant: u32,
-}
+use super::label::{Output, Variant};
+use super::local_states::{LocalId, LocalState, LocalStates, Location};
+use super::rules::Timing;
+use super::timers::{Reset, Valuation};
+use crate::bytecode::{Automaton, CONTROL, CellRange, Pc, Transition, Trigger, Types};
+use crate::vm::{Fault, StepEvents, Vm};
+use indexmap::IndexSet;
+use locations::Postponed;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Situation {
     Resting,
+    /// In the body of a transition, at an output that has not been taken yet.
     Parked(Variant, Pc),
     /// Stands for a start whose `initialize` faults.
     FailedStart,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Output {
-    /// Empty if there is no receiver.
-    pub ports: Vec<u32>,
-    pub message: Vec<i64>,
+/// What a move does to its instance.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Effect {
+    pub location: Location,
+    pub resets: Vec<Reset>,
 }
 
 /// One way for a transition to go, as far as this instance is concerned.
 #[derive(Debug)]
 pub struct Move {
     pub variant: Variant,
+    /// Whether it goes on with a parked body.
+    pub resumes: bool,
+    pub timing: Timing,
     pub output: Option<Output>,
-    pub next: Result<LocalId, Box<Fault>>,
+    pub effect: Result<Effect, Box<Fault>>,
 }
 
 #[derive(Default)]
@@ -48,143 +51,93 @@ pub struct Moves {
     pub fault: Option<Box<Fault>>,
 }
 
+/// How many cells of `any` values are kept for a transition, so that they need not be worked out again.
 const KEPT_ANY_CELLS: usize = 4096;
+
+/// The values of a transition's `any` names in its first variants.
+struct AnyValues {
+    cells_each: usize,
+    cells: Vec<i64>,
+}
 
 pub struct Machine<'s> {
     pub automaton: &'s Automaton,
+    pub states: &'s LocalStates,
     types: &'s Types,
-    locals: &'s Mutex<Interner>,
     pub vm: Vm,
-    /// The state that was loaded: its control state, variables and timers.
+    /// The first registers of the loaded location: the control state, the variables and the timers' flags.
     pub cells: Vec<i64>,
     pub situation: Situation,
+    /// The transitions that have a delay.
     delayed: Vec<u32>,
-    /// By transition: the cells of its `any` names, and their values in its first variants.
-    any_values: Vec<(usize, Vec<i64>)>,
-    /// The bits of each cell.
+    /// By transition.
+    any_values: Vec<AnyValues>,
+    /// The bits of each of the automaton's cells.
     widths: Vec<u32>,
+    /// Room for packing a location, and for the part of it that says where a body is parked.
     words: Vec<u64>,
-    /// While set, a move holds a ticket in place of a number: looking up many states at once hides the
-    /// misses of the cache. [`Machine::number_deferred`] gives each ticket its number.
-    pub defers: bool,
-    deferred: (Vec<u64>, Vec<usize>),
-    pub deferred_numbers: Vec<LocalId>,
     parked_cells: Vec<(CellRange, i64)>,
-    sweeper: Option<Sweeper<'s>>,
+    postponed: Postponed,
+    eraser: Option<Eraser>,
 }
 
 impl<'s> Machine<'s> {
-    pub fn new(automaton: &'s Automaton, types: &'s Types, locals: &'s Mutex<Interner>) -> Self {
+    pub fn new(automaton: &'s Automaton, types: &'s Types, states: &'s LocalStates) -> Self {
         let is_delayed = |index: &u32| !automaton.transitions[*index as usize].delays.is_empty();
+        let no_values = |one: &Transition| AnyValues { cells_each: types.cells(one.any), cells: Vec::new() };
         Machine {
             automaton,
+            states,
             types,
-            locals,
             vm: Vm::new(&automaton.code),
-            cells: automaton.declared_values.clone(),
+            cells: vec![0; automaton.cells.len() + automaton.timers.len()],
             situation: Situation::Resting,
             delayed: (0..automaton.transitions.len() as u32).filter(is_delayed).collect(),
-            any_values: automaton.transitions.iter().map(|one| (types.cells(one.any), Vec::new())).collect(),
+            any_values: automaton.transitions.iter().map(no_values).collect(),
             widths: automaton.cells.iter().map(|cell| cell.bits()).collect(),
             words: Vec::new(),
-            defers: false,
-            deferred: Default::default(),
-            deferred_numbers: Vec::new(),
             parked_cells: Vec::new(),
-            sweeper: None,
+            postponed: Postponed::default(),
+            eraser: None,
         }
+    }
+
+    pub fn with_eraser(self, eraser: Option<Eraser>) -> Self {
+        Machine { eraser, ..self }
+    }
+
+    #[inline]
+    pub fn transition(&self, variant: Variant) -> &'s Transition {
+        &self.automaton.transitions[variant.transition as usize]
     }
 
     /// Gives a transition's `any` names their values.
     #[inline]
-    pub fn bind(&mut self, Variant { transition: index, variant }: Variant) {
-        let transition = &self.automaton.transitions[index as usize];
-        let (cells, known) = &mut self.any_values[index as usize];
-        let registers = &mut self.vm.registers[transition.any_register as usize..][..*cells];
-        match known.get(variant as usize * *cells..(variant as usize + 1) * *cells) {
-            Some(values) => {
-                for (register, value) in registers.iter_mut().zip(values) {
-                    *register = *value;
-                }
+    pub fn bind(&mut self, variant: Variant) {
+        let transition = self.transition(variant);
+        let AnyValues { cells_each, cells: known } = &mut self.any_values[variant.transition as usize];
+        let registers = &mut self.vm.registers[transition.any_register as usize..][..*cells_each];
+        let start = variant.variant as usize * *cells_each;
+        if let Some(values) = known.get(start..start + *cells_each) {
+            // There are few, and a call to `memcpy` would cost more than they do.
+            for (register, value) in registers.iter_mut().zip(values) {
+                *register = *value;
             }
-            None => {
-                self.types.write_nth(transition.any, variant.into(), registers);
-                if known.len() == variant as usize * *cells && known.len() < KEPT_ANY_CELLS {
-                    known.extend_from_slice(registers);
-                }
-            }
+            return;
+        }
+        self.types.write_nth(transition.any, variant.variant.into(), registers);
+        if known.len() == start && start < KEPT_ANY_CELLS {
+            known.extend_from_slice(registers);
         }
     }
 
     /// Whether the guard holds in the registers as they are; leaves the names that it binds there.
-    pub fn guard(&mut self, variant: Variant, step: StepEvents) -> Result<bool, Box<Fault>> {
+    pub fn guard(&mut self, variant: Variant, events: StepEvents) -> Result<bool, Box<Fault>> {
         self.bind(variant);
-        let guard = self.automaton.transitions[variant.transition as usize].guard;
-        guard.map_or(Ok(true), |guard| self.vm.test(&self.automaton.code, self.types, guard, step))
-    }
-
-    /// Runs a body from `pc` through all its alternatives, then puts the loaded state back.
-    fn run(&mut self, variant: Variant, mut pc: Pc, may_output: bool, step: StepEvents, moves: &mut Vec<Move>) {
-        let automaton = self.automaton;
-        let mut outputs = Vec::<Output>::new();
-        self.vm.refuel();
-        // An alternative's tag says which output came before it, counted from 1.
-        self.vm.tag = 0;
-        loop {
-            let mut send = |vm: &mut Vm, ports: Vec<u32>, message: Reg| {
-                let ty = ports.first().and_then(|&port| automaton.ports[port as usize].sends);
-                outputs.push(Output {
-                    ports,
-                    message: vm.read(message, ty.map_or(0, |ty| self.types.cells(ty))).to_vec(),
-                });
-                vm.tag = outputs.len() as u32;
-            };
-            let next = match self.vm.run(&automaton.code, self.types, pc, step) {
-                Exit::Park(at) if may_output && self.vm.tag == 0 => {
-                    pc = at + 1;
-                    continue;
-                }
-                Exit::Output { port, message, resume } => {
-                    send(&mut self.vm, vec![port], message);
-                    pc = resume;
-                    continue;
-                }
-                Exit::Multicast { ports, message, resume } => {
-                    send(&mut self.vm, ports, message);
-                    pc = resume;
-                    continue;
-                }
-                Exit::Park(at) => Some(Ok(self.settle(Situation::Parked(variant, at)))),
-                Exit::End => {
-                    if let Some(to) = automaton.transitions[variant.transition as usize].to {
-                        self.vm.registers[CONTROL] = to.into();
-                    }
-                    Some(Ok(self.settle(Situation::Resting)))
-                }
-                Exit::Fault(fault) => Some(Err(fault)),
-                Exit::Forked => None,
-                Exit::Yield(_) | Exit::Reads { .. } => unreachable!("a body has no value"),
-            };
-            let tag = self.vm.tag as usize;
-            let alternative = self.vm.next_alternative(&automaton.code);
-            let output =
-                |at: usize| if alternative.is_none() { std::mem::take(&mut outputs[at]) } else { outputs[at].clone() };
-            let output = tag.checked_sub(1).map(output);
-            moves.extend(next.map(|next| Move { variant, output, next }));
-            match alternative {
-                Some(start) => pc = start,
-                None => return self.vm.write(0, &self.cells),
-            }
+        match self.transition(variant).guard {
+            Some(guard) => self.vm.test(&self.automaton.code, self.types, guard, events),
+            None => Ok(true),
         }
-    }
-
-    /// Takes a transition whose guard has just held.
-    pub fn fire(&mut self, variant: Variant, may_output: bool, step: StepEvents, moves: &mut Vec<Move>) {
-        let transition = &self.automaton.transitions[variant.transition as usize];
-        if !transition.delays.is_empty() {
-            self.vm.registers[transition.timer as usize + variant.variant as usize] = 0;
-        }
-        self.run(variant, transition.body, may_output, step, moves);
     }
 
     /// The variants of the transitions that `wanted` picks and that the control state and the situation allow.
@@ -194,68 +147,102 @@ impl<'s> Machine<'s> {
     ) -> impl Iterator<Item = Variant> + Clone + use<'s, F> {
         let control = self.cells[CONTROL];
         let situation = self.situation;
-        let is_free = move |preempt| situation == Situation::Resting || preempt && situation != Situation::FailedStart;
-        (self.automaton.transitions.iter().zip(0..))
-            .filter(move |(one, _)| wanted(&one.trigger) && is_free(one.preempt) && one.starts_from(control))
+        let is_free = move |transition: &Transition| match situation {
+            Situation::Resting => true,
+            Situation::Parked(..) => transition.preempt,
+            Situation::FailedStart => false,
+        };
+        let numbered = self.automaton.transitions.iter().zip(0..);
+        numbered
+            .filter(move |(one, _)| wanted(&one.trigger) && is_free(one) && one.starts_from(control))
             .flat_map(|(one, transition)| (0..one.variants).map(move |variant| Variant { transition, variant }))
     }
 
-    /// The local states in which it can start, or the faults that stand in their place.
-    pub fn starts(&mut self, step: StepEvents) -> Vec<Result<LocalId, Box<Fault>>> {
-        self.cells = self.automaton.declared_values.clone();
-        self.situation = Situation::Resting;
+    fn load_declared_values(&mut self, situation: Situation) {
+        self.cells.fill(0);
+        self.cells[..self.automaton.cells.len()].copy_from_slice(&self.automaton.declared_values);
+        self.situation = situation;
         self.vm.write(0, &self.cells);
+    }
+
+    /// The ways in which it can start, with no timer running before.
+    pub fn starts(&mut self, events: StepEvents) -> Vec<Result<Effect, Box<Fault>>> {
+        self.load_declared_values(Situation::Resting);
         let is_start = |trigger: &Trigger| matches!(trigger, Trigger::Initialize);
         if !self.automaton.transitions.iter().any(|transition| is_start(&transition.trigger)) {
-            return vec![Ok(self.settle(Situation::Resting))];
+            return vec![Ok(self.come_to(Situation::Resting))];
         }
+        let mut starts = Vec::new();
         let mut moves = Vec::new();
         for variant in self.candidates(is_start) {
-            match self.guard(variant, step) {
-                Ok(true) => self.fire(variant, false, step, &mut moves),
+            match self.guard(variant, events) {
+                Ok(true) => self.fire(variant, events, &mut moves),
                 Ok(false) => {}
-                Err(fault) => moves.push(Move { variant, output: None, next: Err(fault) }),
+                Err(fault) => starts.push(Err(fault)),
             }
+            starts.extend(moves.drain(..).map(|one| one.effect));
         }
-        moves.into_iter().map(|one| one.next).collect()
+        starts
     }
 
-    pub fn stillborn(&mut self) -> LocalId {
-        self.vm.write(0, &self.automaton.declared_values);
-        self.keep_parked(Situation::FailedStart);
-        self.intern()
+    /// The local states in which it can start, each once.
+    pub fn first_states(&mut self) -> Vec<LocalId> {
+        let stopped = Valuation::all_stopped(self.automaton.timers.len());
+        let mut first_states = IndexSet::<LocalId>::new();
+        for start in self.starts(StepEvents::default()) {
+            let Effect { location, resets } = start.unwrap_or_else(|_| self.failed_start());
+            first_states.insert(self.states.number(&LocalState { location, valuation: stopped.after_resets(&resets) }));
+        }
+        first_states.into_iter().collect()
     }
 
-    /// The steps that the state just loaded can start. A parked output's come first, and are counted.
-    pub fn offers(&mut self, found: &mut Moves) -> usize {
+    fn failed_start(&mut self) -> Effect {
+        self.load_declared_values(Situation::FailedStart);
+        Effect { location: self.number(Situation::FailedStart), resets: Vec::new() }
+    }
+
+    /// The moves that the location just loaded can start, as far as `is_wanted` accepts their timing. Those of a
+    /// parked body come first.
+    pub fn offers(&mut self, is_wanted: impl Fn(Timing) -> bool, found: &mut Moves) {
         match self.situation {
-            Situation::Parked(variant, pc) => self.run(variant, pc, true, StepEvents::default(), &mut found.moves),
+            Situation::Resting => {}
+            Situation::Parked(variant, output) => self.resume(variant, output, &mut found.moves),
             Situation::FailedStart => {
                 found.fault = self.starts(StepEvents::default()).into_iter().find_map(Result::err);
-                return 0;
+                self.load_declared_values(Situation::FailedStart);
             }
-            Situation::Resting => {}
         }
-        let resumed = found.moves.len();
         for variant in self.candidates(|trigger| matches!(trigger, Trigger::Spontaneous)) {
-            let delay = self.automaton.transitions[variant.transition as usize].delays.get(variant.variant as usize);
-            let has_waited = delay.is_none_or(|delay| self.timer(variant) >= Some(delay.least));
-            match self.guard(variant, StepEvents::default()) {
-                Ok(true) if has_waited => self.fire(variant, true, StepEvents::default(), &mut found.moves),
-                Ok(_) => {}
-                Err(fault) => {
-                    found.fault.get_or_insert(fault);
-                }
+            // A guard's fault counts even while the timer is short of its bound.
+            let is_ready = self.guard_or_fault(variant, found);
+            if is_ready && is_wanted(Timing::of(self.automaton, variant)) {
+                self.fire(variant, StepEvents::default(), &mut found.moves);
             }
         }
-        resumed
+    }
+
+    #[inline]
+    fn guard_or_fault(&mut self, variant: Variant, found: &mut Moves) -> bool {
+        match self.guard(variant, StepEvents::default()) {
+            Ok(holds) => holds,
+            Err(fault) => {
+                found.fault.get_or_insert(fault);
+                false
+            }
+        }
+    }
+
+    /// Loads a local state's location, and gives the moves that it can start with its timers as they are.
+    pub fn enabled_offers(&mut self, state: &LocalState) -> Moves {
+        let mut found = Moves::default();
+        self.load(state.location);
+        self.offers(|timing| timing.is_enabled(&state.valuation), &mut found);
+        found
     }
 
     /// Puts a message where a transition's guard looks for it.
     pub fn present(&mut self, variant: Variant, port: u32, values: &[i64]) {
-        if let Trigger::Message { ports, offset, message } =
-            &self.automaton.transitions[variant.transition as usize].trigger
-        {
+        if let Trigger::Message { ports, offset, message } = &self.transition(variant).trigger {
             self.vm.registers[*offset as usize] = (port - ports.start).into();
             self.vm.write(*message, values);
         }
@@ -265,7 +252,7 @@ impl<'s> Machine<'s> {
         self.candidates(move |trigger| matches!(trigger, Trigger::Message { ports, .. } if ports.contains(&port)))
     }
 
-    /// The ways in which the loaded state can take a message.
+    /// The ways in which the loaded location can take a message. It stays loaded for further messages.
     pub fn receive(&mut self, port: u32, message: &[i64], found: &mut Moves) {
         self.receive_by(self.listeners(port), port, message, found);
     }
@@ -280,16 +267,12 @@ impl<'s> Machine<'s> {
     ) {
         for otherwise in [false, true] {
             for variant in takers.clone() {
-                if self.automaton.transitions[variant.transition as usize].otherwise != otherwise {
+                if self.transition(variant).otherwise != otherwise {
                     continue;
                 }
                 self.present(variant, port, message);
-                match self.guard(variant, StepEvents::default()) {
-                    Ok(true) => self.fire(variant, false, StepEvents::default(), &mut found.moves),
-                    Ok(false) => {}
-                    Err(fault) => {
-                        found.fault.get_or_insert(fault);
-                    }
+                if self.guard_or_fault(variant, found) {
+                    self.fire(variant, StepEvents::default(), &mut found.moves);
                 }
             }
             if !found.moves.is_empty() {
@@ -298,14 +281,15 @@ impl<'s> Machine<'s> {
         }
     }
 
-    /// Whether the loaded state may be the last one.
+    /// Whether a run may end in the loaded location.
     pub fn is_final(&mut self) -> Result<bool, Box<Fault>> {
         let state = &self.automaton.states[self.cells[CONTROL] as usize];
         if self.situation != Situation::Resting || state.mark.is_none() {
             return Ok(false);
         }
-        state.condition.map_or(Ok(true), |condition| {
-            self.vm.test(&self.automaton.code, self.types, condition, StepEvents::default())
-        })
+        match state.condition {
+            Some(condition) => self.vm.test(&self.automaton.code, self.types, condition, StepEvents::default()),
+            None => Ok(true),
+        }
     }
 }

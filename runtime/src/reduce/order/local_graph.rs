@@ -1,19 +1,16 @@
-//! A module's local_graph: all that it could do if any message that its partners ever send could come at any time.
+//! A module's local graph: all that it could do if any message that its partners ever send could come at any time.
 
 use super::groups::{Groups, INTERNAL, Own};
-use crate::bytecode::{CONTROL, Program, Unpacker};
-use crate::model::{LocalId, Machine, Move, Moves, Output, System, Variant};
-use crate::reduce::dead::Liveness;
-use crate::store::Interner;
+use crate::bytecode::{CONTROL, Program};
+use crate::model::{DeadVariables, LocalId, LocalStates, Machine, Move, Moves, Output, System, Variant};
 use crate::vm::StepEvents;
 use indexmap::IndexSet;
-use parking_lot::Mutex;
 
 /// Where a fault leads.
 pub const FAULT: LocalId = LocalId::MAX;
 /// An opaque module may send any value of its port's type. With more values, its partner is opaque too.
 const MOST_MESSAGES: u64 = 256;
-/// A module this short is tables to run and likely a buffer, where the most is to gain, so it gets more effort.
+/// A module this short is quick to run and likely a buffer, where the most is to gain, so it gets more effort.
 const SHORT_CODE: usize = 80;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,7 +24,7 @@ pub struct LocalEdge {
 
 pub struct LocalGraph {
     /// Its own numbering: the search's must not grow by states that it never reaches.
-    pub states: Interner,
+    pub states: LocalStates,
     /// By state, sorted. Ticks are left out.
     pub edges: Vec<Vec<LocalEdge>>,
     pub groups: usize,
@@ -35,10 +32,10 @@ pub struct LocalGraph {
 
 type Set<T> = IndexSet<T, foldhash::fast::RandomState>;
 /// A port and a message.
-type Signal = (u32, Vec<i64>);
+type PortMessage = (u32, Vec<i64>);
 
 #[derive(PartialEq, Eq, Hash)]
-enum Cause {
+enum EdgeCause {
     Starts(Output),
     Resumes(Output),
     Takes(usize),
@@ -46,33 +43,35 @@ enum Cause {
 
 struct Draft<'d> {
     machine: Machine<'d>,
-    states: &'d Mutex<Interner>,
+    states: &'d LocalStates,
     own: &'d Own,
     edges: Vec<Vec<LocalEdge>>,
     /// By state: how many of the `incoming` signals it has been offered.
     offered: Vec<usize>,
-    incoming: Set<Signal>,
-    outgoing: Set<Signal>,
+    incoming: Set<PortMessage>,
+    outgoing: Set<PortMessage>,
     /// The transition and the control state that it enters are part of an action, so that coverage stays exact.
-    actions: Set<(Cause, Option<Variant>, Option<i64>)>,
+    actions: Set<(EdgeCause, Option<Variant>, Option<i64>)>,
     /// How much more work may go into it; `None` once it is opaque.
     effort: Option<usize>,
 }
 
 impl Draft<'_> {
     /// Adds an edge from the loaded state. Without a move, it stands for a fault in a guard.
-    fn add(&mut self, state: usize, group: u8, cause: Cause, one: Option<&Move>) {
-        let target = one.and_then(|one| one.next.as_ref().ok()).copied().unwrap_or(FAULT);
+    fn add(&mut self, state: usize, group: u8, cause: EdgeCause, one: Option<&Move>) {
         let before = &self.machine.cells;
-        let mut after = self.machine.cells.clone();
-        if target != FAULT {
-            Unpacker::new(self.states.lock().get(target)).take_all(&self.machine.automaton.cells, &mut after);
+        let mut after = before.clone();
+        let mut target = FAULT;
+        if let Some(Move { effect: Ok(effect), .. }) = one {
+            target = self.states.after_move(&self.states.get(state as LocalId), effect);
+            self.states.read_cells(target, &mut after);
         }
+
         let is_seen = one.is_some_and(|one| self.own.is_seen[one.variant.transition as usize])
             || self.own.seen_cells.iter().any(|&cell| before[cell] != after[cell]);
         let entered = Some(after[CONTROL]).filter(|&control| control != before[CONTROL]);
-        let action = self.actions.insert_full((cause, one.map(|one| one.variant), entered)).0 as u32;
-        self.edges[state].push(LocalEdge { group, action, target, is_seen });
+        let (action, _) = self.actions.insert_full((cause, one.map(|one| one.variant), entered));
+        self.edges[state].push(LocalEdge { group, action: action as u32, target, is_seen });
     }
 
     fn spend(&mut self, moves: usize) -> Option<()> {
@@ -83,10 +82,10 @@ impl Draft<'_> {
     /// Goes on until every state has been offered every signal. `None` if that takes too much.
     fn extend(&mut self) -> Option<()> {
         let mut state = 0;
-        while state < self.states.lock().count() {
+        while state < self.states.count() {
             let is_new = state == self.edges.len();
             if is_new || self.offered[state] < self.incoming.len() {
-                self.machine.load(state as LocalId);
+                self.machine.load_state(state as LocalId);
             }
             if is_new {
                 self.edges.push(Vec::new());
@@ -100,7 +99,7 @@ impl Draft<'_> {
                 self.machine.receive(*port, message, &mut found);
                 self.spend(found.moves.len())?;
                 for one in found.moves.iter().map(Some).chain(found.fault.map(|_| None)) {
-                    self.add(state, group, Cause::Takes(signal), one);
+                    self.add(state, group, EdgeCause::Takes(signal), one);
                 }
             }
             state += 1;
@@ -109,21 +108,22 @@ impl Draft<'_> {
     }
 
     fn add_offers(&mut self, state: usize) -> Option<()> {
-        let mut found = Moves::default();
-        self.machine.tick(1);
-        let resumed = self.machine.offers(&mut found);
+        let local = self.states.get(state as LocalId);
+        // A tick has no edge, but the state after it must be studied too.
+        self.states.after_ticks(&local, 1);
+        let found = self.machine.enabled_offers(&local);
         self.spend(found.moves.len())?;
         if found.fault.is_some() {
-            self.add(state, INTERNAL, Cause::Starts(Output::default()), None);
+            self.add(state, INTERNAL, EdgeCause::Starts(Output::default()), None);
         }
-        for (position, one) in found.moves.iter().enumerate() {
+        for one in &found.moves {
             let output = one.output.clone().unwrap_or_default();
             self.outgoing.extend(output.ports.iter().map(|&port| (port, output.message.clone())));
             let group = output.ports.first().map_or(INTERNAL, |&port| self.own.sending[port as usize]);
             self.add(
                 state,
                 group,
-                if position < resumed { Cause::Resumes(output) } else { Cause::Starts(output) },
+                if one.resumes { EdgeCause::Resumes(output) } else { EdgeCause::Starts(output) },
                 Some(one),
             );
         }
@@ -148,26 +148,22 @@ fn audiences(program: &Program) -> Vec<Vec<Vec<u32>>> {
 }
 
 /// By module; `None` for one that takes more than `effort` runs of its bytecode.
-pub fn of_all(
-    system: &System,
-    liveness: &[Option<Liveness>],
-    groups: &Groups,
-    effort: usize,
-) -> Vec<Option<LocalGraph>> {
+pub fn local_graphs(system: &System, dead: &DeadVariables, groups: &Groups, effort: usize) -> Vec<Option<LocalGraph>> {
     let program = system.program;
     let audiences = audiences(system.program);
     if effort == 0 {
         return program.modules.iter().map(|_| None).collect();
     }
-    let numberings: Vec<Mutex<Interner>> = program.modules.iter().map(|_| Mutex::default()).collect();
+    let numberings: Vec<LocalStates> = program.modules.iter().map(LocalStates::new).collect();
     let draft = |module: usize| {
         let states = &numberings[module];
         let own = &groups.own[module];
         let mut machine =
-            Machine::new(&program.modules[module], &program.types, states).sweeping(liveness[module].as_ref());
+            Machine::new(&program.modules[module], &program.types, states).with_eraser(dead.eraser(module as u32));
         let share = if program.modules[module].code.instructions.len() <= SHORT_CODE { 8 } else { 1 };
-        // A start that faults is a state of its own, which no local_graph has.
+        // A start that faults is a state of its own, which no local graph has.
         let effort = machine.starts(StepEvents::default()).iter().all(Result::is_ok).then_some(effort * share);
+        machine.first_states();
         let (edges, offered, incoming, outgoing, actions) = Default::default();
         Draft { machine, states, own, edges, offered, incoming, outgoing, actions, effort }
     };
@@ -206,12 +202,16 @@ pub fn of_all(
             }
         }
     }
-    let finish = |mut draft: Draft| {
-        for edges in &mut draft.edges {
-            edges.sort_unstable();
-        }
-        let states = std::mem::take(&mut *draft.states.lock());
-        draft.effort.map(|_| LocalGraph { states, edges: draft.edges, groups: draft.own.count })
-    };
-    drafts.into_iter().map(finish).collect()
+    let finished: Vec<_> =
+        drafts.into_iter().map(|draft| draft.effort.map(|_| (draft.edges, draft.own.count))).collect();
+    let mut graphs = Vec::new();
+    for (finished, states) in finished.into_iter().zip(numberings) {
+        graphs.push(finished.map(|(mut edges, groups)| {
+            for edges in &mut edges {
+                edges.sort_unstable();
+            }
+            LocalGraph { states, edges, groups }
+        }));
+    }
+    graphs
 }

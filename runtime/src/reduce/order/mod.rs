@@ -11,31 +11,74 @@
 //!
 //! The choice depends on the state's values alone, so every search and every thread sees the same graph.
 
+mod dependencies;
 mod groups;
 mod local_graph;
 mod needs;
 mod proviso;
 mod pruner;
+mod stubborn;
+mod throttle;
 
-pub use pruner::Pruner;
+pub use throttle::{FIRST_EFFORT, FULL_EFFORT, PruningThrottle};
 
-use super::dead::Liveness;
+use super::Reduction;
+use super::filter::{Filtered, View};
+use super::plan::Plan;
+use super::stuttering::ignores_inserted_steps;
+use super::symmetry::SYMMETRY;
 use crate::bytecode::ClaimKind;
-use crate::model::System;
-use groups::Groups;
-use local_graph::LocalGraph;
+use crate::model::{DeadVariables, System};
+use crate::space::BoxedSpace;
+use groups::{Groups, Member};
+use local_graph::{LocalGraph, local_graphs};
 use needs::Needs;
+use pruner::Pruner;
+use std::sync::Arc;
 
 /// A set of an instance's own groups, which are numbered from 0.
 type Mask = u64;
 /// In a set of needs: a claim may see the step.
 const SEEN: Mask = 1 << 63;
 
+pub const PARTIAL_ORDER: Reduction = Reduction {
+    name: "por",
+    help: "Partial order: try only one order of steps that are independent and unseen",
+    lengthens_runs: true,
+    is_sound_for,
+    add_to,
+};
+
+fn is_sound_for(system: &System, claims: &[usize]) -> bool {
+    claims.iter().all(|&claim| ignores_inserted_steps(system.program, &system.program.claims[claim].kind))
+}
+
+fn add_to(plan: &mut Plan, system: &System) -> bool {
+    // The cycle proviso singles out links, which a renaming could step round.
+    if plan.allowed.has(&SYMMETRY) {
+        return false;
+    }
+
+    let independence = Independence::of(system, plan);
+    plan.studied = independence.studies.iter().map(Option::is_some).collect();
+    let can_prune = independence.can_prune();
+    if can_prune {
+        plan.views.push(Arc::new(independence));
+    }
+    can_prune
+}
+
+/// What is known of one module.
+pub struct Study {
+    graph: LocalGraph,
+    needs: Needs,
+}
+
+/// Which steps of a program commute.
 pub struct Independence {
-    pub effort: usize,
     groups: Groups,
-    /// By module; `None` for an *opaque* one, which is too large to local_graph.
-    studies: Vec<Option<(LocalGraph, Needs)>>,
+    /// By module; `None` for one whose local graph is too large.
+    studies: Vec<Option<Study>>,
     /// By group: whether no cycle of pruned states takes one of its steps.
     is_acyclic: Vec<bool>,
     /// CTL can tell a choice that is made early from one that is made late.
@@ -43,36 +86,34 @@ pub struct Independence {
 }
 
 impl Independence {
-    pub fn of(system: &System, liveness: &[Option<Liveness>], claims: &[usize], effort: usize) -> Self {
+    fn of(system: &System, plan: &Plan) -> Self {
         let program = system.program;
-        let mut groups = Groups::of(program, claims);
+        let mut groups = Groups::of(program, &plan.claims);
         let is_hopeless = groups.all.iter().all(|group| group.is_barred);
-        let local_graphs = local_graph::of_all(system, liveness, &groups, if is_hopeless { 0 } else { effort });
-        groups.bar_seen_instances(program, |module| local_graphs[module].is_none());
-        let is_acyclic = proviso::acyclic_groups(program, &groups, &local_graphs);
-        let study = |local_graph: Option<LocalGraph>| {
-            local_graph.map(|local_graph| (Needs::of(&local_graph), local_graph)).map(|(a, b)| (b, a))
-        };
-        Independence {
-            effort,
-            groups,
-            studies: local_graphs.into_iter().map(study).collect(),
-            is_acyclic,
-            takes_one_step: claims.iter().any(|&claim| matches!(program.claims[claim].kind, ClaimKind::Branching(_))),
-        }
+        let graphs = local_graphs(system, &plan.dead, &groups, if is_hopeless { 0 } else { plan.effort });
+        groups.bar_seen_instances(program, |module| graphs[module].is_none());
+
+        let is_acyclic = proviso::acyclic_groups(program, &groups, &graphs);
+        let study = |graph: LocalGraph| Study { needs: Needs::of(&graph), graph };
+        let studies = graphs.into_iter().map(|graph| graph.map(study)).collect();
+        let takes_one_step =
+            plan.claims.iter().any(|&claim| matches!(program.claims[claim].kind, ClaimKind::Branching(_)));
+        Independence { groups, studies, is_acyclic, takes_one_step }
     }
 
-    /// By module: whether it has an local_graph.
-    pub fn studied(&self) -> Vec<bool> {
-        self.studies.iter().map(Option::is_some).collect()
-    }
-
-    pub fn opaque_modules(&self) -> usize {
-        self.studies.iter().filter(|study| study.is_none()).count()
-    }
-
-    pub fn can_prune(&self) -> bool {
-        let is_studied = |member: &groups::Member| self.studies[member.module as usize].is_some();
+    fn can_prune(&self) -> bool {
+        let is_studied = |member: &Member| self.studies[member.module as usize].is_some();
         self.groups.all.iter().any(|group| !group.is_barred && group.always_there().iter().any(is_studied))
+    }
+}
+
+impl View for Independence {
+    fn wrap<'s>(
+        self: Arc<Self>,
+        system: &'s System<'s>,
+        dead: &DeadVariables,
+        inner: BoxedSpace<'s>,
+    ) -> BoxedSpace<'s> {
+        Box::new(Filtered { inner, filter: Pruner::new(system, dead, self) })
     }
 }

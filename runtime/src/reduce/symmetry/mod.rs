@@ -5,6 +5,7 @@
 //! [`unwind`] undoes the renamings along a path.
 
 mod facts;
+mod joint;
 mod locals;
 mod renamer;
 mod renaming;
@@ -12,17 +13,44 @@ mod sorter;
 mod soundness;
 mod unwind;
 
-pub use renamer::{ABSENT, Renamer};
+pub use joint::JointRenamer;
 pub use unwind::Unwinder;
 
+use super::Reduction;
+use super::filter::{Filtered, View};
+use super::plan::Plan;
 use crate::bytecode::{Address, ClaimKind, PortArray, Program};
-use crate::model::{Label, LabelId, Participant, Sites, System, Variant};
-use crate::space::Coverage;
-use crate::store::Layout;
+use crate::model::{DeadVariables, Label, LabelId, Participant, Sites, System, Variant};
+use crate::space::{BoxedSpace, Coverage};
 use facts::Facts;
 use hashbrown::HashMap;
-use indexmap::IndexSet;
+use renamer::Renamer;
 use renaming::{Id, Identities, Images, Renaming};
+use std::sync::Arc;
+
+pub const SYMMETRY: Reduction = Reduction {
+    name: "symmetry",
+    help: "Store one of the states that differ only in the identities of a symmetric type",
+    lengthens_runs: false,
+    is_sound_for: |system, claims| Symmetry::of(system, claims).is_ok(),
+    add_to,
+};
+
+fn add_to(plan: &mut Plan, system: &System) -> bool {
+    plan.symmetry = Symmetry::of(system, &plan.claims).ok().map(Arc::new);
+    plan.symmetry.is_some()
+}
+
+impl View for Symmetry {
+    fn wrap<'s>(
+        self: Arc<Self>,
+        system: &'s System<'s>,
+        dead: &DeadVariables,
+        inner: BoxedSpace<'s>,
+    ) -> BoxedSpace<'s> {
+        Box::new(Filtered { inner, filter: Renamer::new(system, &self, dead) })
+    }
+}
 
 /// The renamings that some claims cannot see.
 pub struct Symmetry {
@@ -170,18 +198,6 @@ impl Symmetry {
             }
         }
         facts.mentioned()
-    }
-
-    /// Leaves one of the first states of each orbit.
-    pub fn thin_out(&self, system: &System, layout: &Layout, keys: &mut Vec<u64>) {
-        let mut renamer = Renamer::new(system, self);
-        let mut kept = IndexSet::new();
-        for key in keys.chunks_exact(layout.words) {
-            let mut renamed = key.to_vec();
-            // It is a first state too, so it fits.
-            kept.insert(renamer.canonise(layout, &mut renamed, &mut []).map_or_else(|| key.to_vec(), |_| renamed));
-        }
-        *keys = kept.into_iter().flatten().collect();
     }
 
     /// What one instance was seen to do, the others of its orbit do in the renamed runs.

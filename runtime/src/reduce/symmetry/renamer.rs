@@ -5,11 +5,14 @@ use super::facts::{Facts, mix};
 use super::locals::{Holder, Locals};
 use super::renaming::Id;
 use super::sorter::Sorter;
-use crate::model::{LONGEST_LEAP, LabelId, LocalId, System};
-use crate::space::Successors;
+use crate::model::{DeadVariables, LONGEST_LEAP, LabelId, LocalId, System};
+use crate::reduce::filter::{Expanded, Filter};
+use crate::space::{Halt, Successors};
 use crate::store::Layout;
 use hashbrown::HashMap;
+use indexmap::IndexSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 /// In place of the local state of an observer that has no more to say.
 pub const ABSENT: LocalId = LocalId::MAX;
@@ -17,7 +20,7 @@ const UNKNOWN: (Holder, LocalId) = (Holder::MAX, 0);
 
 /// What is known of one local state of one holder, as ranges of the renamer's lists.
 #[derive(Clone, Default)]
-struct View {
+struct LocalFacts {
     weights: Range<u32>,
     relations: Range<u32>,
     /// If it mentions just one identity: where its images start, one for each identity.
@@ -32,7 +35,7 @@ fn part<'l, T>(list: &'l [T], range: &Range<u32>) -> &'l [T] {
 struct Memory {
     /// By holder and local state: a position in `views`. The first is no local state's.
     numbers: Vec<Vec<u32>>,
-    views: Vec<View>,
+    views: Vec<LocalFacts>,
     /// Each identity that is mentioned, with the sum of the facts about it.
     weights: Vec<(Id, u64)>,
     relations: Vec<(u64, Range<u32>)>,
@@ -46,7 +49,7 @@ struct Memory {
 
 impl Memory {
     fn new(holders: usize) -> Self {
-        Memory { numbers: vec![Vec::new(); holders], views: vec![View::default()], ..Memory::default() }
+        Memory { numbers: vec![Vec::new(); holders], views: vec![LocalFacts::default()], ..Memory::default() }
     }
 
     fn bytes(&self) -> usize {
@@ -70,7 +73,7 @@ impl Memory {
                 self.related.extend(ids);
             }
         }
-        self.views.push(View {
+        self.views.push(LocalFacts {
             weights: first as u32..self.weights.len() as u32,
             relations: first_relation..self.relations.len() as u32,
             images: self.single_images.len() as u32,
@@ -93,7 +96,7 @@ fn packed(ids: impl ExactSizeIterator<Item = Id>, images: &[Id]) -> Option<u128>
 
 pub struct Renamer<'s> {
     system: &'s System<'s>,
-    symmetry: &'s Symmetry,
+    symmetry: Arc<Symmetry>,
     pub locals: Locals<'s>,
     memory: Memory,
     /// In bytes.
@@ -108,11 +111,11 @@ pub struct Renamer<'s> {
 }
 
 impl<'s> Renamer<'s> {
-    pub fn new(system: &'s System<'s>, symmetry: &'s Symmetry) -> Self {
+    pub fn new(system: &'s System<'s>, symmetry: &Arc<Symmetry>, dead: &DeadVariables) -> Self {
         Renamer {
             system,
-            symmetry,
-            locals: Locals::new(system, symmetry),
+            symmetry: Arc::clone(symmetry),
+            locals: Locals::new(system, dead),
             memory: Memory::new(system.program.instances.len() + symmetry.observers.len()),
             room: (system.budget.memory / 32).min(256 << 20),
             sorter: Sorter::new(&symmetry.classes),
@@ -142,7 +145,11 @@ impl<'s> Renamer<'s> {
             let number = match memory.numbers[holder as usize].get(local as usize) {
                 Some(&number) if number > 0 => number,
                 _ if local == ABSENT => 0,
-                _ => memory.learn((holder, local), &self.locals.facts(holder, local), self.symmetry.identities.count),
+                _ => memory.learn(
+                    (holder, local),
+                    &self.locals.facts(&self.symmetry, holder, local),
+                    self.symmetry.identities.count,
+                ),
             };
             let view = &memory.views[number as usize];
             for &(id, weight) in part(&memory.weights, &view.weights) {
@@ -171,7 +178,7 @@ impl<'s> Renamer<'s> {
             if mentioned.iter().all(|&(id, _)| images[usize::from(id)] == id) {
                 continue;
             }
-            let mut compute = || self.locals.renamed(holder as Holder, local_of(holder), images);
+            let mut compute = || self.locals.renamed(&self.symmetry, holder as Holder, local_of(holder), images);
             self.changes.push(if let &[(only, _)] = mentioned {
                 let known = &mut memory.single_images[view.images as usize + usize::from(images[usize::from(only)])];
                 if *known == UNKNOWN {
@@ -215,7 +222,7 @@ impl<'s> Renamer<'s> {
             return label;
         }
         let system = self.system;
-        let symmetry = self.symmetry;
+        let symmetry = &self.symmetry;
         let images = &self.sorter.images;
         let mentioned = self.memory.in_labels.entry(label).or_insert_with(|| symmetry.in_label(system, label));
         let compute = || symmetry.label(system, label, images);
@@ -224,17 +231,30 @@ impl<'s> Renamer<'s> {
             None => compute(),
         }
     }
+}
 
-    /// Canonises the successors from `first` on. Gives a bit for the source of each that does not fit the layout.
-    pub fn canonise_steps(&mut self, layout: &Layout, out: &mut Successors, first: usize) -> u64 {
-        let mut too_narrow = 0;
-        for step in first..out.len {
-            match self.canonise(layout, &mut out.keys[step * layout.words..][..layout.words], &mut []) {
-                Some(true) => out.labels[step] = self.label(out.labels[step]),
-                Some(false) => {}
-                None => too_narrow |= 1 << out.sources[step],
+impl Filter for Renamer<'_> {
+    fn apply(&mut self, expanded: Expanded, out: &mut Successors) -> Result<(), Halt> {
+        let layout = expanded.layout;
+        for step in expanded.first_step..out.len {
+            let key = &mut out.keys[step * layout.words..][..layout.words];
+            let is_renamed = self.canonise(layout, key, &mut []).ok_or(Halt::Narrow)?;
+            if is_renamed {
+                out.labels[step] = self.label(out.labels[step]);
             }
         }
-        too_narrow
+        Ok(())
+    }
+
+    /// Leaves one of the first states of each orbit.
+    fn apply_to_first_states(&mut self, layout: &Layout, keys: &mut Vec<u64>) {
+        let mut kept = IndexSet::new();
+        for key in keys.chunks_exact(layout.words) {
+            let mut renamed = key.to_vec();
+            // The result is a first state too, so it fits.
+            let fits = self.canonise(layout, &mut renamed, &mut []).is_some();
+            kept.insert(if fits { renamed } else { key.to_vec() });
+        }
+        *keys = kept.into_iter().flatten().collect();
     }
 }

@@ -9,17 +9,6 @@ use crate::vm::StepEvents;
 use hashbrown::HashSet;
 
 impl Symmetry {
-    /// Whether one reduction serves this claim and all others of which that is said.
-    pub fn suits(system: &System, claim: usize) -> bool {
-        let names_identities = |&claim: &usize| !system.program.named_by(claim).is_empty();
-        let claims: Vec<usize> = if names_identities(&claim) {
-            (0..system.program.claims.len()).filter(names_identities).collect()
-        } else {
-            vec![claim]
-        };
-        Self::of(system, &claims).is_ok()
-    }
-
     /// Why a model that has symmetric types is not reduced by them, if it is not.
     pub fn obstacle(system: &System) -> Option<String> {
         let has_two_identities = system.program.symmetries.types.iter().any(|&ty| system.types().count(ty) > 1);

@@ -4,9 +4,9 @@ use super::Symmetry;
 use super::renamer::Renamer;
 use super::renaming::{Images, compose, inverse};
 use crate::budget::Stop;
-use crate::model::TICK;
-use crate::model::{LabelId, LocalId, Path, System, ticks_in};
-use crate::space::Stepper;
+use crate::model::{DeadVariables, LabelId, LocalId, Path, System, TICK, ticks_in};
+use crate::space::{Caches, Stepper, roomy_layout};
+use std::sync::Arc;
 
 /// The step into a position of a path, as it was before its target was renamed.
 struct Turn {
@@ -16,15 +16,22 @@ struct Turn {
 
 pub struct Unwinder<'s> {
     system: &'s System<'s>,
-    symmetry: &'s Symmetry,
+    symmetry: Arc<Symmetry>,
+    dead: DeadVariables,
     pub renamer: Renamer<'s>,
     /// For each position after the first.
     turns: Vec<Turn>,
 }
 
 impl<'s> Unwinder<'s> {
-    pub fn new(system: &'s System<'s>, symmetry: &'s Symmetry) -> Self {
-        Unwinder { system, symmetry, renamer: Renamer::new(system, symmetry), turns: Vec::new() }
+    pub fn new(system: &'s System<'s>, symmetry: &Arc<Symmetry>, dead: &DeadVariables) -> Self {
+        Unwinder {
+            system,
+            symmetry: Arc::clone(symmetry),
+            dead: dead.clone(),
+            renamer: Renamer::new(system, symmetry, dead),
+            turns: Vec::new(),
+        }
     }
 
     fn unchanged(&self) -> Images {
@@ -37,10 +44,10 @@ impl<'s> Unwinder<'s> {
         self.turns.push(Turn { label, images });
     }
 
-    /// For a path whose steps went through [`Renamer::canonise_steps`], or through nothing. `None` if it is neither.
+    /// For a path whose steps went through a [`Renamer`], or through nothing. `None` if it is neither.
     pub fn retrace(mut self, path: &Path) -> Result<Option<Path>, Stop> {
-        let mut stepper = Stepper::plain(self.system, 64 << 20);
-        let layout = self.system.roomy_layout();
+        let mut stepper = Stepper::new(self.system, &self.dead, Caches::FOR_SINGLE_RUNS);
+        let layout = roomy_layout(self.system);
         for (source, (&label, target)) in path.states.iter().zip(path.labels.iter().zip(&path.states).skip(1)) {
             let mut steps = stepper.steps_from(source)?.0;
             for _ in 1..ticks_in(label) {
@@ -69,7 +76,7 @@ impl<'s> Unwinder<'s> {
     fn renamed(&mut self, state: &[LocalId], images: &Images) -> Vec<LocalId> {
         let mut renamed = state.to_vec();
         for (instance, &local) in (0..).zip(state) {
-            let (instance, local) = self.renamer.locals.renamed(instance, local, images);
+            let (instance, local) = self.renamer.locals.renamed(&self.symmetry, instance, local, images);
             renamed[instance as usize] = local;
         }
         renamed

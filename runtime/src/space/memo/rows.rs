@@ -1,32 +1,45 @@
 //! What a local state can do without being offered anything.
 
-use super::{Memo, Offer, Slice, Start, Target};
-use crate::model::{FaultId, Label, LocalId, Output, Participant, START};
-use crate::vm::Fault;
+use super::Memo;
+use crate::model::{FaultId, LocalId, Offer, Reuse, Stretch, Timing};
+use crate::store::grown_to;
 
+/// Packed into 16 bytes, since one is read for each instance in each global state.
 #[derive(Clone, Copy, Default)]
 #[repr(align(16))]
 pub struct Row {
-    pub offers: Slice,
+    pub offers: Stretch,
     pub after_tick: LocalId,
-    /// 0 while unknown. Else one of the four below; with the last two, a fault stands from the third bit on.
+    /// 0 while unknown. Else the two lowest bits are one of the three kinds below, and the others are its value.
     status: u32,
 }
 
-const GOES_ON: u32 = 1;
-const MAY_END: u32 = 1 << 2 | GOES_ON;
+/// No fault. The value says whether a run may end here.
+const SOUND: u32 = 1;
+/// The value is a fault that counts whether or not a partner is ready.
 const FAULTS: u32 = 2;
+/// The value is a fault in the condition of a final state, which counts only where nothing more can happen.
 const FAULTS_AT_THE_END: u32 = 3;
 
+fn status(fault: Option<FaultId>, is_final: Result<bool, FaultId>) -> u32 {
+    match (fault, is_final) {
+        (Some(fault), _) => fault << 2 | FAULTS,
+        (None, Err(fault)) => fault << 2 | FAULTS_AT_THE_END,
+        (None, Ok(is_final)) => u32::from(is_final) << 2 | SOUND,
+    }
+}
+
 impl Row {
-    /// A fault that counts whether or not a partner is ready.
     #[inline]
     pub fn fault(self) -> Option<FaultId> {
         (self.status & 3 == FAULTS).then_some(self.status >> 2)
     }
 
     pub fn is_final(self) -> Result<bool, FaultId> {
-        if self.status & 3 == FAULTS_AT_THE_END { Err(self.status >> 2) } else { Ok(self.status == MAY_END) }
+        match self.status & 3 {
+            FAULTS_AT_THE_END => Err(self.status >> 2),
+            kind => Ok(kind == SOUND && self.status >> 2 == 1),
+        }
     }
 }
 
@@ -41,95 +54,31 @@ impl Memo<'_> {
 
     #[cold]
     fn compute_row(&mut self, instance: u32, local: LocalId) -> Row {
-        let system = self.system;
-        let mut found = std::mem::take(&mut self.found);
-        let number = |fault: Box<Fault>| system.number_fault(*fault);
-        let desk = Self::desk(&mut self.desks, system, instance);
-        desk.load(local);
-        let machine = &mut desk.machine;
+        let states = self.model.system.locals_of(instance);
+        let state = states.get(local);
+        let after_tick = states.after_ticks(&state, 1);
         self.reached[instance as usize].grow_and_insert(local as usize);
-        let after_tick = machine.tick(1).unwrap_or(local);
-        machine.defers = self.is_fleeting[instance as usize];
-        let resumed = machine.offers(&mut found);
-        machine.defers = false;
-        let is_final = machine.is_final().map_err(number);
-        // Finding the fault of a start unloads the state.
-        desk.loaded.take_if(|_| found.fault.is_some());
+
+        let reuse = self.reuse(instance);
+        let is_enabled = |timing: Timing| timing.is_enabled(&state.valuation);
+        let found = &mut self.found_offers;
+        self.model.offers(instance, state.location, is_enabled, reuse, found);
+
         let first = self.offers.len();
-        let mut fault = found.fault.take().map(number);
-        for (position, one) in found.moves.drain(..).enumerate() {
-            let part = Participant { instance, variant: one.variant };
-            let next = one.next.map_err(number);
-            let is_urgent =
-                position < resumed || Self::desk(&mut self.desks, system, instance).machine.is_urgent(one.variant);
-            let is_due = position >= resumed && is_urgent && !system.transition(part).delays.is_empty();
-            let early_fault = next.err().filter(|_| one.output.is_none());
-            match (early_fault, self.start(part, position < resumed, one.output.unwrap_or_default())) {
-                (Some(early), _) | (_, (_, Err(early))) => fault = fault.or(Some(early)),
-                (None, (label, Ok(targets))) => {
-                    let strength = self.strength(part);
-                    let last_taken = (part.variant, START);
-                    self.offers.push(Offer { label, next, strength, targets, last_taken, is_urgent, is_due });
-                }
-            }
+        for Offer { label, receivers, strength, when, next } in found.offers.drain(..) {
+            let next = next.map(|effect| states.after_move(&state, &effect));
+            self.offers.push(Offer { label, receivers, strength, when: when.urgency(&state.valuation), next });
         }
-        self.found = found;
-        let status = match (fault, is_final) {
-            (Some(fault), _) => fault << 2 | FAULTS,
-            (None, Err(fault)) => fault << 2 | FAULTS_AT_THE_END,
-            (None, Ok(is_final)) => {
-                if is_final {
-                    MAY_END
-                } else {
-                    GOES_ON
-                }
-            }
-        };
-        let row = Row { offers: Slice::new(first, self.offers.len()), after_tick, status };
-        if !self.is_fleeting[instance as usize] {
+        let fault = found.faults.iter().find(|&&(timing, _)| is_enabled(timing)).map(|&(_, fault)| fault);
+        let row =
+            Row { offers: Stretch::new(first..self.offers.len()), after_tick, status: status(fault, found.is_final) };
+
+        if reuse == Reuse::Remembered {
             let rows = &mut self.rows[instance as usize];
             self.row_slots += (local as usize + 1).saturating_sub(rows.len());
-            rows.resize(rows.len().max(local as usize + 1), Row::default());
-            rows[local as usize] = row;
-            self.kept.0 = self.offers.len();
+            *grown_to(rows, local as usize) = row;
+            self.kept_offers = self.offers.len();
         }
         row
-    }
-
-    fn start(&mut self, part: Participant, resumed: bool, output: Output) -> Start {
-        let key = (part, resumed, output);
-        if let Some(&start) = self.starts.get(&key) {
-            return start;
-        }
-        let program = self.system.program;
-        let output = &key.2;
-        let first = self.targets.len();
-        let mut clash = None;
-        for &port in &output.ports {
-            let peer = program.peer(part.instance, port);
-            let receiver = program.endpoints[peer as usize];
-            if self.targets[first..].iter().any(|target| target.instance == receiver.instance) {
-                let name = &program.instances[receiver.instance as usize].name;
-                let fault = Fault::new(
-                    format!("this multicast reaches `{name}` through two ips"),
-                    self.system.transition(part).span,
-                );
-                clash = Some(self.system.number_fault(fault));
-            }
-            let signal = (
-                program.instances[receiver.instance as usize].module,
-                receiver.port,
-                self.system.as_received(peer, &output.message),
-            );
-            self.targets.push(Target {
-                instance: receiver.instance,
-                signal: self.signals.insert_full(signal).0 as u32,
-                port: receiver.port,
-            });
-        }
-        let label = self.system.number_label(Label { participants: vec![part], resumed, output: output.clone() });
-        let start = (label, clash.map_or(Ok(Slice::new(first, self.targets.len())), Err));
-        self.starts.insert(key, start);
-        start
     }
 }

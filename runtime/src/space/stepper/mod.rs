@@ -1,131 +1,171 @@
-//! The steps of a global state: from the flat tables where they know them, and else by the [`rules`].
+//! The graph that the language defines: from the flat tables where they know a state, and else by the rules.
 
-mod rules;
+mod by_rules;
 
-use super::memo::{Memo, Next, Row, Slice, Strength, UNRANKED};
+use super::coverage::CoverageBits;
+use super::first_states::combine_starts;
+use super::memo::{Memo, Next, Row};
 use super::successors::Successors;
-use super::tables::FlatTables;
+use super::tables::{FlatTables, Served};
+use super::widening::roomy_layout;
+use super::{Batch, Expansion, Halt, StateSpace};
 use crate::budget::Stop;
-use crate::model::{FaultId, LabelId, LocalId, System};
-use crate::reduce::Filter;
-use crate::store::Layout;
+use crate::model::{DeadVariables, Diagnosis, LabelId, LocalId, LocalModel, Steps, System, Urgency};
+use crate::store::{BATCH, Bits, Layout};
 use fixedbitset::FixedBitSet;
 
-/// How many states [`Stepper::expand_batch`] takes.
-pub const BATCH: usize = 64;
+/// What a stepper remembers, and in how many bytes.
+#[derive(Clone, Copy, Debug)]
+pub enum Caches {
+    /// The plain twin, against which tests hold the others.
+    None,
+    Memo(usize),
+    /// The flat tables pay off only in a long search.
+    MemoAndTables(usize),
+}
 
-pub struct Batch {
-    /// A bit for each state that still needs [`Stepper::expand`]. Nothing is remarkable about the others.
-    pub left_over: u64,
-    pub transitions: usize,
+impl Caches {
+    pub const FOR_SINGLE_RUNS: Self = Caches::Memo(64 << 20);
 }
 
 /// A step, and the local states that it leads to.
 pub type Arrival = (LabelId, Vec<LocalId>);
 
-/// A fault, and the instance that met it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Blame {
-    pub instance: u32,
-    pub fault: FaultId,
-    /// The step in which it was met, if it got that far.
-    pub label: Option<LabelId>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Diagnosis {
-    pub blame: Option<Blame>,
-    /// The last successor is a tick that changes nothing.
-    pub is_idle: bool,
-    pub is_deadlock: bool,
-    /// A delayed output that is due but refused, while time passes.
-    pub refused: Option<LabelId>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Halt {
-    /// A number does not fit its field: widen the layout and ask again.
-    Narrow,
-    Stop(Stop),
-}
-
-impl From<Stop> for Halt {
-    fn from(stop: Stop) -> Self {
-        Halt::Stop(stop)
-    }
-}
-
-/// What has been seen to happen.
-#[derive(Clone, Default)]
-pub struct CoverageBits {
-    /// By label.
-    pub fired: FixedBitSet,
-    pub refused: FixedBitSet,
-    /// By instance and local state.
-    pub reached: Vec<FixedBitSet>,
-}
-
-#[derive(Clone, Copy)]
-struct Share {
-    instance: u32,
-    next: Next,
-    strength: Strength,
-}
-
-#[derive(Clone, Copy)]
-struct Possible {
-    label: LabelId,
-    is_urgent: bool,
-    /// Its shares end here, and start where the previous step's end.
-    end: usize,
-}
-
 pub struct Stepper<'s> {
-    pub memo: Memo<'s>,
+    system: &'s System<'s>,
+    memo: Memo<'s>,
     tables: Option<FlatTables>,
-    /// Set in a reduced system.
-    pub filter: Option<Filter<'s>>,
+    /// By label.
     fired: FixedBitSet,
     ever_refused: FixedBitSet,
-    pub locals: Vec<LocalId>,
-    pub rows: Vec<Row>,
-    steps: Vec<Possible>,
-    shares: Vec<Share>,
-    strongest: Vec<Strength>,
-    /// For a rendezvous being listed: each receiver's replies, and the one at hand.
-    choices: Vec<(Slice, usize)>,
+    /// The rest is about the state that was last expanded by the rules.
+    locals: Vec<LocalId>,
+    rows: Vec<Row>,
+    steps: Steps<Urgency, Next>,
+    /// The outputs that are due, but that nobody takes.
     refused: Vec<LabelId>,
-    /// Whether priorities or faults took a step from the last state.
-    lost_a_step: bool,
+    /// Whether a priority or a fault took a step from it.
+    has_lost_a_step: bool,
 }
 
 impl<'s> Stepper<'s> {
-    /// `bytes` bounds what it remembers.
-    pub fn new(system: &'s System<'s>, bytes: usize) -> Self {
-        Stepper { tables: Some(FlatTables::new(system.program, bytes / 2)), ..Self::plain(system, bytes / 2) }
-    }
-
-    /// Without the flat tables, which pay off only in a long search.
-    pub fn plain(system: &'s System<'s>, bytes: usize) -> Self {
-        let instances = system.program.instances.len();
+    /// Its states have what is `dead` in them erased.
+    pub fn new(system: &'s System<'s>, dead: &DeadVariables, caches: Caches) -> Self {
+        let (memo_bytes, tables) = match caches {
+            Caches::None => (0, None),
+            Caches::Memo(bytes) => (bytes, None),
+            Caches::MemoAndTables(bytes) => (bytes / 2, Some(FlatTables::new(system.program, bytes / 2))),
+        };
         Stepper {
-            memo: Memo::new(system, bytes),
-            tables: None,
-            filter: Filter::new(system),
+            system,
+            memo: Memo::new(LocalModel::new(system, dead), memo_bytes),
+            tables,
             fired: FixedBitSet::new(),
             ever_refused: FixedBitSet::new(),
             locals: Vec::new(),
             rows: Vec::new(),
-            steps: Vec::new(),
-            shares: Vec::new(),
-            strongest: vec![UNRANKED; instances],
-            choices: Vec::new(),
+            steps: Steps::new(system.program.instances.len()),
             refused: Vec::new(),
-            lost_a_step: false,
+            has_lost_a_step: false,
         }
     }
 
-    pub fn marks(&self) -> CoverageBits {
+    /// For a long search of the real system.
+    pub fn with_tables(system: &'s System<'s>, bytes: usize) -> Self {
+        Self::new(system, &DeadVariables::default(), Caches::MemoAndTables(bytes))
+    }
+
+    /// For following runs of the real system.
+    pub fn for_single_runs(system: &'s System<'s>) -> Self {
+        Self::new(system, &DeadVariables::default(), Caches::FOR_SINGLE_RUNS)
+    }
+
+    /// The steps of one state, given and returned as plain lists of local states.
+    pub fn steps_from(&mut self, state: &[LocalId]) -> Result<(Vec<Arrival>, Diagnosis), Stop> {
+        let layout = roomy_layout(self.system);
+        let mut out = Successors::default();
+        let diagnosis = match self.expand_by_rules(&layout, &layout.key(state), &mut out) {
+            Ok(diagnosis) => diagnosis,
+            Err(Halt::Stop(stop)) => return Err(stop),
+            // No layout is wider than this one.
+            Err(Halt::Narrow) => return Err(Stop::Memory),
+        };
+        let arrivals = out.iter(layout.words).map(|(label, key)| (label, layout.locals(key))).collect();
+        Ok((arrivals, diagnosis))
+    }
+
+    #[inline(never)]
+    fn expand_and_learn(&mut self, layout: &Layout, key: &[u64], out: &mut Successors) -> Result<Diagnosis, Halt> {
+        let diagnosis = self.expand_by_rules(layout, key, out)?;
+        if let Some(tables) = &mut self.tables {
+            // The flat tables may learn only steps that were taken, since they record no coverage.
+            let are_worth_keeping =
+                tables.learn(layout, &mut self.memo, (&self.locals, &self.rows), !self.has_lost_a_step);
+            if !are_worth_keeping {
+                self.tables = None;
+            }
+        }
+        Ok(diagnosis)
+    }
+
+    #[inline(always)]
+    fn expand_one(&mut self, layout: &Layout, key: &[u64], out: &mut Successors) -> Result<Diagnosis, Halt> {
+        if let Some(tables) = &mut self.tables
+            && let Some(is_idle) = tables.expand(layout, key, out)
+        {
+            self.memo.served += 1;
+            return Ok(Diagnosis { is_idle, ..Diagnosis::default() });
+        }
+        self.expand_and_learn(layout, key, out)
+    }
+}
+
+impl StateSpace for Stepper<'_> {
+    fn first_states(&mut self) -> Result<(Layout, Vec<u64>), Stop> {
+        combine_starts(self.system, &self.memo.model.starts())
+    }
+
+    #[inline]
+    fn expand(&mut self, layout: &Layout, key: &[u64], out: &mut Successors) -> Result<Diagnosis, Halt> {
+        self.expand_one(layout, key, out)
+    }
+
+    fn expand_batch(
+        &mut self,
+        layout: &Layout,
+        keys: &[u64],
+        how: Expansion,
+        out: &mut Successors,
+    ) -> Result<Batch, Halt> {
+        let count = keys.len() / layout.words;
+        let from_tables =
+            self.tables.as_mut().and_then(|tables| tables.expand_batch(layout, keys, out, how.with_idle_ticks));
+        let Served { left_over, transitions } =
+            from_tables.unwrap_or(Served { left_over: u64::MAX >> (BATCH - count), transitions: 0 });
+        self.memo.served += count - left_over.count_ones() as usize;
+
+        let key_of = |source: usize| &keys[source * layout.words..][..layout.words];
+        self.memo.prefetch(layout, Bits(left_over).map(key_of));
+
+        let mut batch = Batch { transitions, ..Batch::default() };
+        for source in Bits(left_over) {
+            self.system.budget.check()?;
+            let first = out.len;
+            let diagnosis = self.expand_one(layout, key_of(source), out)?;
+            out.sources[first..out.len].fill(source as u8);
+
+            batch.transitions += out.len - first - usize::from(diagnosis.is_idle);
+            batch.errors |= u64::from(diagnosis.blame.is_some()) << source;
+            batch.deadlocks |= u64::from(diagnosis.is_deadlock) << source;
+            batch.refusals |= u64::from(diagnosis.refused.is_some()) << source;
+            if diagnosis.is_idle && !how.with_idle_ticks {
+                out.len -= 1;
+            }
+        }
+        Ok(batch)
+    }
+
+    fn coverage_bits(&self) -> CoverageBits {
         CoverageBits {
             fired: self.fired.clone(),
             refused: self.ever_refused.clone(),
@@ -133,82 +173,7 @@ impl<'s> Stepper<'s> {
         }
     }
 
-    /// Appends the successors of a state, in an order that depends only on its values. The tick comes last.
-    #[inline(always)]
-    pub fn expand(&mut self, layout: &Layout, key: &[u64], out: &mut Successors) -> Result<Diagnosis, Halt> {
-        let first = out.len;
-        let diagnosis = match self.tables.as_mut().and_then(|tables| tables.expand(layout, key, out)) {
-            Some(is_idle) => {
-                self.memo.served += 1;
-                Diagnosis { is_idle, ..Diagnosis::default() }
-            }
-            None => self.expand_and_learn(layout, key, out)?,
-        };
-        if let Some(filter) = &mut self.filter {
-            out.sources[first..out.len].fill(0);
-            let too_narrow = match diagnosis.blame {
-                None => filter.apply(layout, key, out, first),
-                Some(_) => filter.rename(layout, out, first),
-            };
-            if too_narrow != 0 {
-                return Err(Halt::Narrow);
-            }
-        }
-        Ok(diagnosis)
-    }
-
-    /// Appends the successors of as many of the states as is tables, in no particular order.
-    pub fn expand_batch(
-        &mut self,
-        layout: &Layout,
-        keys: &[u64],
-        out: &mut Successors,
-        with_idle_ticks: bool,
-    ) -> Batch {
-        let none = Batch { left_over: u64::MAX >> (BATCH - keys.len() / layout.words), transitions: 0 };
-        let first = out.len;
-        let tables = self.tables.as_mut();
-        let mut batch =
-            tables.and_then(|tables| tables.expand_batch(layout, keys, out, with_idle_ticks)).unwrap_or(none);
-        let left_over = keys.chunks_exact(layout.words).enumerate().filter(|(at, _)| batch.left_over >> at & 1 == 1);
-        self.memo.prefetch(layout, left_over.map(|(_, key)| key).take(batch.left_over.count_ones() as usize));
-        self.memo.served += keys.len() / layout.words - batch.left_over.count_ones() as usize;
-        if let Some(filter) = self.filter.as_mut().filter(|_| out.len > first) {
-            let before = out.len;
-            let too_narrow = filter.apply(layout, keys, out, first);
-            if too_narrow != 0 {
-                out.retain(first, layout.words, |_, source| too_narrow >> source & 1 == 0);
-            }
-            batch.left_over |= too_narrow;
-            batch.transitions = batch.transitions + out.len - before;
-        }
-        batch
-    }
-
-    #[inline(never)]
-    fn expand_and_learn(&mut self, layout: &Layout, key: &[u64], out: &mut Successors) -> Result<Diagnosis, Halt> {
-        self.memo.make_room();
-        let diagnosis = self.expand_fully(layout, key, out)?;
-        // The flat tables may learn only steps that were taken, since they do not mark what they do.
-        if let Some(tables) = &mut self.tables
-            && !tables.learn(layout, &mut self.memo, (&self.locals, &self.rows), !self.lost_a_step)
-        {
-            self.tables = None;
-        }
-        Ok(diagnosis)
-    }
-
-    /// The steps of one state, given and returned as plain lists of local states.
-    pub fn steps_from(&mut self, state: &[LocalId]) -> Result<(Vec<Arrival>, Diagnosis), Stop> {
-        let layout = self.memo.system.roomy_layout();
-        let mut out = Successors::default();
-        self.memo.make_room();
-        match self.expand_fully(&layout, &layout.key(state), &mut out) {
-            Ok(diagnosis) => {
-                Ok((out.iter(layout.words).map(|(label, key)| (label, layout.locals(key))).collect(), diagnosis))
-            }
-            Err(Halt::Stop(stop)) => Err(stop),
-            Err(Halt::Narrow) => Err(Stop::Memory),
-        }
+    fn has_leaps(&self) -> bool {
+        false
     }
 }

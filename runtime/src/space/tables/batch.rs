@@ -2,9 +2,14 @@
 
 use super::{FIRST_LABEL, FlatTables, REFUSED, read};
 use crate::model::TICK;
-use crate::space::stepper::{BATCH, Batch};
 use crate::space::successors::Successors;
-use crate::store::{Layout, each_bit};
+use crate::store::{BATCH, Layout, each_bit};
+
+pub struct Served {
+    /// A bit for each state that the tables could not expand. Nothing is remarkable about the others.
+    pub left_over: u64,
+    pub transitions: usize,
+}
 
 impl FlatTables {
     /// Appends the successors of those states that the tables can serve, in no particular order.
@@ -14,7 +19,7 @@ impl FlatTables {
         keys: &[u64],
         out: &mut Successors,
         with_idle_ticks: bool,
-    ) -> Option<Batch> {
+    ) -> Option<Served> {
         let batch = match layout.words {
             _ if layout.stamp != self.stamp => return None,
             1 => self.expand_lanes::<1>(layout, keys.as_chunks().0, out, with_idle_ticks),
@@ -32,7 +37,7 @@ impl FlatTables {
         keys: &[[u64; WORDS]],
         out: &mut Successors,
         with_idle_ticks: bool,
-    ) -> Batch {
+    ) -> Served {
         let cells = &self.cells[..];
         let everyone = u64::MAX >> (BATCH - keys.len());
         // Each `u64` below is a set of the states at hand.
@@ -104,6 +109,6 @@ impl FlatTables {
             });
         }
         out.len = len;
-        Batch { left_over: special, transitions: len - first - idle_ticks }
+        Served { left_over: special, transitions: len - first - idle_ticks }
     }
 }

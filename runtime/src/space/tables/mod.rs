@@ -5,10 +5,12 @@
 
 mod batch;
 
-use super::memo::{Memo, Row, can_drop};
+pub use batch::Served;
+
+use super::memo::{Memo, Row};
 use super::successors::Successors;
 use crate::bytecode::{Instr, Program, Trigger};
-use crate::model::{LabelId, LocalId, Participant, TICK};
+use crate::model::{LabelId, LocalId, Participant, TICK, Urgency};
 use crate::store::{KeyField, Layout};
 use hashbrown::HashMap;
 
@@ -202,7 +204,7 @@ impl FlatTables {
         (locals, rows): (&[LocalId], &[Row]),
         if_taken: bool,
     ) -> bool {
-        if memo.has_fleeting {
+        if memo.has_uncached {
             self.credit -= 2;
             return self.credit > 0;
         }
@@ -222,7 +224,7 @@ impl FlatTables {
                 && row.after_tick <= field.mask
                 && !memo.offers[row.offers.range()]
                     .iter()
-                    .any(|offer| offer.is_due && !offer.targets.range().is_empty());
+                    .any(|offer| offer.when == Urgency::Due && !offer.receivers.is_empty());
             if is_plain {
                 *tick = Tick { change: local ^ row.after_tick, is_plain, is_final: row.is_final() == Ok(true) };
                 has_learnt = true;
@@ -242,18 +244,18 @@ impl FlatTables {
                 if if_taken && self.lanes[lane].columns[local as usize] > 0 {
                     let entry = self.lanes[lane].entries[local as usize];
                     let offer = memo.offers[row.offers.range().start + position];
-                    let target = memo.targets[offer.targets.range().start];
+                    let target = memo.model.receivers()[offer.receivers.range().start];
                     let receiver = locals[target.instance as usize];
                     let field = layout.fields[target.instance as usize];
                     let cell = &mut self.cells[entry.column as usize + receiver as usize];
                     if cell.code == UNKNOWN {
-                        let replies = memo.replies(target, receiver);
-                        *cell = match (replies.fault, &memo.replies[replies.list.range()]) {
+                        let replies = memo.answer(target, receiver);
+                        *cell = match (replies.fault, &memo.replies[replies.replies.range()]) {
                             (None, []) => Cell { change: 0, code: REFUSED },
                             (None, &[reply])
-                                if !can_drop(reply.strength) && reply.next.is_ok_and(|next| next <= field.mask) =>
+                                if !reply.strength.can_drop() && reply.next.is_ok_and(|next| next <= field.mask) =>
                             {
-                                let label = memo.extend(
+                                let label = memo.model.label_with(
                                     offer.label,
                                     Participant { instance: target.instance, variant: reply.variant },
                                 );
@@ -286,14 +288,14 @@ impl FlatTables {
         }
         let Some(offer) = offers.get(position) else { return Some((coded(REFUSED), 0)) };
         let (Ok(next), false, targets @ ([] | [_])) =
-            (offer.next, can_drop(offer.strength), &memo.targets[offer.targets.range()])
+            (offer.next, offer.strength.can_drop(), &memo.model.receivers()[offer.receivers.range()])
         else {
             return Some((coded(SPECIAL), 0));
         };
         if next > layout.fields[instance].mask {
             return None;
         }
-        let entry = Entry { change: local ^ next, is_urgent: offer.is_urgent, ..Entry::default() };
+        let entry = Entry { change: local ^ next, is_urgent: offer.when.holds_up_time(), ..Entry::default() };
         let Some(target) = targets.first() else {
             if !is_taken {
                 return None;

@@ -4,44 +4,11 @@
 
 use super::region::{NO_RUN, Region, UNBOUNDED, letters_by_edge, select};
 use crate::budget::Stop;
-use crate::claims::{Letters, Truth};
-use crate::engine::Evidence;
-use crate::graph::StoredGraph;
+use crate::claims::{Letters, Stopwatch};
+use crate::graph::{Evidence, StoredGraph};
+use crate::ledger::Readings;
 use crate::model::{FaultId, Path, System, TICK, ticks_in};
 use std::collections::{BTreeMap, VecDeque};
-
-/// What a position does to a stopwatch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stopwatch {
-    Idle,
-    Running,
-    Reads,
-}
-
-impl Stopwatch {
-    /// `truths` are those of `from`, `to` and `unless`. Only what is needed can fault.
-    pub fn at(was_running: bool, truths: &[Truth]) -> Result<Self, FaultId> {
-        Ok(if !was_running && !truths[0]? {
-            Stopwatch::Idle
-        } else if truths[1]? {
-            Stopwatch::Reads
-        } else if truths[2]? {
-            Stopwatch::Idle
-        } else {
-            Stopwatch::Running
-        })
-    }
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Readings {
-    /// Each with a run that ends in it.
-    pub least: Option<(u64, Path)>,
-    /// No number means that there is no bound; its run then goes round with the stopwatch running.
-    pub most: Option<(Option<u64>, Path)>,
-    /// Whether time can stop while the stopwatch runs.
-    pub can_freeze: bool,
-}
 
 /// In place of an edge: the node has not been reached.
 const UNSEEN: u32 = u32::MAX;
@@ -196,7 +163,7 @@ pub fn measure<'s>(
     system: &'s System<'s>,
     graph: &StoredGraph,
     letters: &mut Letters,
-) -> Result<Result<Readings, Evidence>, Stop> {
+) -> Result<Result<Readings<Path>, Evidence>, Stop> {
     let budget = system.budget;
     let letter_at = letters_by_edge(graph, letters, budget)?;
     let effects: Vec<_> = (0..letters.count())

@@ -1,9 +1,151 @@
-//! engine/explicit/exact
+//! The engine that stores every state, and decides every kind of claim.
+//!
+//! An [`Attempt`] serves all claims at once, so it takes only the reductions that are sound for all. If that runs out
+//! of memory, the claims that allow more get a second attempt.
 
+mod attempt;
 mod ctl;
 mod ctl_witness;
 mod measure;
 mod region;
+mod temporal;
 
-pub use ctl::{Reverse, check_ctl};
-pub use measure::{Readings, Stopwatch, measure};
+use super::claims_for;
+use super::safety::{SavedSearch, shorten_counterexamples};
+use crate::budget::Stop;
+use crate::bytecode::ClaimKind;
+use crate::engine::options::Options;
+use crate::engine::summary::{Counts, SearchSummary};
+use crate::engine::{Engine, Progress, Quota, Task};
+use crate::ledger::Verdict;
+use crate::ledger::{Ledger, Support};
+use crate::model::System;
+use crate::reduce::{Plan, Reductions};
+use crate::space::Coverage;
+use attempt::Attempt;
+
+/// What an exact search has done under one plan, apart from what the ledger knows.
+pub struct UnfinishedWork<'k> {
+    /// As in the [`Plan`]. With the claims and the options, they determine its graph.
+    pub reductions: Reductions,
+    pub effort: usize,
+    pub studied: Vec<bool>,
+    /// The observers whose own safety search is complete.
+    pub checked: Vec<usize>,
+    /// The shared safety search, and perhaps that of one observer.
+    pub searches: Vec<SavedSearch<'k>>,
+}
+
+/// What the first attempt leaves to the end of a second.
+struct FirstResult {
+    coverage: Option<Coverage>,
+}
+
+pub struct ExactEngine<'s> {
+    system: &'s System<'s>,
+    options: Options,
+    attempt: Attempt<'s>,
+    /// Set once the second attempt has begun.
+    first_result: Option<FirstResult>,
+    summary: SearchSummary,
+}
+
+impl<'s> ExactEngine<'s> {
+    pub fn new(system: &'s System<'s>, options: &Options, task: Task) -> Self {
+        let claims = claims_for(system, task);
+        let plan = options.first_plan(system, &claims);
+        Self::with(
+            system,
+            options,
+            Attempt::new(system, options, task, claims, plan, Counts::default()),
+            Counts::default(),
+        )
+    }
+
+    /// Goes on with saved work, if this build reduces the model to the very same graph.
+    pub fn resume(system: &'s System<'s>, options: &Options, counts: Counts, work: UnfinishedWork<'s>) -> Option<Self> {
+        let claims = claims_for(system, Task::Verify);
+        let plan = system.budget.waived(|| Plan::new(system, &claims, options.reductions, work.effort));
+        if (plan.used, &plan.studied) != (work.reductions, &work.studied) {
+            return None;
+        }
+
+        let mut attempt = Attempt::new(system, options, Task::Verify, claims, plan, Counts::default());
+        attempt.resume(work);
+        Some(Self::with(system, options, attempt, Counts { stop: None, ..counts }))
+    }
+
+    fn with(system: &'s System<'s>, options: &Options, attempt: Attempt<'s>, counts: Counts) -> Self {
+        let summary = SearchSummary { counts, reductions: attempt.plan().used, ..SearchSummary::default() };
+        ExactEngine { system, options: *options, attempt, first_result: None, summary }
+    }
+
+    /// For as many of the open claims as can do with more reductions than the first attempt had.
+    fn second_attempt(&self, ledger: &Ledger) -> Option<Attempt<'s>> {
+        let first_plan = self.attempt.plan();
+        let mut claims = Vec::new();
+        for claim in ledger.open_among(self.attempt.claims(), |_| true) {
+            claims.push(claim);
+            if self.options.reductions.sound_for(self.system, &claims) == first_plan.allowed {
+                claims.pop();
+            }
+        }
+        if claims.is_empty() {
+            return None;
+        }
+
+        let plan = self.options.first_plan(self.system, &claims);
+        if plan.used == first_plan.used {
+            return None;
+        }
+        Some(Attempt::new(self.system, &self.options, Task::Verify, claims, plan, self.summary.counts))
+    }
+
+    fn finish(&mut self, ledger: &Ledger) {
+        if let Some(first) = self.first_result.take() {
+            // What the other claims' code reached is not known to the second attempt, and must not be missed.
+            self.summary.coverage = first.coverage;
+            if ledger.decisions().iter().any(|decision| decision.verdict == Verdict::Unknown) {
+                self.summary.counts.stop.get_or_insert(Stop::Memory);
+            }
+        }
+        shorten_counterexamples(self.system, &self.options, self.summary.counts, ledger);
+    }
+}
+
+impl Engine for ExactEngine<'_> {
+    fn supports(&self, _: &ClaimKind) -> Support {
+        Support::Proves
+    }
+
+    fn advance(&mut self, quota: Quota, ledger: &Ledger) -> Progress {
+        let progress = self.attempt.advance(quota, ledger, &mut self.summary);
+        let is_first = self.first_result.is_none();
+        if is_first {
+            self.summary.reductions = self.attempt.plan().used;
+        }
+        if progress != Progress::Finished {
+            return progress;
+        }
+
+        if is_first
+            && self.summary.counts.stop == Some(Stop::Memory)
+            && let Some(second) = self.second_attempt(ledger)
+        {
+            self.attempt = second;
+            self.first_result = Some(FirstResult { coverage: self.summary.coverage.take() });
+            return Progress::Paused;
+        }
+        self.finish(ledger);
+        Progress::Finished
+    }
+
+    fn summary(&self) -> &SearchSummary {
+        &self.summary
+    }
+
+    fn unfinished_work(&self) -> Option<UnfinishedWork<'_>> {
+        // A second attempt is made again whenever the first runs out of memory, so only the first is saved.
+        if self.first_result.is_some() { None } else { self.attempt.unfinished_work() }
+    }
+}

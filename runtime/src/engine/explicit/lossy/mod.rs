@@ -4,24 +4,25 @@
 //! a swarm first makes a few short, shallow searches, and only then one that is as large as its memory allows. Every
 //! search has a [`System`] of its own, whose numberings it may drop whenever they grow too large.
 
-mod cycles;
 mod depth_first;
+mod fingerprint;
+mod lassos;
 mod order;
 mod shorten;
 mod stack;
-mod values;
+mod swarm;
 
-use crate::budget::Stop;
-use crate::bytecode::{ClaimKind, Expected};
-use crate::claims::needs_cycles;
-use crate::engine::{Evidence, Options};
-use crate::model::{Path, System, TICK};
+use super::claims_for;
+use crate::bytecode::ClaimKind;
+use crate::claims::{has_safety_part, needs_cycles};
+use crate::engine::options::Options;
+use crate::engine::summary::{Counts, SearchSummary};
+use crate::engine::{Engine, Progress, Quota, Task};
+use crate::ledger::{Ledger, Support};
+use crate::model::System;
 use crate::store::Lossy;
-use crate::verify::{Counts, Decision, Report, Verdict};
-use order::Order;
-use parking_lot::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use swarm::{LargestSearch, Members, SwarmRecord};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Swarm {
@@ -31,8 +32,9 @@ pub struct Swarm {
 }
 
 /// What the largest search may have left out.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Loss {
+    pub swarm: Swarm,
     /// How many states are expected to have been taken for others. What lies behind them is not counted.
     pub omissions: f64,
     /// Set if the search turned back at this depth from a state that it had not seen.
@@ -46,8 +48,9 @@ impl Loss {
     }
 }
 
+/// How far one search may go.
 #[derive(Clone, Copy, PartialEq, Eq)]
-struct Round {
+pub struct Round {
     depth: usize,
     states: usize,
 }
@@ -63,160 +66,96 @@ const ROUNDS: [Round; 7] = [
     LAST,
 ];
 
-/// What a search takes beyond its estimates, as tables are rounded up to huge pages.
-const SLACK: usize = 6 << 20;
-
-/// What one search is given.
+/// What one slice does: one search of a round for each member of the swarm.
 #[derive(Clone, Copy)]
-struct Assignment {
-    round: Round,
-    order: Order,
-    seed: u64,
-    /// Bytes for all that it holds, and its share of the bytes for all the swarm's stores.
-    room: usize,
-    share: usize,
+enum Slice {
+    Safety {
+        round: usize,
+    },
+    /// For each claim about cycles.
+    Cycles {
+        round: usize,
+    },
 }
 
-/// What the searches of one run share.
-struct LossyEngine<'s> {
+pub struct LossyEngine<'s> {
     /// The one in whose numbers the results are given.
     system: &'s System<'s>,
-    options: Options,
+    threads: usize,
+    task: Task,
     swarm: Swarm,
-    decisions: Mutex<Vec<Decision>>,
-    largest: Mutex<(Counts, Loss)>,
-    stop: Mutex<Option<Stop>>,
-    has_ended: AtomicBool,
-    /// Set once a search has left nothing out, as far as it can tell.
-    has_seen_all: AtomicBool,
-    /// The claims for which a search for cycles has come to its end.
-    exhausted: Mutex<Vec<usize>>,
+    schedule: std::vec::IntoIter<Slice>,
+    record: SwarmRecord,
+    summary: SearchSummary,
 }
 
-/// Looks for counterexamples. No claim comes out as `holds`.
-pub fn hunt<'s>(system: &'s System<'s>, options: &Options, swarm: Swarm) -> (Report, Loss) {
-    let hunt = LossyEngine::new(system, options, swarm);
-    let is_safety =
-        |kind: &ClaimKind| !matches!(kind, ClaimKind::Linear(_) | ClaimKind::Branching(_) | ClaimKind::Measure(_));
-    let dive = |number| {
-        system.budget.announce("looking for faults");
-        hunt.each_member(number, |plan| hunt.dive(&hunt.open(is_safety), plan));
-    };
-    let look_for_loops = |number| {
-        for claim in hunt.open(needs_cycles) {
-            system.budget.announce(format!("checking {}", system.program.claims[claim].name));
-            hunt.each_member(number, |plan| hunt.look_for_loop(claim, plan));
-        }
-    };
+fn schedule(task: Task) -> Vec<Slice> {
     let last = ROUNDS.len() - 1;
-    for number in 0..last {
-        dive(number);
-        look_for_loops(number);
+    let mut slices = Vec::new();
+    if task == Task::Verify {
+        for round in 0..last {
+            slices.extend([Slice::Safety { round }, Slice::Cycles { round }]);
+        }
+        // The last search for safety can take hours, and one for cycles ends much sooner.
+        slices.push(Slice::Cycles { round: last });
     }
-    // The last dive can take hours, and a search for loops ends much sooner.
-    look_for_loops(last);
-    dive(last);
-    let (counts, loss) = hunt.totals();
-    (Report { counts, decisions: hunt.decisions.into_inner(), ..Report::default() }, loss)
-}
-
-/// Counts what it can of the system's own graph.
-pub fn sample<'s>(system: &'s System<'s>, options: &Options, swarm: Swarm) -> (Report, Loss) {
-    let hunt = LossyEngine::new(system, options, swarm);
-    system.budget.announce("exploring");
-    hunt.each_member(ROUNDS.len() - 1, |plan| hunt.dive(&[], plan));
-    let (counts, loss) = hunt.totals();
-    (Report { counts, ..Report::default() }, loss)
+    slices.push(Slice::Safety { round: last });
+    slices
 }
 
 impl<'s> LossyEngine<'s> {
-    fn new(system: &'s System<'s>, options: &Options, swarm: Swarm) -> Self {
+    pub fn new(system: &'s System<'s>, options: &Options, task: Task, swarm: Swarm) -> Self {
         system.budget.states.store(0, Relaxed);
         LossyEngine {
             system,
-            options: *options,
+            threads: options.threads,
+            task,
             swarm,
-            decisions: vec![Decision::default(); system.program.claims.len()].into(),
-            largest: Mutex::default(),
-            stop: Mutex::default(),
-            has_ended: false.into(),
-            has_seen_all: false.into(),
-            exhausted: Mutex::default(),
+            schedule: schedule(task).into_iter(),
+            record: SwarmRecord::default(),
+            summary: SearchSummary::default(),
         }
     }
 
-    fn totals(&self) -> (Counts, Loss) {
-        let (counts, loss) = *self.largest.lock();
-        (Counts { stop: *self.stop.lock(), ..counts }, loss)
-    }
-
-    fn is_open(&self, claim: usize) -> bool {
-        self.decisions.lock()[claim].verdict == Verdict::Unknown
-    }
-
-    fn open(&self, wanted: impl Fn(&ClaimKind) -> bool) -> Vec<usize> {
-        let claims = &self.system.program.claims;
-        (0..claims.len()).filter(|&claim| wanted(&claims[claim].kind) && self.is_open(claim)).collect()
-    }
-
-    /// Runs one search of a round for each member, as many at once as there are threads.
-    fn each_member(&self, number: usize, search: impl Fn(Assignment) -> Result<(), Stop> + Sync) {
+    fn run(&self, slice: Slice, ledger: &Ledger) {
         let budget = self.system.budget;
-        let members = self.swarm.members;
-        let free = budget.memory.saturating_sub(budget.poll_memory());
-        let at_once = self.options.threads.min(members);
-        let free = free - (at_once * SLACK).min(free / 2);
-        let plan = |member: usize| Assignment {
-            round: ROUNDS[number],
-            order: Order::nth(member + ROUNDS.len() - 1 - number),
-            seed: (member * ROUNDS.len() + number) as u64,
-            room: free / at_once,
-            share: free / members,
-        };
-        let next = AtomicUsize::new(0);
-        let work = || {
-            while let member = next.fetch_add(1, Relaxed)
-                && member < members
-                && !self.has_ended.load(Relaxed)
-            {
-                match search(plan(member)) {
-                    Ok(()) | Err(Stop::Quota) => {}
-                    // The other members have memory of their own.
-                    Err(Stop::Memory) => {
-                        self.stop.lock().get_or_insert(Stop::Memory);
-                    }
-                    Err(stop) => {
-                        *self.stop.lock() = Some(stop);
-                        self.has_ended.store(true, Relaxed);
-                    }
+        let claims = claims_for(self.system, self.task);
+        let members =
+            Members { system: self.system, threads: self.threads, swarm: self.swarm, ledger, record: &self.record };
+        match slice {
+            Slice::Safety { round } => {
+                budget.announce(if self.task == Task::Verify { "looking for faults" } else { "exploring" });
+                members.each(round, |assignment| {
+                    members.search_for_safety(&ledger.open_among(&claims, has_safety_part), assignment)
+                });
+            }
+            Slice::Cycles { round } => {
+                for claim in ledger.open_among(&claims, needs_cycles) {
+                    budget.announce(format!("checking {}", self.system.program.claims[claim].name));
+                    members.each(round, |assignment| members.search_for_cycle(claim, assignment));
                 }
             }
-        };
-        rayon::in_place_scope(|scope| {
-            for _ in 1..at_once {
-                scope.spawn(|_| work());
-            }
-            work();
-        });
+        }
+    }
+}
+
+impl Engine for LossyEngine<'_> {
+    fn supports(&self, claim: &ClaimKind) -> Support {
+        if has_safety_part(claim) || needs_cycles(claim) { Support::OnlyRefutes } else { Support::Neither }
     }
 
-    /// Records a counterexample that is given in the numbers of a search's `own` system.
-    fn refute(&self, claim: usize, own: &System, mut path: Path) {
-        // The start and the tick have the same numbers in every system.
-        let steps = path.labels.iter_mut().filter(|label| **label > TICK);
-        for label in steps {
-            *label = self.system.number_label((*own.label(*label)).clone());
-        }
-        for (instance, local) in path.states.iter_mut().flat_map(|state| (0..).zip(state)) {
-            *local = self.system.locals_of(instance).lock().intern(own.locals_of(instance).lock().get(*local));
-        }
-        let decision = &mut self.decisions.lock()[claim];
-        if decision.evidence.as_ref().is_none_or(|known| path.length() < known.path.length()) {
-            decision.verdict = Verdict::Fails;
-            decision.evidence = Some(Evidence { path, fault: None });
-        }
-        if self.system.program.claims[claim].expected != Expected::Fails && !self.options.keep_going {
-            self.has_ended.store(true, Relaxed);
-        }
+    /// A depth-first search cannot be paused, so a slice takes no notice of the quota.
+    fn advance(&mut self, _: Quota, ledger: &Ledger) -> Progress {
+        let Some(slice) = self.schedule.next() else { return Progress::Finished };
+        self.run(slice, ledger);
+
+        let LargestSearch { counts, omissions, depth_limit } = *self.record.largest.lock();
+        self.summary.counts = Counts { stop: *self.record.stop.lock(), ..counts };
+        self.summary.loss = Some(Loss { swarm: self.swarm, omissions, depth_limit });
+        Progress::Paused
+    }
+
+    fn summary(&self) -> &SearchSummary {
+        &self.summary
     }
 }

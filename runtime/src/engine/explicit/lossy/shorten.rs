@@ -1,9 +1,9 @@
 //! Makes a depth-first search's wandering run short enough to read: takes every short cut between its states, and
 //! leaves out the steps that the failure does not need. Trial runs are made on top of the search's stack.
 
-use super::LossyEngine;
-use super::stack::{Breach, SearchStack};
+use super::stack::SearchStack;
 use crate::budget::Stop;
+use crate::engine::explicit::safety::Violation;
 use crate::model::{LabelId, Path, START};
 use hashbrown::HashMap;
 
@@ -32,7 +32,7 @@ struct ShortestWay {
 /// A run that breaks the claim. Its states are on the stack, above the search's.
 struct BreakingRun {
     steps: Vec<StepChoice>,
-    breach: Breach,
+    violation: Violation,
 }
 
 /// The position of the chosen step among those of a state. If fewer have its label, it is the last of them.
@@ -53,16 +53,17 @@ struct Shortener<'w, 's> {
 }
 
 /// A run that breaks the claim, which the state on top of the stack does. The stack is left as it was.
-pub fn counterexample(engine: &LossyEngine, stack: &mut SearchStack, claim: usize) -> Option<Path> {
+pub fn counterexample(stack: &mut SearchStack, claim: usize) -> Option<Path> {
+    let budget = stack.system.budget;
     let base = stack.depth();
     let effort = BASE_EFFORT + EFFORT_PER_STEP * base;
     let mut shortener = Shortener { stack, claim, base, effort, best: Vec::new() };
 
     // What was found is reported even if the budget has ended, only less briefly.
-    engine.system.budget.waived(|| shortener.take_short_cuts(0)).ok()?;
+    budget.waived(|| shortener.take_short_cuts(0)).ok()?;
     // The trials end early when their effort or the budget does, and the best so far stands.
     let _ = shortener.improve();
-    let path = engine.system.budget.waived(|| shortener.path());
+    let path = budget.waived(|| shortener.path());
     stack.truncate(base);
     path
 }
@@ -73,7 +74,7 @@ impl Shortener<'_, '_> {
         let count = self.stack.depth() - first;
         let mut positions = HashMap::with_capacity(count);
         for at in 0..count {
-            let fingerprint = self.stack.print(first + at);
+            let fingerprint = self.stack.fingerprint(first + at);
             positions.insert(fingerprint, at);
         }
         let mut ways = vec![ShortestWay { distance: usize::MAX, previous: 0, step: StepChoice::default() }; count];
@@ -83,8 +84,8 @@ impl Shortener<'_, '_> {
         for from in 0..count - 1 {
             let Some(distance) = ways[from].distance.checked_add(1) else { continue };
             self.stack.expand(first + from)?;
-            let labels = &self.stack.out.labels;
-            for (step, fingerprint) in self.stack.prints.iter().enumerate() {
+            let labels = self.stack.labels();
+            for (step, fingerprint) in self.stack.fingerprints.iter().enumerate() {
                 if let Some(&to) = positions.get(fingerprint)
                     && to > from
                     && distance < ways[to].distance
@@ -115,14 +116,13 @@ impl Shortener<'_, '_> {
         loop {
             self.stack.system.budget.check()?;
             let top = self.base + steps.len();
-            let (diagnosis, _) = self.stack.expand(top)?;
-            self.stack.judge(top, diagnosis);
-            if let Some(at) = self.stack.breaches.iter().position(|breach| breach.claim == self.claim) {
-                let breach = self.stack.breaches.swap_remove(at);
-                return Ok(Some(BreakingRun { steps, breach }));
+            let expansion = self.stack.expand(top)?;
+            self.stack.check_state(top, &expansion.diagnosis);
+            if let Some(violation) = self.stack.violations().iter().find(|violation| violation.claim == self.claim) {
+                return Ok(Some(BreakingRun { steps, violation: violation.clone() }));
             }
 
-            let labels = &self.stack.out.labels[..self.stack.out.len];
+            let labels = self.stack.labels();
             let (choice, step) = loop {
                 let Some(&choice) = choices.next() else { return Ok(None) };
                 if let Some(step) = find_step(labels, choice) {
@@ -211,7 +211,7 @@ impl Shortener<'_, '_> {
         for (at, label) in (self.base..).zip(labels) {
             path.push(label, self.stack.layout.locals(self.stack.key(at)));
         }
-        if let Some((label, state)) = run.breach.step {
+        if let Some((label, state)) = run.violation.step {
             path.push(label, state);
         }
         Some(path)

@@ -3,8 +3,9 @@
 use super::Transport;
 use super::translation::{News, Translation};
 use crate::budget::Stop;
-use crate::engine::explicit::safety::{BreadthFirst, Worker};
-use crate::store::{Layout, Parcel, pack};
+use crate::engine::explicit::safety::{BreadthFirst, KeyValues};
+use crate::space::HoldsKeys;
+use crate::store::{Layout, Parcel, parcel_of};
 use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -40,33 +41,41 @@ fn put_key(out: &mut Vec<u8>, key: &[u64], bytes: usize) {
     out.truncate(end);
 }
 
+/// Reads back what [`put_key`] wrote.
+fn take_keys(sent: &[u8], layout: &Layout) -> Vec<u64> {
+    let bytes = key_bytes(layout);
+    let mut keys = vec![0u64; sent.len() / bytes * layout.words];
+    for (key, sent) in keys.chunks_exact_mut(layout.words).zip(sent.chunks_exact(bytes)) {
+        for (word, sent) in key.iter_mut().zip(sent.chunks(8)) {
+            *word = match sent.try_into() {
+                Ok(whole) => u64::from_le_bytes(whole),
+                Err(_) => sent.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+            };
+        }
+    }
+    keys
+}
+
 /// What a rank has sent after its note.
 pub struct Message {
     rank: usize,
     layout: Layout,
-    message: Vec<u8>,
+    bytes: Vec<u8>,
+    /// Where the note ends.
     start: usize,
 }
 
 impl Message {
     pub fn content(&self) -> &[u8] {
-        &self.message[self.start..]
+        &self.bytes[self.start..]
     }
 
     /// Turns some of its keys into ours.
     fn translate(&self, sent: &[u8], translation: &Translation, layout: &Layout) -> Vec<u64> {
-        let bytes = key_bytes(&self.layout);
-        let words = self.layout.words;
-        let mut theirs = vec![0u64; sent.len() / bytes * words];
-        for (key, sent) in theirs.chunks_exact_mut(words).zip(sent.chunks_exact(bytes)) {
-            for (word, sent) in key.iter_mut().zip(sent.chunks(8)) {
-                let short = || sent.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-                *word = sent.try_into().map_or_else(|_| short(), u64::from_le_bytes);
-            }
-        }
-        let mut ours = vec![0; sent.len() / bytes * layout.words];
+        let theirs = take_keys(sent, &self.layout);
+        let mut ours = vec![0; theirs.len() / self.layout.words * layout.words];
         for ((from, to), table) in self.layout.fields.iter().zip(&layout.fields).zip(translation.tables(self.rank)) {
-            for (ours, theirs) in ours.chunks_exact_mut(layout.words).zip(theirs.chunks_exact(words)) {
+            for (ours, theirs) in ours.chunks_exact_mut(layout.words).zip(theirs.chunks_exact(self.layout.words)) {
                 ours[to.word as usize] |= u64::from(table[from.get(theirs) as usize]) << to.shift;
             }
         }
@@ -82,96 +91,103 @@ pub struct Messenger<'s> {
 }
 
 impl<'s> Messenger<'s> {
-    pub fn new(reach: &BreadthFirst<'s>, transport: &'s dyn Transport) -> Self {
-        Messenger { transport, translation: Translation::new(reach, transport.ranks()), bytes_sent: 0 }
+    pub fn new(values: KeyValues<'s>, transport: &'s dyn Transport) -> Self {
+        Messenger { transport, translation: Translation::new(values, transport.ranks()), bytes_sent: 0 }
     }
 
-    /// Drops the first states that belong to other ranks.
-    pub fn keep_own(&mut self, reach: &mut BreadthFirst) {
+    pub fn drop_others_first_states(&mut self, search: &mut BreadthFirst) -> Result<(), Stop> {
         self.translation.catch_up();
-        let owner = self.translation.owners(&reach.layout);
-        let rank = self.transport.rank();
-        let own = reach.order.chunks_exact(reach.layout.words).filter(|key| owner(key) == rank);
-        reach.order = own.flatten().copied().collect();
-        reach.level_ends = vec![reach.states()];
+        let owner = self.translation.owners(search.layout());
+        search.keep_first_states(|key| owner(key) == self.transport.rank())
     }
 
-    /// Sends the note to all ranks, and to each what `add` appends for it.
+    /// Sends the note to all ranks, and to each what `append` adds for it. Gives the same from each rank.
     pub fn send<T: Serialize + DeserializeOwned>(
         &mut self,
         layout: &Layout,
         note: &T,
-        add: impl Fn(usize, &mut Vec<u8>),
+        append: impl Fn(usize, &mut Vec<u8>),
     ) -> (Vec<T>, Vec<Message>) {
         let widths: Vec<u32> = layout.fields.iter().map(|field| field.width()).collect();
         let mut outgoing = vec![encode(&(self.translation.news(), widths, note)); self.transport.ranks()];
-        for (rank, message) in outgoing.iter_mut().enumerate() {
-            add(rank, message);
-            self.bytes_sent += if rank == self.transport.rank() { 0 } else { message.len() as u64 };
+        for (rank, bytes) in outgoing.iter_mut().enumerate() {
+            append(rank, bytes);
+            if rank != self.transport.rank() {
+                self.bytes_sent += bytes.len() as u64;
+            }
         }
-        let open = |(rank, message): (usize, Vec<u8>)| {
-            let ((news, widths, note), rest) = decode::<(News, Vec<u32>, T)>(&message);
+
+        let mut notes = Vec::new();
+        let mut mail = Vec::new();
+        for (rank, bytes) in self.transport.exchange(outgoing).into_iter().enumerate() {
+            let ((news, widths, note), rest) = decode::<(News, Vec<u32>, T)>(&bytes);
             self.translation.learn(rank, news);
-            (note, Message { rank, layout: Layout::new(&widths), start: message.len() - rest.len(), message })
-        };
-        self.transport.exchange(outgoing).into_iter().enumerate().map(open).unzip()
+            notes.push(note);
+            mail.push(Message { rank, layout: Layout::new(&widths), start: bytes.len() - rest.len(), bytes });
+        }
+        (notes, mail)
     }
 
-    /// Sends what the workers have packed in this round to the owners, if it `has_successors`.
+    /// Sends each key to its owner. The parcels are packed for one shard.
     pub fn send_successors<T: Serialize + DeserializeOwned>(
         &mut self,
-        reach: &BreadthFirst,
+        layout: &Layout,
+        parcels: &[&Parcel],
         note: &T,
-        has_successors: bool,
     ) -> (Vec<T>, Vec<Message>) {
         self.translation.catch_up();
-        let layout = &reach.layout;
+        let sorted = self.sort_by_owner(layout, parcels);
+        self.send(layout, note, |rank, message| {
+            for by_rank in &sorted {
+                message.extend_from_slice(&by_rank[rank]);
+            }
+        })
+    }
+
+    /// By parcel and rank: the keys as they are sent.
+    fn sort_by_owner(&self, layout: &Layout, parcels: &[&Parcel]) -> Vec<Vec<Vec<u8>>> {
         let ranks = self.transport.ranks();
-        let mut parcels: Vec<_> = reach.workers.iter().flat_map(Worker::parcels).filter(|_| has_successors).collect();
-        parcels.sort_unstable_by_key(|parcel| parcel.0);
-        let sorted: Vec<Vec<Vec<u8>>> = {
-            let owner = self.translation.owners(layout);
-            let bytes = key_bytes(layout);
-            let sort = |(_, parcel): &&(usize, Parcel)| {
-                let mut sorted = vec![Vec::with_capacity(parcel[0].len() * 10 / ranks); ranks];
-                for key in parcel[0].chunks_exact(layout.words) {
-                    put_key(&mut sorted[owner(key)], key, bytes);
-                }
-                sorted
-            };
-            parcels.par_iter().map(sort).collect()
+        let owner = self.translation.owners(layout);
+        let bytes = key_bytes(layout);
+        let sort = |parcel: &&Parcel| {
+            let mut by_rank = vec![Vec::with_capacity(parcel[0].len() * 10 / ranks); ranks];
+            for key in parcel[0].chunks_exact(layout.words) {
+                put_key(&mut by_rank[owner(key)], key, bytes);
+            }
+            by_rank
         };
-        self.send(layout, note, |rank, message| sorted.iter().for_each(|one| message.extend_from_slice(&one[rank])))
+        parcels.par_iter().map(sort).collect()
     }
 
     /// Widens the layout for what the other ranks have told.
-    pub fn make_fit(&self, reach: &mut BreadthFirst) -> Result<(), Stop> {
-        if self.translation.fits(&reach.layout) { Ok(()) } else { reach.widen() }
+    pub fn make_fit(&self, search: &mut BreadthFirst) -> Result<(), Stop> {
+        if self.translation.fits(search.layout()) { Ok(()) } else { search.widen() }
     }
 
-    /// Inserts the keys of the letters.
-    pub fn deliver(&self, mail: &[Message], reach: &mut BreadthFirst) -> Result<(), Stop> {
-        self.make_fit(reach)?;
+    /// Stores the keys of the messages.
+    pub fn deliver(&self, mail: &[Message], search: &mut BreadthFirst) -> Result<(), Stop> {
+        self.make_fit(search)?;
+        let mut pieces = Vec::new();
+        for message in mail {
+            for sent in message.content().chunks(PIECE * key_bytes(&message.layout)) {
+                pieces.push((message, sent));
+            }
+        }
+
         let translation = &self.translation;
-        let layout = &reach.layout;
-        let shards = reach.workers.len();
-        let pieces = mail
-            .iter()
-            .flat_map(|one| one.content().chunks(PIECE * key_bytes(&one.layout)).map(move |sent| (one, sent)));
-        let translate = |(letter, sent): (&Message, &[u8])| {
-            let mut parcel = Parcel::new();
-            pack(&mut parcel, &letter.translate(sent, translation, layout), layout.words, shards);
-            parcel
+        let layout = search.layout();
+        let shards = search.threads();
+        let translate = |(message, sent): (&Message, &[u8])| {
+            parcel_of(&message.translate(sent, translation, layout), layout.words, shards)
         };
-        let parcels: Vec<Parcel> = pieces.collect::<Vec<_>>().into_par_iter().map(translate).collect();
-        reach.shards.deliver(&parcels.iter().collect::<Vec<_>>(), &mut reach.order, reach.system.budget)
+        let parcels: Vec<Parcel> = pieces.into_par_iter().map(translate).collect();
+        search.insert(&parcels.iter().collect::<Vec<_>>())
     }
 
-    /// Of the states that the ranks offer, the lowest rank's: the number in each field of its key.
-    pub fn first_offer(&mut self, layout: &Layout, own: Option<&[u64]>) -> Option<Vec<u32>> {
-        let own: Option<Vec<u32>> = own.map(|key| layout.fields.iter().map(|field| field.get(key)).collect());
-        let (rank, numbers) =
-            self.send(layout, &own, |_, _| {}).0.into_iter().enumerate().find_map(|(rank, one)| Some((rank, one?)))?;
+    /// Of the states that the ranks offer, the lowest rank's. A state is given as the numbers in its key.
+    pub fn first_offer(&mut self, layout: &Layout, own: Option<Vec<u32>>) -> Option<Vec<u32>> {
+        let (offers, _) = self.send(layout, &own, |_, _| {});
+        let (rank, numbers) = offers.into_iter().enumerate().find_map(|(rank, offer)| Some((rank, offer?)))?;
         Some(numbers.iter().zip(self.translation.tables(rank)).map(|(&number, table)| table[number as usize]).collect())
     }
 }

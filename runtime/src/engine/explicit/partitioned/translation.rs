@@ -1,23 +1,17 @@
 //! Each rank numbers local states in its own order. So it tells the others the value behind each new number,
 //! and they keep a table from its numbers to theirs.
 
-use crate::bytecode::ClaimKind;
-use crate::checkpoint::Lists;
-use crate::engine::explicit::safety::BreadthFirst;
-use crate::store::{Interner, KeyField, Layout, hash_words};
-use parking_lot::Mutex;
+use crate::engine::explicit::safety::KeyValues;
+use crate::store::{Layout, hash_words};
 
-/// For each numbering that has grown, its new values.
-pub type News = Vec<(usize, Lists)>;
+/// Values that have been numbered, each with its numbering, in the order of their numbers.
+pub type News = Vec<(usize, Vec<u64>)>;
 
 pub struct Translation<'s> {
-    /// Those of the modules and the claims, and last that of the tuples, which are made of the claims' numbers.
-    numberings: Vec<&'s Mutex<Interner>>,
+    values: KeyValues<'s>,
     /// The numbering of each field of a key.
     of_fields: Vec<usize>,
-    /// That of each place in a tuple, if it holds an observer's state.
-    of_members: Vec<Option<usize>>,
-    /// By numbering and number: a hash of the value. These are the numbers that have been told.
+    /// By numbering and number: a hash of the value. These numbers have been told, or are in `untold`.
     hashes: Vec<Vec<u64>>,
     untold: News,
     /// By rank, numbering and that rank's number: ours.
@@ -25,45 +19,24 @@ pub struct Translation<'s> {
 }
 
 impl<'s> Translation<'s> {
-    pub fn new(reach: &BreadthFirst<'s>, ranks: usize) -> Self {
-        let program = reach.system.program;
-        let numberings: Vec<_> = reach.system.local_numberings().iter().chain([reach.tuples]).collect();
-        let of_member = |claim: usize| {
-            matches!(program.claims[claim].kind, ClaimKind::Observer(_)).then_some(program.modules.len() + claim)
-        };
+    pub fn new(values: KeyValues<'s>, ranks: usize) -> Self {
+        let fields = values.system.program.instances.len() + 1;
         Translation {
-            of_fields: program.instances.iter().map(|one| one.module as usize).chain([numberings.len() - 1]).collect(),
-            of_members: reach.workers[0].bank.member_claims().map(of_member).collect(),
-            hashes: vec![Vec::new(); numberings.len()],
+            of_fields: (0..fields).map(|field| values.numbering_of(field)).collect(),
+            hashes: vec![Vec::new(); values.numberings()],
             untold: News::new(),
-            ours: vec![vec![Vec::new(); numberings.len()]; ranks],
-            numberings,
-        }
-    }
-
-    /// A value, with each number in it looked up in the table of its numbering.
-    fn spell<T: Copy + Into<u64>>(&self, numbering: usize, value: &[u64], tables: &[Vec<T>], out: &mut Vec<u64>) {
-        out.clear();
-        out.extend_from_slice(value);
-        for (state, member) in out.iter_mut().zip(&self.of_members).filter(|_| numbering + 1 == self.numberings.len()) {
-            // A member that is done has a state past all numbers.
-            *state = member.and_then(|at| tables[at].get(*state as usize)).map_or(*state, |&found| found.into());
+            ours: vec![vec![Vec::new(); values.numberings()]; ranks],
+            values,
         }
     }
 
     /// Hashes what has been numbered since the last time.
     pub fn catch_up(&mut self) {
-        let mut words = Vec::new();
-        for numbering in 0..self.numberings.len() {
-            let lists = self.numberings[numbering];
-            let known = self.hashes[numbering].len();
-            let lists = Lists::of(&lists.lock(), known);
-            for value in lists.iter() {
-                self.spell(numbering, value, &self.hashes, &mut words);
-                self.hashes[numbering].push(hash_words(&[hash_words(&words)]));
-            }
-            if self.hashes[numbering].len() > known {
-                self.untold.push((numbering, lists));
+        for (numbering, hashes) in self.hashes.iter_mut().enumerate() {
+            for number in hashes.len()..self.values.count(numbering) {
+                let value = self.values.value(numbering, number as u32);
+                hashes.push(hash_words(&[hash_words(&value)]));
+                self.untold.push((numbering, value));
             }
         }
     }
@@ -75,19 +48,14 @@ impl<'s> Translation<'s> {
     }
 
     pub fn learn(&mut self, rank: usize, news: News) {
-        let mut words = Vec::new();
-        for (numbering, lists) in news {
-            let mut interner = self.numberings[numbering].lock();
-            for value in lists.iter() {
-                self.spell(numbering, value, &self.ours[rank], &mut words);
-                self.ours[rank][numbering].push(interner.intern(&words));
-            }
+        for (numbering, value) in news {
+            self.ours[rank][numbering].push(self.values.number(numbering, &value));
         }
     }
 
     /// Whether every number that this rank knows has room in the layout.
     pub fn fits(&self, layout: &Layout) -> bool {
-        let counts = self.of_fields.iter().map(|&numbering| self.numberings[numbering].lock().count());
+        let counts = self.of_fields.iter().map(|&numbering| self.values.count(numbering));
         counts.zip(&layout.fields).all(|(count, field)| Layout::width_for(count) <= field.width())
     }
 
@@ -97,16 +65,19 @@ impl<'s> Translation<'s> {
     }
 
     /// Says which rank a key belongs to. Its numbers must have been [caught up with](Self::catch_up).
-    pub fn owners(&self, layout: &Layout) -> impl Fn(&[u64]) -> usize + Sync {
-        let term = |(at, (&field, &numbering)): (u64, (&KeyField, &usize))| {
-            (field, &self.hashes[numbering][..], hash_words(&[at]) | 1)
-        };
-        let terms: Vec<_> = (0..).zip(layout.fields.iter().zip(&self.of_fields)).map(term).collect();
+    pub fn owners<'t>(&'t self, layout: &Layout) -> impl Fn(&[u64]) -> usize + Sync + use<'t> {
+        // Each field has a weight of its own, so that two instances which swap their states give another hash.
+        let mut terms = Vec::new();
+        for (position, (&field, &numbering)) in (0..).zip(layout.fields.iter().zip(&self.of_fields)) {
+            terms.push((field, &self.hashes[numbering][..], hash_words(&[position]) | 1));
+        }
+
         let ranks = self.ours.len() as u64;
         move |key| {
-            let hashes =
+            let weighted =
                 terms.iter().map(|(field, hashes, weight)| hashes[field.get(key) as usize].wrapping_mul(*weight));
-            (((hash_words(&[hashes.fold(0, u64::wrapping_add)]) >> 32) * ranks) >> 32) as usize
+            let hash = hash_words(&[weighted.fold(0, u64::wrapping_add)]);
+            (((hash >> 32) * ranks) >> 32) as usize
         }
     }
 }

@@ -1,9 +1,16 @@
-//! engine/explicit/safety
+//! The search for errors, deadlocks, refusals, broken invariants and observers' error states.
+//!
+//! A [`SafetyProduct`] expands states and checks the claims on the way. A [`BreadthFirst`] search stores them, in
+//! rounds. A [`SafetySearch`] drives the rounds, and tells the ledger what they find.
 
 mod breadth_first;
+mod driver;
+mod key_values;
 mod product;
-mod worker;
+mod shorten;
 
-pub use breadth_first::{BreadthFirst, FIRST_PAUSE};
-pub use product::Bank;
-pub use worker::Worker;
+pub use breadth_first::{BreadthFirst, Past, SavedSearch};
+pub use driver::{Purpose, Rounds, SafetySearch, SearchEvent};
+pub use key_values::KeyValues;
+pub use product::{SafetyProduct, SingleExpansion, Violation};
+pub use shorten::shorten_counterexamples;

@@ -1,227 +1,321 @@
-//! Several safety claims followed as one monitor, so that a step costs one look-up however many there are.
+//! The product of a state space with safety claims. The last field of a key holds the monitors' states.
 
-use crate::bytecode::ClaimKind;
-use crate::claims::{Assertion, BEFORE, BROKEN, Monitor, Observer, Position, Projection};
-use crate::model::{FaultId, LocalId, Path, System};
-use crate::reduce::{ABSENT, Renamer, Unwinder};
-use crate::space::{Halt, Stepper, Successors};
-use crate::store::{Interner, Layout};
-use hashbrown::HashMap;
-use parking_lot::Mutex;
+use crate::budget::Stop;
+use crate::claims::{
+    EventFilter, Invariant, JointMove, MonitorTuples, Position, SafetyMonitors, Watched, state_invariant,
+};
+use crate::model::{Diagnosis, LabelId, Path, START, System};
+use crate::reduce::{JointRenamer, Plan};
+use crate::space::{Arrival, Batch, BoxedSpace, Caches, CoverageBits, Expansion, Halt, StateSpace, Successors};
+use crate::store::{BATCH, Bits, Layout};
 
-/// The state of a member that has no more to say about a run.
-const DONE: u32 = u32::MAX - 2;
-
-/// What one position does to the bank.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Verdicts {
-    pub states: Vec<u32>,
-    pub broken: Vec<(usize, FaultId)>,
+/// Where a claim is broken: in a state, or by a step from it.
+#[derive(Clone, Debug)]
+pub struct Violation {
+    pub claim: usize,
+    /// The state's position among those that were expanded; `None` if the step is the start.
+    pub source: Option<usize>,
+    pub step: Option<Arrival>,
 }
 
-pub struct Bank<'s> {
-    /// The invariants that read no events, which need a look at each state only.
-    pub invariants: Vec<(usize, Assertion<'s>)>,
-    members: Vec<(usize, Box<dyn Monitor + 's>)>,
-    /// Whether any member looks past the first position.
-    pub watches_steps: bool,
-    /// The tuples of the members' states, shared between threads.
-    tuples: &'s Mutex<Interner>,
-    projection: Projection<'s>,
-    verdicts: indexmap::IndexSet<Verdicts, foldhash::fast::RandomState>,
-    system: &'s System<'s>,
-    /// Set if members keep identities, so that a state must be renamed together with theirs.
-    joint: Option<(Joint<'s>, Renamer<'s>)>,
+/// What expansions have come to, besides their successors.
+#[derive(Default)]
+pub struct Tally {
+    pub transitions: u64,
+    pub pruned: u64,
+    pub deadlocks: u64,
+    /// The first for each claim.
+    pub violations: Vec<Violation>,
 }
 
-/// Takes the tuples apart for a renamer, and puts them together again.
-struct Joint<'s> {
-    tuples: &'s Mutex<Interner>,
-    /// For each observer that the renamer knows, its position among the members.
-    positions: Vec<Option<usize>>,
-    /// This thread's copy of `tuples`.
-    known: Vec<Vec<u64>>,
-    numbers: HashMap<Vec<u64>, u32>,
-    observers: Vec<LocalId>,
-    renamed: Vec<u64>,
-}
-
-impl Joint<'_> {
-    fn canonise(&mut self, renamer: &mut Renamer, layout: &Layout, key: &mut [u64]) -> Result<(), Halt> {
-        let field = layout.monitor();
-        while self.known.len() <= field.get(key) as usize {
-            self.known.push(self.tuples.lock().get(self.known.len() as u32).to_vec());
+impl Tally {
+    #[cold]
+    fn record(&mut self, claim: usize, source: usize, step: Option<Position>) {
+        if self.violations.iter().all(|violation| violation.claim != claim) {
+            let step = step.map(|position| (position.label, position.layout.locals(position.key)));
+            self.violations.push(Violation { claim, source: Some(source), step });
         }
-        let tuple = &self.known[field.get(key) as usize];
-        let state_at =
-            |at: &Option<usize>| at.map(|at| tuple[at] as u32).filter(|&state| state != DONE).unwrap_or(ABSENT);
-        self.observers.clear();
-        self.observers.extend(self.positions.iter().map(state_at));
-        if renamer.canonise(layout, key, &mut self.observers).ok_or(Halt::Narrow)? {
-            self.renamed.clone_from(tuple);
-            for (at, &state) in self.positions.iter().zip(&self.observers).filter(|one| *one.1 != ABSENT) {
-                for &at in at.iter() {
-                    self.renamed[at] = state.into();
-                }
+    }
+}
+
+/// The claims of a product, each in the form that is quickest to check.
+struct Checkers<'s> {
+    /// Those that a state's diagnosis decides.
+    built_in: Vec<usize>,
+    invariants: Vec<(usize, Invariant<'s>)>,
+    monitors: SafetyMonitors<'s>,
+    event_filter: EventFilter<'s>,
+}
+
+impl<'s> Checkers<'s> {
+    fn new(system: &'s System<'s>, claims: &[usize], tuples: &MonitorTuples<'s>, caches: Caches) -> Self {
+        let mut built_in = Vec::new();
+        let mut invariants = Vec::new();
+        for &claim in claims {
+            let kind = &system.program.claims[claim].kind;
+            if kind.code().is_none() {
+                built_in.push(claim);
+            } else if let Some(atoms) = state_invariant(kind) {
+                let invariant = Invariant::new(system, atoms);
+                invariants
+                    .push((claim, if let Caches::None = caches { invariant.without_diagram() } else { invariant }));
             }
-            let number =
-                self.numbers.entry_ref(&self.renamed[..]).or_insert_with(|| self.tuples.lock().intern(&self.renamed));
-            field.set(key, Some(*number).filter(|&number| number <= field.mask).ok_or(Halt::Narrow)?);
+        }
+        Checkers {
+            built_in,
+            invariants,
+            monitors: SafetyMonitors::new(system, tuples),
+            event_filter: EventFilter::new(system, tuples.members()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pruning {
+    Allowed,
+    Off,
+}
+
+pub struct SingleExpansion {
+    pub diagnosis: Diagnosis,
+    /// Those of the system, without an idle tick.
+    pub transitions: usize,
+}
+
+/// Each thread has its own.
+pub struct SafetyProduct<'s> {
+    system: &'s System<'s>,
+    claims: Vec<usize>,
+    caches: Caches,
+    space: BoxedSpace<'s>,
+    checkers: Checkers<'s>,
+    /// Set if observers keep identities. The space then renames nothing.
+    renamer: Option<JointRenamer<'s>>,
+    /// The successors of the states that were expanded last.
+    pub out: Successors,
+    /// Grows until its owner takes it.
+    pub tally: Tally,
+}
+
+impl<'s> SafetyProduct<'s> {
+    /// The `tuples` must have been made for the same claims.
+    pub fn new(
+        system: &'s System<'s>,
+        plan: &Plan,
+        claims: &[usize],
+        tuples: &MonitorTuples<'s>,
+        caches: Caches,
+    ) -> Self {
+        let renamer = JointRenamer::new(system, plan, tuples);
+        let space =
+            if renamer.is_some() { plan.space_without_renaming(system, caches) } else { plan.space(system, caches) };
+        SafetyProduct {
+            system,
+            claims: claims.to_vec(),
+            caches,
+            space,
+            checkers: Checkers::new(system, claims, tuples, caches),
+            renamer,
+            out: Successors::default(),
+            tally: Tally::default(),
+        }
+    }
+
+    /// The graph that its plan gives, with all that the space has remembered.
+    pub fn into_space(self, plan: &Plan) -> BoxedSpace<'s> {
+        if self.renamer.is_some() { plan.add_renaming(self.system, self.space) } else { self.space }
+    }
+
+    /// The same for a while, unless its space is not quite that graph.
+    pub fn lend_space(&mut self) -> Option<&mut dyn StateSpace> {
+        if self.renamer.is_some() { None } else { Some(&mut *self.space) }
+    }
+
+    pub fn coverage_bits(&self) -> CoverageBits {
+        self.space.coverage_bits()
+    }
+
+    /// Which of each claim's notes were reached. A claim may come more than once.
+    pub fn notes(&self) -> impl Iterator<Item = (usize, &[bool])> {
+        let of_invariants = self
+            .checkers
+            .invariants
+            .iter()
+            .flat_map(|(claim, invariant)| invariant.notes().map(|notes| (*claim, notes)));
+        of_invariants.chain(self.checkers.monitors.notes())
+    }
+
+    /// Drops what the claims remember, which has no small bound of its own.
+    pub fn forget_checks(&mut self) {
+        self.checkers = Checkers::new(self.system, &self.claims, &self.checkers.monitors.tuples, self.caches);
+    }
+
+    /// Those of the system, before the monitors have seen them.
+    pub fn first_system_states(&mut self) -> Result<(Layout, Vec<u64>), Stop> {
+        let (layout, mut keys) = self.space.first_states()?;
+        if let Some(renamer) = &mut self.renamer {
+            renamer.thin_out(&layout, &mut keys);
+        }
+        Ok((layout, keys))
+    }
+
+    /// Shows the monitors a first state of the system. Gives the tuples in which they can start there.
+    pub fn start(&mut self, layout: &Layout, key: &[u64]) -> Vec<u32> {
+        let JointMove { tuples, broken_claims } = self.checkers.monitors.start(Position { label: START, key, layout });
+        for claim in broken_claims {
+            if self.tally.violations.iter().all(|violation| violation.claim != claim) {
+                self.tally.violations.push(Violation { claim, source: None, step: Some((START, layout.locals(key))) });
+            }
+        }
+        tuples
+    }
+
+    /// Replaces `out` by the successors of many states, in no particular order. The first is at position `first`.
+    pub fn expand_all(&mut self, layout: &Layout, keys: &[u64], first: usize, pruning: Pruning) -> Result<(), Halt> {
+        let how =
+            Expansion { with_idle_ticks: self.checkers.monitors.watch_steps, may_prune: pruning == Pruning::Allowed };
+        self.out.len = 0;
+        for (first, keys) in (first..).step_by(BATCH).zip(keys.chunks(BATCH * layout.words)) {
+            self.system.budget.check()?;
+            let first_step = self.out.len;
+            let batch = self.space.expand_batch(layout, keys, how, &mut self.out)?;
+            self.check_batch(layout, keys, first, batch);
+            self.watch_steps(layout, first_step, first)?;
+            if let Some(renamer) = &mut self.renamer {
+                renamer.canonise(layout, &mut self.out.keys[first_step * layout.words..self.out.len * layout.words])?;
+            }
         }
         Ok(())
     }
-}
 
-/// Set in a remembered result that is no single next state, but the number of a [`Verdicts`].
-const SEVERAL: u32 = 1 << 31;
-
-impl<'s> Bank<'s> {
-    pub fn new(system: &'s System<'s>, claims: &[usize], tuples: &'s Mutex<Interner>) -> Self {
-        let mut invariants = Vec::new();
-        let mut members = Vec::<(usize, Box<dyn Monitor>)>::new();
-        let mut watches_steps = false;
-        let mut codes = Vec::new();
-        for &claim in claims {
-            match &system.program.claims[claim].kind {
-                ClaimKind::Assertion { atoms, everywhere: true } if atoms.code.subscriptions.is_empty() => {
-                    invariants.push((claim, Assertion::new(system, atoms, true)));
-                }
-                ClaimKind::Assertion { atoms, everywhere } => {
-                    members.push((claim, Box::new(Assertion::new(system, atoms, *everywhere))));
-                    if *everywhere {
-                        codes.push(&atoms.code);
-                    }
-                    watches_steps |= everywhere;
-                }
-                ClaimKind::Observer(automaton) => {
-                    members.push((claim, Box::new(Observer::new(system, claim, automaton))));
-                    codes.push(&automaton.code);
-                    watches_steps = true;
-                }
-                _ => {}
-            }
-        }
-        let joint = system.plan.symmetry.as_ref().and_then(|symmetry| {
-            let positions: Vec<_> =
-                symmetry.observers.iter().map(|&claim| members.iter().position(|one| one.0 == claim)).collect();
-            let is_needed = positions.iter().any(Option::is_some);
-            let (known, numbers, observers, renamed) = Default::default();
-            is_needed.then(|| {
-                (Joint { tuples, positions, known, numbers, observers, renamed }, Renamer::new(system, symmetry))
-            })
-        });
-        Bank {
-            system,
-            joint,
-            invariants,
-            members,
-            watches_steps,
-            tuples,
-            projection: Projection::new(system, codes),
-            verdicts: Default::default(),
-        }
+    /// Replaces `out` by the successors of one state, in an order that depends only on its values, and not renamed
+    /// together with the observers. It checks the steps, and leaves the state itself to [`Self::check_state`].
+    pub fn expand_in_order(&mut self, layout: &Layout, key: &[u64]) -> Result<SingleExpansion, Halt> {
+        self.out.len = 0;
+        let diagnosis = self.space.expand(layout, key, &mut self.out)?;
+        let transitions = self.out.len - usize::from(diagnosis.is_idle);
+        self.out.sources[..self.out.len].fill(0);
+        self.watch_steps(layout, 0, 0)?;
+        Ok(SingleExpansion { diagnosis, transitions })
     }
 
-    pub fn start(&mut self, position: Position) -> Verdicts {
-        let mut verdicts = self.follow(&vec![BEFORE.into(); self.members.len()], position);
-        if !self.watches_steps {
-            verdicts.states = vec![0];
-        }
-        verdicts
-    }
-
-    /// The one next state, or the full story if there is more to it.
-    #[inline(always)]
-    pub fn step(&mut self, state: u32, position: Position) -> Result<u32, &Verdicts> {
-        let result = self.projection.recall(state, position).unwrap_or_else(|| self.learn(state, position));
-        if result < SEVERAL { Ok(result) } else { Err(&self.verdicts[(result - SEVERAL) as usize]) }
-    }
-
-    #[cold]
-    fn learn(&mut self, state: u32, position: Position) -> u32 {
-        let tuple = self.tuples.lock().get(state).to_vec();
-        let verdicts = self.follow(&tuple, position);
-        let result = match (&verdicts.states[..], verdicts.broken.is_empty()) {
-            (&[only], true) => only,
-            _ => SEVERAL + self.verdicts.insert_full(verdicts).0 as u32,
-        };
-        self.projection.remember(result)
-    }
-
-    fn follow(&mut self, tuple: &[u64], position: Position) -> Verdicts {
-        let mut tuples = vec![Vec::new()];
-        let mut broken = Vec::new();
-        for ((claim, member), &state) in self.members.iter_mut().zip(tuple) {
-            let moves = if state == DONE.into() { &[] } else { member.step(state as u32, position) };
-            broken.extend(moves.iter().find(|one| one.state == BROKEN).map(|one| (*claim, one.marks)));
-            let mut states: Vec<u64> =
-                moves.iter().filter(|one| one.state != BROKEN).map(|one| one.state.into()).collect();
-            if states.is_empty() {
-                states.push(u64::from(DONE));
-            }
-            // The members are independent, so every choice of each need only be in some tuple.
-            while tuples.len() < states.len() {
-                tuples.push(tuples[0].clone());
-            }
-            for (at, tuple) in tuples.iter_mut().enumerate() {
-                tuple.push(states[at.min(states.len() - 1)]);
-            }
-        }
-        let mut interner = self.tuples.lock();
-        Verdicts { states: tuples.iter().map(|tuple| interner.intern(tuple)).collect(), broken }
-    }
-
-    /// Whether the bank, and not the stepper, must pick the states that stand for their orbits.
-    pub fn renames(&self) -> bool {
-        self.joint.is_some()
-    }
-
-    /// For keys that the bank has been moved into.
+    /// Records the claims that a state breaks by itself.
     #[inline]
-    pub fn rename(&mut self, layout: &Layout, keys: &mut [u64]) -> Result<(), Halt> {
-        let Some((joint, renamer)) = &mut self.joint else { return Ok(()) };
-        keys.chunks_exact_mut(layout.words).try_for_each(|key| joint.canonise(renamer, layout, key))
+    pub fn check_state(&mut self, layout: &Layout, key: &[u64], diagnosis: &Diagnosis) {
+        for (claim, invariant) in &mut self.checkers.invariants {
+            if invariant.is_broken_in(layout, key) {
+                self.tally.record(*claim, 0, None);
+            }
+        }
+        for &claim in &self.checkers.built_in {
+            if diagnosis.breaks(&self.system.program.claims[claim].kind) {
+                self.tally.record(claim, 0, None);
+            }
+        }
     }
 
-    /// Undoes the bank's renamings along a path, whose first positions have the keys in `trail`.
-    pub fn unwind(&mut self, layout: &Layout, trail: &[&[u64]], path: Path) -> Path {
-        let (Some((mut joint, renamer)), Some(symmetry)) = (self.joint.take(), &self.system.plan.symmetry) else {
-            return path;
-        };
-        let mut unwinder = Unwinder::new(self.system, symmetry);
-        let mut stepper = Stepper::plain(self.system, 64 << 20);
-        if let Some(filter) = &mut stepper.filter {
-            filter.prunes = false;
-            filter.renames = false;
+    #[inline]
+    fn check_batch(&mut self, layout: &Layout, keys: &[u64], first: usize, batch: Batch) {
+        self.tally.transitions += batch.transitions as u64;
+        self.tally.pruned += batch.pruned as u64;
+        self.tally.deadlocks += u64::from(batch.deadlocks.count_ones());
+
+        for &claim in &self.checkers.built_in {
+            if let Some(source) = Bits(batch.breaking(&self.system.program.claims[claim].kind)).next() {
+                self.tally.record(claim, first + source, None);
+            }
         }
-        for (ends, &label) in trail.windows(2).zip(&path.labels[1..]) {
-            let mut steps = Successors::default();
-            let mut targets = Vec::new();
-            stepper.expand(layout, ends[0], &mut steps).expect("the search has expanded this state");
-            for (_, key) in steps.iter(layout.words).filter(|step| step.0 == label) {
-                let states = self.step(layout.monitor().get(key), Position { label, key, layout });
-                for state in states.map_or_else(|verdicts| verdicts.states.clone(), |only| vec![only]) {
-                    let mut key = key.to_vec();
-                    layout.monitor().set(&mut key, state);
-                    targets.push(key);
+        for (claim, invariant) in &mut self.checkers.invariants {
+            if let Some(source) = invariant.first_broken(layout, keys) {
+                self.tally.record(*claim, first + source, None);
+            }
+        }
+    }
+
+    /// Moves the monitors along the steps from `first_step` on, whose sources count from position `first`.
+    fn watch_steps(&mut self, layout: &Layout, first_step: usize, first: usize) -> Result<(), Halt> {
+        if !self.checkers.monitors.watch_steps {
+            return Ok(());
+        }
+
+        let end = self.out.len;
+        for start in (first_step..end).step_by(64) {
+            let heard = self.checkers.event_filter.heard(&self.out.labels[start..end.min(start + 64)]);
+            for offset in Bits(heard) {
+                self.watch_step(layout, start + offset, first)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Where the monitors can go on in several ways, the further successors are appended.
+    #[inline(always)]
+    fn watch_step(&mut self, layout: &Layout, step: usize, first: usize) -> Result<(), Halt> {
+        let field = layout.monitor();
+        let label = self.out.labels[step];
+        let key = &mut self.out.keys[step * layout.words..][..layout.words];
+
+        match self.checkers.monitors.step(field.get(key), Position { label, key, layout }) {
+            Watched::Plainly(tuple) if tuple <= field.mask => field.set(key, tuple),
+            Watched::Eventfully(JointMove { tuples, broken_claims })
+                if tuples.iter().all(|&tuple| tuple <= field.mask) =>
+            {
+                let source = first + usize::from(self.out.sources[step]);
+                for &claim in broken_claims {
+                    self.tally.record(claim, source, Some(Position { label, key, layout }));
+                }
+
+                field.set(key, tuples[0]);
+                let key = key.to_vec();
+                for &tuple in &tuples[1..] {
+                    field.set(self.out.push(label, &key), tuple);
                 }
             }
-            let is_next =
-                |mut key: Vec<u64>| joint.canonise(&mut unwinder.renamer, layout, &mut key).is_ok() && key == ends[1];
-            assert!(targets.into_iter().any(is_next), "the search has taken this step");
-            unwinder.note(label, true);
+            _ => return Err(Halt::Narrow),
         }
-        self.joint = Some((joint, renamer));
-        unwinder.unwind(&path)
+        Ok(())
     }
 
-    /// The claims whose states make up a tuple, in order.
-    pub fn member_claims(&self) -> impl Iterator<Item = usize> {
-        self.members.iter().map(|member| member.0)
+    /// Undoes its own renamings along a path, whose first positions have the keys in `trail`. `None` if it has no
+    /// such steps.
+    pub fn unwind(&mut self, layout: &Layout, trail: &[&[u64]], path: Path) -> Result<Option<Path>, Halt> {
+        if self.renamer.is_none() {
+            return Ok(Some(path));
+        }
+
+        let mut targets = Vec::new();
+        for (ends, &label) in trail.windows(2).zip(&path.labels[1..]) {
+            let Some(target) = self.target_before_renaming(layout, ends[0], label, ends[1])? else { return Ok(None) };
+            targets.push(target);
+        }
+        self.renamer.as_mut().map(|renamer| renamer.unwind(layout, targets, &path)).transpose()
     }
 
-    pub fn notes(&self) -> impl Iterator<Item = (usize, &[bool])> {
-        let invariants = self.invariants.iter().map(|(claim, invariant)| (*claim, invariant.notes()));
-        invariants.chain(self.members.iter().map(|(claim, member)| (*claim, member.notes())))
+    fn target_before_renaming(
+        &mut self,
+        layout: &Layout,
+        source: &[u64],
+        label: LabelId,
+        renamed: &[u64],
+    ) -> Result<Option<Vec<u64>>, Halt> {
+        self.out.len = 0;
+        self.space.expand_batch(
+            layout,
+            source,
+            Expansion { with_idle_ticks: true, may_prune: false },
+            &mut self.out,
+        )?;
+        self.watch_steps(layout, 0, 0)?;
+
+        for (_, target) in self.out.iter(layout.words).filter(|&(taken, _)| taken == label) {
+            let mut image = target.to_vec();
+            if let Some(renamer) = &mut self.renamer {
+                renamer.canonise(layout, &mut image)?;
+            }
+            if image == renamed {
+                return Ok(Some(target.to_vec()));
+            }
+        }
+        Ok(None)
     }
 }

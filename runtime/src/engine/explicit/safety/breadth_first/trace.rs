@@ -1,0 +1,121 @@
+//! Finds the run to a violation. States keep no parent, so it looks through each earlier level for a predecessor.
+//!
+//! A step that was pruned is a step of the system all the same, so this asks for all steps. A run that cannot be
+//! put together is given as an empty one, which no replay accepts.
+
+use super::worker::Worker;
+use super::{BreadthFirst, LEAST_SHARED};
+use crate::engine::explicit::safety::product::{Pruning, SafetyProduct, Violation};
+use crate::model::{Path, START};
+use crate::space::{Arrival, Halt, widening};
+use crate::store::{BATCH, Layout, same_words};
+use rayon::prelude::*;
+
+/// The position of the first of the keys that has a step to `target`.
+fn first_predecessor(
+    product: &mut SafetyProduct,
+    layout: &Layout,
+    keys: &[u64],
+    target: &[u64],
+) -> Result<Option<usize>, Halt> {
+    let mut lead_there = |keys: &[u64]| -> Result<bool, Halt> {
+        product.expand_all(layout, keys, 0, Pruning::Off)?;
+        Ok(product.out.iter(layout.words).any(|(_, key)| same_words(key, target)))
+    };
+
+    for (number, batch) in keys.chunks(BATCH * layout.words).enumerate() {
+        if !lead_there(batch)? {
+            continue;
+        }
+        for (position, key) in batch.chunks_exact(layout.words).enumerate() {
+            if lead_there(key)? {
+                return Ok(Some(number * BATCH + position));
+            }
+        }
+    }
+    Ok(None)
+}
+
+impl BreadthFirst<'_> {
+    /// A shortest one.
+    pub fn run_to(&mut self, violation: &Violation) -> Path {
+        let mut trail = Vec::new();
+        if let Some(source) = violation.source {
+            trail.push(self.layout.numbers(self.levels.key(source)));
+            for level in (0..self.levels.level_of(source)).rev() {
+                let Some(state) = self.predecessor(level, &trail[trail.len() - 1]) else { return Path::default() };
+                trail.push(state);
+            }
+        }
+        trail.reverse();
+        self.run_along(&trail, violation.step.clone())
+    }
+
+    /// The first state of a level that has a step to `target`. States are given as the numbers in their keys.
+    pub fn predecessor(&mut self, level: usize, target: &[u32]) -> Option<Vec<u32>> {
+        let found = self.with_room(|search| {
+            let layout = &search.layout;
+            let target = layout.key(target);
+            let keys = search.levels.keys(search.levels.level(level));
+            let share = (keys.len() / layout.words).div_ceil(search.workers.len()).max(LEAST_SHARED) * layout.words;
+
+            let look = |(worker, keys): (&mut Worker, &[u64])| {
+                let position = first_predecessor(&mut worker.product, layout, keys, &target)?;
+                Ok(position.map(|position| layout.numbers(&keys[position * layout.words..])))
+            };
+            if keys.len() <= share {
+                return look((&mut search.workers[0], keys));
+            }
+            let found: Result<Vec<_>, Halt> =
+                search.workers.par_iter_mut().zip(keys.par_chunks(share)).map(look).collect();
+            Ok(found?.into_iter().flatten().next())
+        });
+        found.flatten()
+    }
+
+    /// The step by which a state breaks a claim; `None` if the state itself does.
+    pub fn breaking_step(&mut self, claim: usize, state: &[u32]) -> Option<Arrival> {
+        let violations = self.with_room(|search| {
+            let worker = &mut search.workers[0];
+            worker.begin_round();
+            worker.product.expand_all(&search.layout, &search.layout.key(state), 0, Pruning::Off)?;
+            Ok(std::mem::take(&mut worker.product.tally.violations))
+        });
+        violations?.into_iter().find(|violation| violation.claim == claim)?.step
+    }
+
+    /// The run through the states of a trail, and then by one more step if that is given.
+    pub fn run_along(&mut self, trail: &[Vec<u32>], last_step: Option<Arrival>) -> Path {
+        let found = self.with_room(|search| {
+            let layout = &search.layout;
+            let product = &mut search.workers[0].product;
+            let keys: Vec<Vec<u64>> = trail.iter().map(|numbers| layout.key(numbers)).collect();
+
+            let mut path = Path::default();
+            if let Some(first) = keys.first() {
+                path.push(START, layout.locals(first));
+            }
+            for ends in keys.windows(2) {
+                product.expand_all(layout, &ends[0], 0, Pruning::Off)?;
+                let Some((label, _)) = product.out.iter(layout.words).find(|(_, key)| *key == ends[1]) else {
+                    return Ok(None);
+                };
+                path.push(label, layout.locals(&ends[1]));
+            }
+            if let Some((label, state)) = last_step.clone() {
+                path.push(label, state);
+            }
+            product.unwind(layout, &keys.iter().map(Vec::as_slice).collect::<Vec<_>>(), path)
+        });
+        found.flatten().unwrap_or_default()
+    }
+
+    /// Steps that the search has pruned may lead to states that do not fit its keys.
+    fn with_room<T>(&mut self, job: impl FnMut(&mut Self) -> Result<T, Halt>) -> Option<T> {
+        let result = widening(self, job);
+        if let Err(stop) = result {
+            self.stop_while_tracing = Some(stop);
+        }
+        result.ok()
+    }
+}

@@ -1,0 +1,41 @@
+//! What an engine says of its searches, apart from the claims.
+
+use super::explicit::{Loss, RankLoad};
+use crate::budget::Stop;
+use crate::reduce::Reductions;
+use crate::space::Coverage;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Counts {
+    pub states: u64,
+    pub transitions: u64,
+    pub deadlocks: u64,
+    /// What ended a search early, if anything did.
+    pub stop: Option<Stop>,
+}
+
+impl Counts {
+    /// Keeps the greater of each count, and the later stop.
+    pub fn include(&mut self, search: Counts) {
+        self.states = self.states.max(search.states);
+        self.transitions = self.transitions.max(search.transitions);
+        self.deadlocks = self.deadlocks.max(search.deadlocks);
+        self.stop = search.stop.or(self.stop);
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct SearchSummary {
+    /// Those of the largest search.
+    pub counts: Counts,
+    /// Set if every state was seen while claims were checked.
+    pub coverage: Option<Coverage>,
+    /// What had been seen when memory ran out in a search of the system's states.
+    pub sizes: Option<Coverage>,
+    /// Those of the first search, which serve all claims.
+    pub reductions: Reductions,
+    /// Set by a lossy search.
+    pub loss: Option<Loss>,
+    /// Set by a partitioned search: what fell to each rank.
+    pub ranks: Option<Vec<RankLoad>>,
+}

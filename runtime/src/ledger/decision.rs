@@ -1,0 +1,94 @@
+//! What is known of one claim.
+
+use super::replay::{Replayed, Shows};
+use crate::model::Path;
+use crate::reduce::Reductions;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Verdict {
+    Holds,
+    Fails,
+    #[default]
+    Unknown,
+}
+
+/// A run of the real system that has passed its replay.
+#[derive(Clone, Debug)]
+pub struct ReplayedRun {
+    pub path: Path,
+    pub shows: Shows,
+    pub replayed: Replayed,
+}
+
+/// The extremes of a measure, each with a run that ends in it.
+#[derive(Clone, Debug)]
+pub struct Readings<Run> {
+    pub least: Option<(u64, Run)>,
+    /// No number means that there is no bound; its run then goes round with the stopwatch running.
+    pub most: Option<(Option<u64>, Run)>,
+    /// Whether time can stop while the stopwatch runs.
+    pub can_freeze: bool,
+}
+
+impl<Run> Default for Readings<Run> {
+    fn default() -> Self {
+        Readings { least: None, most: None, can_freeze: false }
+    }
+}
+
+impl<Run> Readings<Run> {
+    /// The least and the greatest, if there is any reading.
+    pub fn range(&self) -> Option<(u64, Option<u64>)> {
+        Some((self.least.as_ref()?.0, self.most.as_ref()?.0))
+    }
+
+    /// The same readings with other runs. `change` is also given each run's reading.
+    pub fn try_map<Other, E>(
+        &self,
+        mut change: impl FnMut(Option<u64>, &Run) -> Result<Other, E>,
+    ) -> Result<Readings<Other>, E> {
+        let mut changed = Readings { can_freeze: self.can_freeze, ..Readings::default() };
+        if let Some((ticks, run)) = &self.least {
+            changed.least = Some((*ticks, change(Some(*ticks), run)?));
+        }
+        if let Some((ticks, run)) = &self.most {
+            changed.most = Some((*ticks, change(*ticks, run)?));
+        }
+        Ok(changed)
+    }
+}
+
+/// `Run` is a bare [`Path`] in a decision that was saved, and has not been replayed since.
+#[derive(Clone, Debug)]
+pub struct Decision<Run = ReplayedRun> {
+    /// A measure holds once it is complete and as pinned.
+    pub verdict: Verdict,
+    /// A counterexample or, for a claim that holds, a witness.
+    pub run: Option<Run>,
+    pub readings: Option<Readings<Run>>,
+    /// Which of its code's notes were reached.
+    pub notes: Vec<bool>,
+    /// Those of the search that decided it, or of the last that tried.
+    pub reductions: Reductions,
+    /// How a run that a search gave for it fell short. That is a fault of Rendez, and the claim stays unknown.
+    pub failed_replay: Option<String>,
+}
+
+impl<Run> Default for Decision<Run> {
+    fn default() -> Self {
+        Decision {
+            verdict: Verdict::Unknown,
+            run: None,
+            readings: None,
+            notes: Vec::new(),
+            reductions: Reductions::NONE,
+            failed_replay: None,
+        }
+    }
+}
+
+impl<Run> Decision<Run> {
+    pub fn is_open(&self) -> bool {
+        self.verdict == Verdict::Unknown && self.failed_replay.is_none()
+    }
+}

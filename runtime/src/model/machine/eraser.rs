@@ -1,0 +1,61 @@
+//! Gives dead registers a fixed value, so that locations which differ only there become one.
+
+use super::Situation;
+use crate::bytecode::{Automaton, CONTROL, Pc, Types};
+use crate::model::sites::call_stack;
+use hashbrown::HashMap;
+use std::sync::Arc;
+
+/// As much of a location as decides which code can run next.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ProgramPoint {
+    pub control: usize,
+    /// The transition whose body is parked, if one is.
+    pub parked: Option<u32>,
+    /// The output at which it is parked, then the calls that led there.
+    pub call_stack: Vec<Pc>,
+}
+
+/// A register, and the value to give it.
+pub type Erasure = (usize, i64);
+
+/// An analysis of one module's code.
+pub trait DeadRegisters: Send + Sync {
+    /// The registers that will be written before they are read.
+    fn at(&self, automaton: &Automaton, types: &Types, point: &ProgramPoint) -> Vec<Erasure>;
+}
+
+/// By module: the analysis, if it finds anything. The default erases nothing.
+#[derive(Clone, Default)]
+pub struct DeadVariables(pub Arc<[Option<Arc<dyn DeadRegisters>>]>);
+
+impl DeadVariables {
+    pub fn eraser(&self, module: u32) -> Option<Eraser> {
+        let analysis = self.0.get(module as usize)?.clone()?;
+        Some(Eraser { analysis, known: HashMap::new(), point: ProgramPoint::default() })
+    }
+}
+
+/// One thread's memory of what the analysis has said.
+pub struct Eraser {
+    analysis: Arc<dyn DeadRegisters>,
+    known: HashMap<ProgramPoint, Vec<Erasure>>,
+    point: ProgramPoint,
+}
+
+impl Eraser {
+    pub fn erase(&mut self, automaton: &Automaton, types: &Types, situation: Situation, registers: &mut [i64]) {
+        let point = &mut self.point;
+        point.control = registers[CONTROL] as usize;
+        point.parked = None;
+        point.call_stack.clear();
+        if let Situation::Parked(variant, output) = situation {
+            point.parked = Some(variant.transition);
+            point.call_stack.extend(call_stack(&automaton.code, output, registers));
+        }
+        let erasures = self.known.entry_ref(&*point).or_insert_with(|| self.analysis.at(automaton, types, point));
+        for &(register, value) in erasures.iter() {
+            registers[register] = value;
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The readings of an instance's timers, and how moves and ticks change them.
+
+use super::label::Variant;
+use crate::bytecode::{Automaton, Delay};
+
+/// A timer's position among those of its module.
+pub type Timer = usize;
+
+/// What a move does to one timer. The timers that it does not name keep their readings.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reset {
+    /// It reads 0 afterwards, whether it was running or not.
+    Start(Timer),
+    Stop(Timer),
+}
+
+/// `None` if the transition has no delay.
+pub fn timer_of(automaton: &Automaton, variant: Variant) -> Option<Timer> {
+    let transition = &automaton.transitions[variant.transition as usize];
+    if transition.delays.is_empty() {
+        return None;
+    }
+    Some(transition.timer as usize - automaton.cells.len() + variant.variant as usize)
+}
+
+/// By timer: its reading in ticks, or `None` while it is stopped.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Valuation(pub Vec<Option<i64>>);
+
+impl Valuation {
+    pub fn all_stopped(timers: usize) -> Self {
+        Valuation(vec![None; timers])
+    }
+
+    pub fn reading(&self, timer: Timer) -> Option<i64> {
+        self.0[timer]
+    }
+
+    pub fn after_resets(&self, resets: &[Reset]) -> Self {
+        let mut readings = self.0.clone();
+        for &reset in resets {
+            match reset {
+                Reset::Start(timer) => readings[timer] = Some(0),
+                Reset::Stop(timer) => readings[timer] = None,
+            }
+        }
+        Valuation(readings)
+    }
+
+    /// A timer stops counting at its greatest bound, since later readings would all behave alike.
+    pub fn after_ticks(&self, ticks: u32, delays: &[Delay]) -> Self {
+        let later = |(reading, delay): (&Option<i64>, &Delay)| {
+            reading.map(|reading| (reading + i64::from(ticks)).min(delay.ceiling()))
+        };
+        Valuation(self.0.iter().zip(delays).map(later).collect())
+    }
+
+    /// How many ticks it takes until a timer reaches one of its bounds; `None` if none will.
+    pub fn ticks_to_a_bound(&self, delays: &[Delay]) -> Option<i64> {
+        let to_next_bound = |(&reading, delay): (&Option<i64>, &Delay)| {
+            let reading = reading?;
+            let bound = [delay.least, delay.ceiling()].into_iter().find(|&bound| bound > reading)?;
+            Some(bound - reading)
+        };
+        self.0.iter().zip(delays).filter_map(to_next_bound).min()
+    }
+}
+
+/// Each variant of a transition with a delay, and its timer.
+pub fn delayed_variants(automaton: &Automaton) -> impl Iterator<Item = (Variant, Timer)> {
+    let variants = (0..)
+        .zip(&automaton.transitions)
+        .flat_map(|(transition, one)| (0..one.delays.len() as u32).map(move |variant| Variant { transition, variant }));
+    variants.filter_map(|variant| Some((variant, timer_of(automaton, variant)?)))
+}

@@ -1,0 +1,175 @@
+//! Follows the claims along one run at a time.
+
+use crate::bytecode::Claim;
+use crate::bytecode::ClaimKind;
+use crate::claims::{BEFORE, BROKEN, Letters, Monitor, Observer, Position, Stopwatch, is_observer, monitor};
+use crate::model::{Diagnosis, System, TICK};
+
+/// A monitor that guesses can be in many states at once. Dropping some may miss a fault, never invent one.
+const MOST_GUESSES: usize = 64;
+
+/// The readings of one measure.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Statistics {
+    pub count: u64,
+    pub least: u64,
+    pub most: u64,
+    pub sum: u64,
+}
+
+impl Statistics {
+    /// `None` if there is no reading.
+    pub fn mean(self) -> Option<f64> {
+        (self.count > 0).then(|| self.sum as f64 / self.count as f64)
+    }
+
+    fn add(&mut self, ticks: u64) {
+        self.least = if self.count == 0 { ticks } else { self.least.min(ticks) };
+        self.most = self.most.max(ticks);
+        self.sum += ticks;
+        self.count += 1;
+    }
+}
+
+struct RunningMonitor<'s> {
+    claim: usize,
+    monitor: Box<dyn Monitor + 's>,
+    /// All that it may be in, sorted.
+    states: Vec<u32>,
+}
+
+struct RunningMeasure<'s> {
+    claim: usize,
+    letters: Letters<'s>,
+    /// Set while its stopwatch runs.
+    ticks: Option<u64>,
+}
+
+/// For each monitor that is an observer: the values of its states.
+pub struct ObserverValues(Vec<Option<Vec<Vec<u64>>>>);
+
+pub struct Watchers<'s> {
+    system: &'s System<'s>,
+    built_in: Vec<usize>,
+    monitors: Vec<RunningMonitor<'s>>,
+    measures: Vec<RunningMeasure<'s>>,
+    /// By claim.
+    pub statistics: Vec<Statistics>,
+    /// Room for a monitor's next states.
+    next_states: Vec<u32>,
+}
+
+impl<'s> Watchers<'s> {
+    pub fn new(system: &'s System<'s>) -> Self {
+        let claims = &system.program.claims;
+        let mut watchers = Watchers {
+            system,
+            built_in: Vec::new(),
+            monitors: Vec::new(),
+            measures: Vec::new(),
+            statistics: vec![Statistics::default(); claims.len()],
+            next_states: Vec::new(),
+        };
+        for (claim, Claim { kind, .. }) in claims.iter().enumerate() {
+            let mut follow = |monitor| watchers.monitors.push(RunningMonitor { claim, monitor, states: Vec::new() });
+            match kind {
+                ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal => watchers.built_in.push(claim),
+                // Without the guesses that its marks about cycles need, since no finite run has a cycle.
+                ClaimKind::Observer(automaton) => follow(Box::new(Observer::new(system, claim, automaton))),
+                ClaimKind::Assertion { .. } | ClaimKind::Linear(_) => {
+                    follow(monitor(system, claim).expect("these kinds have a monitor"))
+                }
+                ClaimKind::Measure(atoms) => {
+                    watchers.measures.push(RunningMeasure { claim, letters: Letters::new(system, atoms), ticks: None })
+                }
+                ClaimKind::Branching(_) => {}
+            }
+        }
+        watchers
+    }
+
+    pub fn begin_run(&mut self) {
+        for running in &mut self.monitors {
+            running.states = vec![BEFORE];
+        }
+        for measure in &mut self.measures {
+            measure.ticks = None;
+        }
+    }
+
+    /// Drops a claim's monitor for good.
+    pub fn stop_following(&mut self, claim: usize) {
+        self.monitors.retain(|running| running.claim != claim);
+    }
+
+    /// Adds the built-in claims that a state breaks.
+    #[inline]
+    pub fn diagnose(&self, diagnosis: &Diagnosis, broken: &mut Vec<usize>) {
+        for &claim in &self.built_in {
+            if diagnosis.breaks(&self.system.program.claims[claim].kind) {
+                broken.push(claim);
+            }
+        }
+    }
+
+    /// Shows the claims a position, and adds those that it breaks. Says whether any monitor changed its state.
+    pub fn watch(&mut self, position: Position, broken: &mut Vec<usize>) -> bool {
+        let mut has_moved = false;
+        let next = &mut self.next_states;
+        for running in &mut self.monitors {
+            next.clear();
+            for &state in &running.states {
+                next.extend(running.monitor.step(state, position).iter().map(|edge| edge.state));
+            }
+            next.sort_unstable();
+            next.dedup();
+            if next.last() == Some(&BROKEN) {
+                next.pop();
+                broken.push(running.claim);
+            }
+
+            next.truncate(MOST_GUESSES);
+            has_moved |= !next.iter().eq(&running.states);
+            std::mem::swap(next, &mut running.states);
+        }
+
+        for measure in &mut self.measures {
+            let letter = measure.letters.at(position);
+            let ticks = measure.ticks.map_or(0, |ticks| ticks + u64::from(position.label == TICK));
+            let stopwatch = Stopwatch::at(measure.ticks.is_some(), measure.letters.truths(letter));
+            measure.ticks = None;
+            match stopwatch {
+                Ok(Stopwatch::Idle) => {}
+                Ok(Stopwatch::Running) => measure.ticks = Some(ticks),
+                Ok(Stopwatch::Reads) => self.statistics[measure.claim].add(ticks),
+                Err(_) => broken.push(measure.claim),
+            }
+        }
+        has_moved
+    }
+
+    /// To be called before the system drops its numbers.
+    pub fn observer_values(&self) -> ObserverValues {
+        let values = |running: &RunningMonitor| {
+            if !is_observer(&self.system.program.claims[running.claim].kind) {
+                return None;
+            }
+            Some(running.states.iter().map(|&state| self.system.locals_of_claim(running.claim).words(state)).collect())
+        };
+        ObserverValues(self.monitors.iter().map(values).collect())
+    }
+
+    /// To be called after that.
+    pub fn renumber(&mut self, observers: ObserverValues) {
+        for (running, values) in self.monitors.iter_mut().zip(observers.0) {
+            running.monitor.forget();
+            if let Some(values) = values {
+                running.states =
+                    values.iter().map(|value| self.system.locals_of_claim(running.claim).number_words(value)).collect();
+            }
+        }
+        for measure in &mut self.measures {
+            measure.letters.forget();
+        }
+    }
+}
