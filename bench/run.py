@@ -5,6 +5,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import builds
 import peers
 import ratios
 from timing import HARD, USUAL, Bench
@@ -27,21 +28,29 @@ PARTS = {
 }
 
 
+def absolute(path: str) -> str:
+    return str(Path(path).resolve())
+
+
 def main() -> None:
     listing = "\n".join(f"  {name:11} {part.__doc__}" for name, part in PARTS.items())
     parser = argparse.ArgumentParser(
         description=__doc__, epilog=f"parts:\n{listing}", formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("binary", type=lambda path: str(Path(path).resolve()))
+    parser.add_argument("binary", type=absolute)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help="default: all")
     parser.add_argument(
         "--models", nargs="+", choices=[*USUAL, *HARD, "amp"], default=[], help="in parts that have several"
     )
     parser.add_argument("--runs", type=int, default=3, help="each figure of rendez is the median of so many")
+    parser.add_argument("--against", type=absolute, metavar="BINARY", help="compare with another build instead")
     args = parser.parse_args()
     if args.runs < 1:
         parser.error("--runs must be at least 1")
     with tempfile.TemporaryDirectory() as folder:
+        if args.against:
+            builds.against(Bench(args.binary, args.runs, folder, args.models), args.against)
+            return
         for name in args.parts:
             print(f"\n{name}: {PARTS[name].__doc__}")
             PARTS[name](Bench(args.binary, args.runs, folder, args.models))
