@@ -9,7 +9,7 @@ use std::ops::Range;
 
 /// Turns one module's or observer's local states into saved ones, and back.
 pub struct LocalCodec<'s> {
-    types: &'s Types,
+    pub types: &'s Types,
     pub machine: Machine<'s>,
     pub sites: Sites,
 }
@@ -144,6 +144,17 @@ impl<'s> LocalCodec<'s> {
             cells[0] = referent.start as i64 + reader.number(0, referent.len() as i64 - 1)?;
         }
         reader.end()
+    }
+
+    /// Whether each `var` parameter in the registers is erased, or refers to something.
+    pub fn has_sound_references(&self, places: &[Pc]) -> bool {
+        let in_scope = names_along(&self.machine.automaton.code, places);
+        let referents = self.referents(&in_scope);
+        let mut targets = in_scope
+            .iter()
+            .filter(|name| name.is_reference)
+            .map(|name| self.machine.vm.registers[name.register as usize] as usize);
+        targets.all(|target| target == 0 || referents.iter().any(|referent| referent.contains(&target)))
     }
 
     /// The number of the local state that is in the registers.

@@ -1,4 +1,4 @@
-//! Reads a checkpoint into a system. Every number is checked, so that no file can make a search go astray.
+//! Reads a checkpoint into a system. Values are checked against their types, and numbers against what they count.
 
 use super::format_1::migrate_format_1;
 use super::frames::FrameReader;

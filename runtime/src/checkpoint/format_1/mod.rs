@@ -14,7 +14,7 @@ use super::{Restored, Unreadable, require};
 use crate::ledger::{Decision, ReplayedRun, Shows};
 use crate::model::{LabelId, Path, System};
 use crate::reduce::{Plan, Reductions};
-use packing::unpack_local_state;
+use packing::{is_value, unpack_local_state};
 use record::{OldDecision, OldLabel, OldRecord, OldReport, OldSearch, OldUnfinished, WordLists};
 
 /// Steps below this number were the start, the tick and leaps over so many ticks.
@@ -31,11 +31,19 @@ pub fn migrate_format_1<'s>(
     wanted: Reductions,
     frames: &mut FrameReader,
 ) -> Result<Restored, Unreadable> {
-    let OldRecord { locals, labels, report, unfinished } = frames.value()?;
+    let OldRecord { locals, labels, mut report, unfinished } = frames.value()?;
     number_local_states(system, &locals)?;
     let labels = number_labels(system, labels)?;
 
-    let with_reduced_runs = unfinished.as_ref().map_or(Vec::new(), |unfinished| unfinished.open.clone());
+    // The claims that the saved search had taken on got its reductions, and real runs, only when it ended.
+    let mut with_reduced_runs = Vec::new();
+    if let Some(unfinished) = &unfinished {
+        for &claim in &unfinished.open {
+            report.decisions.get_mut(claim).ok_or(Unreadable::Misfit)?.reductions = unfinished.reductions;
+        }
+        with_reduced_runs.clone_from(&unfinished.open);
+    }
+
     let mut restored = Numbering { system, labels }.restore(results(report), unfinished.map(rest), frames)?;
     system.budget.waived(|| realise_runs(system, wanted, &with_reduced_runs, &mut restored.decisions))?;
     Ok(restored)
@@ -56,11 +64,9 @@ fn number_labels(system: &System, saved: Vec<OldLabel>) -> Result<Vec<LabelId>, 
     let mut labels: Vec<LabelId> = (0..FIRST_OLD_STEP).collect();
     for OldLabel { participants, resumed, ports, message } in saved {
         let mut label = label_without_message(system, &participants, resumed, ports)?;
-        let ranges = system.message_type(&label).map_or(Vec::new(), |ty| system.types().cell_ranges(ty));
-        require(
-            message.len() == ranges.len()
-                && message.iter().zip(ranges).all(|(cell, range)| (range.low..=range.high).contains(cell)),
-        )?;
+        let types = system.types();
+        let fits = |ty| message.len() == types.cells(ty) && is_value(types, ty, &message);
+        require(system.message_type(&label).map_or(message.is_empty(), fits))?;
         label.output.message = message;
         labels.push(system.number_label(label));
     }
@@ -123,7 +129,6 @@ fn frontier(search: OldSearch) -> SavedFrontier {
     }
 }
 
-/// The claims that the saved search had decided itself still have their runs in the reduced graph.
 fn realise_runs<'s>(
     system: &'s System<'s>,
     wanted: Reductions,
@@ -139,7 +144,7 @@ fn realise_runs<'s>(
     };
 
     for &claim in claims {
-        let decision = decisions.get_mut(claim).ok_or(Unreadable::Misfit)?;
+        let decision = &mut decisions[claim];
         if let Some(path) = &mut decision.run {
             *path = realise(path, Shows::verdict(claim, decision.verdict))?;
         }

@@ -4,7 +4,9 @@
 //! module that can park, which the digest checks.
 
 use super::instructions::old_spelling;
-use crate::bytecode::{Automaton, CellRange, ClaimKind, Code, Instr, Outer, Program, Unpacker};
+use crate::bytecode::{
+    Automaton, CellRange, ClaimKind, Code, Instr, Outer, Program, Type, TypeId, Types, Unpacker, set_bits,
+};
 use crate::checkpoint::local_states::LocalCodec;
 use crate::checkpoint::{Unreadable, require};
 use crate::model::{LocalId, Situation, Valuation, Variant};
@@ -13,6 +15,21 @@ use crate::model::{LocalId, Situation, Valuation, Variant};
 fn old_cells(automaton: &Automaton) -> Vec<CellRange> {
     let timers = automaton.timers.iter().map(|delay| CellRange::up_to(delay.ceiling() + 1));
     automaton.cells.iter().copied().chain(timers).collect()
+}
+
+/// Format 1 has cells, and not every list of cells is a value.
+pub fn is_value(types: &Types, ty: TypeId, cells: &[i64]) -> bool {
+    let is_own_part_sound = match &types[ty] {
+        Type::Enum(_, constructors) => (0..constructors.len().max(1) as i64).contains(&cells[0]),
+        Type::Sequence { capacity, .. } => (0..=*capacity as i64).contains(&cells[0]),
+        Type::Set(element) => {
+            let first_bit = types.first_set_bit(*element);
+            set_bits(&cells[..types.cells(ty)]).all(|bit| (first_bit..first_bit + types.count(*element)).contains(&bit))
+        }
+        _ => types.bounds(ty).is_none_or(|(low, high)| (low..=high.max(low)).contains(&cells[0])),
+    };
+    is_own_part_sound
+        && types.parts(ty, types.head(ty, cells)).all(|(part, offset)| is_value(types, part, &cells[offset..]))
 }
 
 fn take(unpacker: &mut Unpacker, range: CellRange) -> Result<i64, Unreadable> {
@@ -32,6 +49,12 @@ pub fn unpack_local_state(codec: &mut LocalCodec, words: &[u64]) -> Result<Local
     let cells =
         old_cells(automaton).into_iter().map(|range| take(&mut unpacker, range)).collect::<Result<Vec<_>, _>>()?;
     let (values, timers) = cells.split_at(automaton.cells.len());
+    require(
+        automaton
+            .variables
+            .iter()
+            .all(|variable| is_value(codec.types, variable.ty, &values[variable.register as usize..])),
+    )?;
     codec.machine.vm.write(0, values);
 
     let situation = match take_up_to(&mut unpacker, 2)? {
@@ -59,8 +82,10 @@ fn unpack_parked_body(codec: &mut LocalCodec, unpacker: &mut Unpacker) -> Result
             for (&range, register) in name.cells.iter().zip(name.register as usize..) {
                 codec.machine.vm.registers[register] = take(unpacker, range)?;
             }
+            require(is_value(codec.types, name.ty, &codec.machine.vm.registers[name.register as usize..]))?;
         }
         if code.link_at(place).is_none() {
+            require(codec.has_sound_references(&places))?;
             return codec.park(Variant { transition, variant }, &places);
         }
     }
