@@ -18,7 +18,7 @@ mod timers;
 pub use inspect::{LocalView, Obstacle};
 pub use label::{LONGEST_LEAP, Label, LabelId, Output, Participant, START, TICK, Variant, ticks_in};
 pub use local_model::{LocalModel, Offers, Replies, Reuse};
-pub use local_states::{LocalId, LocalStates};
+pub use local_states::{LocalId, LocalStates, Location};
 pub use machine::{
     DeadRegisters, DeadVariables, Effect, Eraser, Erasure, Machine, Move, Moves, ProgramPoint, Situation,
 };
@@ -29,4 +29,4 @@ pub use rules::{
 };
 pub use sites::{Sites, call_stack, correspond};
 pub use system::{FIRST_STEP, FaultId, System, automata};
-pub use timers::{Valuation, delayed_variants, timer_of};
+pub use timers::{Reset, Valuation, delayed_variants, timer_of};

@@ -1,0 +1,70 @@
+//! Engines work in slices, and their results do not depend on how large those are.
+
+use crate::support::compile;
+use rendez_runtime::budget::Budget;
+use rendez_runtime::engine::{Method, Options, Progress, Quota, Task, Transport};
+use rendez_runtime::ledger::{Ledger, Verdict};
+use rendez_runtime::model::System;
+
+const DIALS: &str = "
+module Dial; var x: 0..5; trans begin x := (x + 1) mod 6 end; end;
+scenario s;
+  modvar d[i: 1..5]: Dial;
+  property late: always(exists i: 1..5 | d[i].x < 5);
+  property fine: always(d[1].x < 6);
+  property turns: always(eventually(d[1].x = 0));
+end;";
+
+struct Sliced {
+    verdicts: Vec<Verdict>,
+    states: u64,
+    slices: usize,
+}
+
+fn in_slices(method: Method, quota: Quota) -> Sliced {
+    let program = compile(DIALS);
+    let budget = Budget::new(1 << 28, || 0);
+    let system = System::new(&program, &budget);
+    let options = Options { keep_going: true, ..Options::default() };
+    let mut engine = method.engine(&system, &options, Task::Verify);
+    let mut ledger = Ledger::new(&system, options.after_failure());
+    ledger.trust(|claim| engine.supports(claim));
+
+    let mut slices = 1;
+    while engine.advance(quota, &ledger) != Progress::Finished {
+        slices += 1;
+    }
+    let verdicts = ledger.decisions().iter().map(|decision| decision.verdict).collect();
+    Sliced { verdicts, states: engine.summary().counts.states, slices }
+}
+
+/// A cluster of one rank.
+struct Loopback;
+
+impl Transport for Loopback {
+    fn rank(&self) -> usize {
+        0
+    }
+
+    fn ranks(&self) -> usize {
+        1
+    }
+
+    fn exchange(&self, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+        outgoing
+    }
+}
+
+#[test]
+fn the_quota_sets_the_size_of_a_slice_and_nothing_else() {
+    use Verdict::{Fails, Holds, Unknown};
+    for (method, turns) in [(Method::Exact, Fails), (Method::Partitioned(&Loopback), Unknown)] {
+        let [small, medium, large] =
+            [Quota::LEAST, Quota { states: 2000 }, Quota::UNLIMITED].map(|quota| in_slices(method, quota));
+        assert!(small.slices > medium.slices && medium.slices > large.slices);
+        for sliced in [small, medium, large] {
+            assert_eq!(sliced.verdicts, [Holds, Holds, Fails, Holds, turns]);
+            assert_eq!(sliced.states, 6u64.pow(5));
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! The runtime's seams, each by itself.
+
+mod engines;
+mod layers;
+mod ledger;
+mod local_model;
+mod support;
