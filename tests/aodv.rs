@@ -5,7 +5,7 @@
 mod support;
 
 use serde_json::json;
-use support::{Desk, named, project_file};
+use support::{WorkDir, named, project_file};
 
 fn quoted(file: &str) -> String {
     format!("'{}'", project_file("scenarios/aodv").join(file).display())
@@ -15,7 +15,7 @@ fn quoted(file: &str) -> String {
 fn networks_of_up_to_thirty_nodes_run_for_five_thousand_ticks() {
     let line =
         format!("simulate {} --scenario reliable --runs 1 --steps 100000 --seed 1 --json", quoted("simulation.rdz"));
-    let runs = Desk::with("").run(&line).exits(3).runs();
+    let runs = WorkDir::with("").run(&line).exits(3).runs();
     assert_eq!(runs.len(), 3);
     for (run, nodes) in runs.iter().zip([5, 15, 30]) {
         assert_eq!(run["constants"]["Nodes"], nodes);
@@ -29,7 +29,7 @@ fn losing_one_frame_in_ten_shows_in_the_packets_delivered() {
     let delivered = |case: &str| {
         let flags = "--scenario arrangements -D Nodes=5 --runs 1 --steps 100000 --seed 1 --json";
         let line = format!("simulate {} {flags} -D Case={case}", quoted("simulation.rdz"));
-        let run = Desk::with("").run(&line).exits(3).first_run();
+        let run = WorkDir::with("").run(&line).exits(3).first_run();
         named(&run["measures"], "delivered")["readings"].as_u64().unwrap()
     };
     // An expired route may cost a packet or two. With loss, half of the sensors deliver 90% and half 81%.
@@ -39,14 +39,14 @@ fn losing_one_frame_in_ten_shows_in_the_packets_delivered() {
 
 #[test]
 fn logs_from_the_network_cover_a_node_and_expose_faulty_ones() {
-    let desk = Desk::with("");
+    let dir = WorkDir::with("");
     let bench = quoted("one_node.rdz");
-    let run = desk.run(&format!("tests {bench} --scenario sound --of 'node[2]' --json")).exits(0).first_run();
+    let run = dir.run(&format!("tests {bench} --scenario sound --of 'node[2]' --json")).exits(0).first_run();
     assert_eq!(run["uncovered"], json!([]));
     let conforms = |scenario: &str| {
         run["tests"].as_array().unwrap().iter().all(|test| {
             let line = format!("conform {bench} --scenario {scenario} --of 'node[2]' {} --json", test["log"]);
-            desk.run(&line).first_run()["conforms"].as_bool().unwrap()
+            dir.run(&line).first_run()["conforms"].as_bool().unwrap()
         })
     };
     assert!(conforms("sound"));
@@ -56,13 +56,13 @@ fn logs_from_the_network_cover_a_node_and_expose_faulty_ones() {
 
 #[test]
 fn a_counterexample_exposes_the_node_that_caused_it() {
-    let desk = Desk::with("");
+    let dir = WorkDir::with("");
     let faults = quoted("faults.scn");
-    let run = desk.run(&format!("verify {faults} --scenario stale_answer --json")).exits(0).first_run();
+    let run = dir.run(&format!("verify {faults} --scenario stale_answer --json")).exits(0).first_run();
     let trace = &named(&run["claims"], "finds_route")["trace"];
     let conform = |scenario: &str, node: u8| {
-        desk.write("log.jsonl", desk.run(&format!("replay {trace} --log-of 'node[{node}]'")).exits(0).out);
-        desk.run(&format!("conform {faults} --scenario {scenario} --of 'node[{node}]' log.jsonl")).code
+        dir.write("log.jsonl", dir.run(&format!("replay {trace} --log-of 'node[{node}]'")).exits(0).out);
+        dir.run(&format!("conform {faults} --scenario {scenario} --of 'node[{node}]' log.jsonl")).code
     };
     // Which of the relays answers depends on the counterexample that was found.
     assert!((1..=4).all(|node| conform("stale_answer", node) == 0));

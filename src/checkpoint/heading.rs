@@ -107,3 +107,19 @@ pub fn require_same_run(saved: &Heading, wanted: &Heading) -> Result<(), String>
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A checkpoint keeps no digest of the library, so this test must notice a change in what a part does.
+    #[test]
+    fn the_library_has_not_changed_unnoticed() {
+        let found = digest(rendez_stdlib::MODULES.iter().map(|(_, text)| on_one_line(text)));
+        assert_eq!(
+            found, 11_251_115_886_529_440_343,
+            "The library's code has changed. If a part that was there now behaves in another way, raise SEMANTICS in \
+runtime/src/checkpoint/shape.rs and migrate older checkpoints. Then put the new digest here."
+        );
+    }
+}

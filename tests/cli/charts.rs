@@ -1,15 +1,15 @@
 //! The message sequence charts of `rendez replay`, in each format.
 
-use crate::support::{ABP, Desk};
+use crate::support::{ABP, WorkDir};
 
 pub const HOSTILE: &str =
     "module M; trans begin assert false, \"</script><img src=x onerror=alert(1)>;%%#\u{1b}[31m\" end; end;
     scenario s; modvar m: M; end;";
 
 fn chart(options: &str) -> String {
-    let desk = Desk::with(ABP);
-    let trace = desk.trace("--scenario ignores_the_bit --threads 1 --reduce none", "ExactlyOnce");
-    desk.run(&format!("replay {trace} {options}")).exits(0).out
+    let dir = WorkDir::with(ABP);
+    let trace = dir.trace("--scenario ignores_the_bit --threads 1 --reduce none", "ExactlyOnce");
+    dir.run(&format!("replay {trace} {options}")).exits(0).out
 }
 
 #[test]
@@ -34,10 +34,10 @@ fn svg_has_an_arrow_for_each_message() {
 
 #[test]
 fn text_from_the_model_stays_text() {
-    let desk = Desk::with(HOSTILE);
-    let trace = desk.trace("", "no_error");
+    let dir = WorkDir::with(HOSTILE);
+    let trace = dir.trace("", "no_error");
     let show = |format: &str| {
-        let output = desk
+        let output = dir
             .command(&format!("replay {trace} --format {format}"))
             .env_remove("NO_COLOR")
             .env("CLICOLOR_FORCE", "1")
@@ -49,5 +49,5 @@ fn text_from_the_model_stays_text() {
         assert!(!show(format).contains("<img") && !show(format).contains('\u{1b}'), "{format}");
     }
     assert!(!show("mermaid").contains("%%"));
-    desk.run(&format!("replay {trace} --only n")).exits(2).says("no instance named `n`");
+    dir.run(&format!("replay {trace} --only n")).exits(2).says("no instance named `n`");
 }

@@ -1,6 +1,6 @@
 //! Programs with known results, under several configurations.
 
-use crate::support::{Desk, named, project_file};
+use crate::support::{WorkDir, named, project_file};
 use serde_json::{Value, json};
 
 /// An object with a key for the `name` of each entry of the list.
@@ -12,14 +12,14 @@ fn by_name(list: &Value, value: impl Fn(&Value) -> Value) -> Value {
 fn check_model(file: &str) {
     let all_expected: Value = serde_json::from_str(include_str!("../conformance/expected.json")).unwrap();
     let expected_runs = all_expected[file].as_array().unwrap();
-    let desk = Desk::with(&std::fs::read_to_string(project_file("tests/conformance").join(file)).unwrap());
+    let dir = WorkDir::with(&std::fs::read_to_string(project_file("tests/conformance").join(file)).unwrap());
 
-    let explored = desk.run("explore model.scn --json").exits(0).runs();
+    let explored = dir.run("explore model.scn --json").exits(0).runs();
     assert_eq!(counts(&explored), counts(expected_runs));
 
     for (reduce, threads) in [("none", 1), ("none", 4), ("auto", 2)] {
         let flags = format!("--reduce {reduce} --threads {threads}");
-        let runs = desk.run(&format!("verify model.scn --json {flags}")).exits(0).runs();
+        let runs = dir.run(&format!("verify model.scn --json {flags}")).exits(0).runs();
         assert_eq!(runs.len(), expected_runs.len());
         for (run, expected) in runs.iter().zip(expected_runs) {
             let context = format!("{} with {flags}", run["scenario"]);
@@ -30,7 +30,7 @@ fn check_model(file: &str) {
             }
             // Each replay starts a process, so one configuration stands for all.
             if threads == 4 {
-                replay_all_traces(&desk, run);
+                replay_all_traces(&dir, run);
             }
         }
     }
@@ -54,13 +54,13 @@ fn assert_shortest_traces(run: &Value, expected: &Value, context: &str) {
     }
 }
 
-fn replay_all_traces(desk: &Desk, run: &Value) {
+fn replay_all_traces(dir: &WorkDir, run: &Value) {
     let claims = run["claims"].as_array().unwrap();
     let measures = run["measures"].as_array().unwrap();
     for entry in claims.iter().chain(measures) {
         for key in ["trace", "min_trace", "max_trace"] {
             if let Some(trace) = entry[key].as_str() {
-                desk.run(&format!("replay '{trace}' --json")).exits(0);
+                dir.run(&format!("replay '{trace}' --json")).exits(0);
             }
         }
     }
@@ -75,11 +75,11 @@ cases!(abp, data, liveness, patterns, steps, time);
 
 #[test]
 fn the_benchmark_models_have_their_closed_forms() {
-    let desk = Desk::with("");
+    let dir = WorkDir::with("");
     let states = |model: &str, constants: &str, threads: u8| {
         let file = project_file("bench").join(model).join("model.scn");
         let line = format!("explore '{}' {constants} --threads {threads} --json", file.display());
-        desk.run(&line).exits(0).first_run()["states"].as_u64().unwrap()
+        dir.run(&line).exits(0).first_run()["states"].as_u64().unwrap()
     };
     for threads in [1, 3] {
         assert_eq!(states("philosophers", "-D N=11", threads), 3u64.pow(11) - 1);

@@ -1,6 +1,6 @@
 //! Warnings of what never happens, and the table of `--coverage`.
 
-use crate::support::{Desk, named};
+use crate::support::{WorkDir, named};
 use serde_json::json;
 
 const MODEL: &str = "
@@ -29,7 +29,7 @@ end;";
 
 #[test]
 fn what_never_happens_is_reported() {
-    let run = Desk::with(MODEL).run("verify model.scn --json").exits(0).first_run();
+    let run = WorkDir::with(MODEL).run("verify model.scn --json").exits(0).first_run();
     let mut found: Vec<_> = run["warnings"]
         .as_array()
         .unwrap()
@@ -51,12 +51,12 @@ fn what_never_happens_is_reported() {
 
 #[test]
 fn the_table_shows_what_makes_an_instance_large() {
-    let desk = Desk::with(MODEL);
-    let run = desk.run("verify model.scn --json --coverage").exits(0).first_run();
+    let dir = WorkDir::with(MODEL);
+    let run = dir.run("verify model.scn --json --coverage").exits(0).first_run();
     let pinger = &run["coverage"][0];
     assert_eq!(pinger["instance"], "p");
     assert_eq!(pinger["local_states"], 7);
     assert_eq!(pinger["variables"][0], json!({"name": "n", "values": 4}));
     assert_eq!(named(&pinger["transitions"], "gives_up")["covered"], false);
-    desk.run("verify model.scn --coverage").exits(0).says("p: 7 local states; values taken: n 4");
+    dir.run("verify model.scn --coverage").exits(0).says("p: 7 local states; values taken: n 4");
 }

@@ -1,7 +1,7 @@
 //! Traces and logs with seeded damage: each gets a verdict or a refusal, never a panic.
 //! `RENDEZ_MUTANTS` sets how many of each are tried.
 
-use crate::support::{ABP, Desk, project_file};
+use crate::support::{ABP, WorkDir, project_file};
 use fastrand::Rng;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -102,9 +102,9 @@ fn files_in(folder: &str) -> Vec<PathBuf> {
 
 #[test]
 fn damaged_traces() {
-    let desk = Desk::with("");
+    let dir = WorkDir::with("");
     for model in files_in("tests/cli/formats") {
-        desk.write(model.file_name().unwrap().to_str().unwrap(), std::fs::read(&model).unwrap());
+        dir.write(model.file_name().unwrap().to_str().unwrap(), std::fs::read(&model).unwrap());
     }
     let read_json = |file| serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
     let traces: Vec<Value> = files_in("tests/cli/formats/1").into_iter().map(read_json).collect();
@@ -114,23 +114,23 @@ fn damaged_traces() {
         for _ in 0..random.u8(1..3) {
             damage_tree(&mut trace, random);
         }
-        desk.write("1/damaged.json", damage_bytes(trace.to_string(), random));
+        dir.write("1/damaged.json", damage_bytes(trace.to_string(), random));
         let flags = random.choice(["", "--json", "--format svg", "--format html", "--format mermaid", "--expect-gone"]);
-        desk.run(&format!("replay 1/damaged.json {}", flags.unwrap())).code
+        dir.run(&format!("replay 1/damaged.json {}", flags.unwrap())).code
     });
 }
 
 #[test]
 fn damaged_logs() {
-    let desk = Desk::with(ABP);
-    let run = desk.run("tests model.scn --scenario hasty --of sender --json").exits(0).first_run();
-    let log = desk.read(run["tests"][0]["log"].as_str().unwrap());
+    let dir = WorkDir::with(ABP);
+    let run = dir.run("tests model.scn --scenario hasty --of sender --json").exits(0).first_run();
+    let log = dir.read(run["tests"][0]["log"].as_str().unwrap());
     let log: Value = log.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect();
     each_seed(|random| {
         let mut lines = log.clone();
         damage_tree(&mut lines, random);
         let text = lines.as_array().into_iter().flatten().map(|line| line.to_string() + "\n").collect();
-        desk.write("log.jsonl", damage_bytes(text, random));
-        desk.run("conform model.scn --scenario hasty --of sender log.jsonl").code
+        dir.write("log.jsonl", damage_bytes(text, random));
+        dir.run("conform model.scn --scenario hasty --of sender log.jsonl").code
     });
 }

@@ -1,6 +1,6 @@
 //! `rendez diagram`
 
-use crate::support::Desk;
+use crate::support::WorkDir;
 
 const MODEL: &str = r#"
     type Frame = record from, to: 0..1 end;
@@ -22,16 +22,16 @@ const MODEL: &str = r#"
 
 #[test]
 fn a_system_has_its_structures_and_links() {
-    let desk = Desk::with(MODEL);
-    insta::assert_snapshot!("system_dot", desk.run("diagram model.scn").exits(0).out);
-    insta::assert_snapshot!("system_mermaid", desk.run("diagram model.scn --format mermaid").exits(0).out);
+    let dir = WorkDir::with(MODEL);
+    insta::assert_snapshot!("system_dot", dir.run("diagram model.scn").exits(0).out);
+    insta::assert_snapshot!("system_mermaid", dir.run("diagram model.scn --format mermaid").exits(0).out);
 }
 
 #[test]
 fn a_module_has_its_states_and_transitions() {
-    let desk = Desk::with(MODEL);
-    let mermaid = |name: &str| desk.run(&format!("diagram model.scn --format mermaid --module '{name}'"));
-    insta::assert_snapshot!("module_dot", desk.run("diagram model.scn --module Core").exits(0).out);
+    let dir = WorkDir::with(MODEL);
+    let mermaid = |name: &str| dir.run(&format!("diagram model.scn --format mermaid --module '{name}'"));
+    insta::assert_snapshot!("module_dot", dir.run("diagram model.scn --module Core").exits(0).out);
     assert_eq!(mermaid("host[2].core").exits(0).out, mermaid("Core").exits(0).out);
     mermaid("Quiet").exits(0).says("loud<br/>(error)");
     mermaid("Cor").exits(2).says("did you mean `Core`?");

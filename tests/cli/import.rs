@@ -2,25 +2,25 @@
 
 mod twin;
 
-use crate::support::{Desk, named, project_file};
+use crate::support::{WorkDir, named, project_file};
 
 fn sample(file: &str) -> String {
     std::fs::read_to_string(project_file("estelle/tests/specifications").join(file)).unwrap()
 }
 
-fn desk_with(source: impl AsRef<[u8]>) -> Desk {
-    let desk = Desk::with("");
-    desk.write("spec.est", source);
-    desk
+fn desk_with(source: impl AsRef<[u8]>) -> WorkDir {
+    let dir = WorkDir::with("");
+    dir.write("spec.est", source);
+    dir
 }
 
 /// The scenarios of a sample state what Estelle's semantics make of it.
 fn verify_sample(name: &str) {
-    let desk = desk_with(sample(&format!("{name}.est")));
-    desk.write("model.scn", sample(&format!("{name}.scn")));
-    desk.run(&format!("import spec.est -o {name}.rdz")).exits(0);
-    desk.run("verify model.scn --threads 1").exits(0);
-    desk.run(&format!("fmt --check {name}.rdz")).exits(0);
+    let dir = desk_with(sample(&format!("{name}.est")));
+    dir.write("model.scn", sample(&format!("{name}.scn")));
+    dir.run(&format!("import spec.est -o {name}.rdz")).exits(0);
+    dir.run("verify model.scn --threads 1").exits(0);
+    dir.run(&format!("fmt --check {name}.rdz")).exits(0);
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn a_parent_goes_first_and_shares_exported_variables() {
 #[test]
 fn between_its_bounds_a_parent_may_go_first_or_let_others_go() {
     for delay in ["0, *", "0, 3"] {
-        let desk = desk_with(format!(
+        let dir = desk_with(format!(
             "specification S systemactivity;
              module H activity; export moved: boolean; end;
              body B for H; trans provided not moved begin moved := true end; end;
@@ -70,13 +70,13 @@ fn between_its_bounds_a_parent_may_go_first_or_let_others_go() {
              trans provided not timed delay({delay}) begin timed := true; order := order * 10 + 1 + ord(child.moved) end;
              trans provided child.moved and not answered begin answered := true; order := order * 10 + 3 end; end."
         ));
-        desk.write(
+        dir.write(
             "model.scn",
             "import \"spec.rdz\"; scenario orders of S; expect no_deadlock fails;
              property all_three: EF(top.order = 13) and EF(top.order = 23) and EF(top.order = 32); end;",
         );
-        desk.run("import spec.est -o spec.rdz").exits(0);
-        desk.run("verify model.scn").exits(0);
+        dir.run("import spec.est -o spec.rdz").exits(0);
+        dir.run("verify model.scn").exits(0);
     }
 }
 
@@ -88,13 +88,13 @@ fn an_overflow_is_an_error_and_the_size_can_be_raised() {
         body Slow for B; var awake: boolean;
           trans delay(1) begin awake := true end; when p.m provided awake begin end; end;
         modvar a: A; b: B; initialize begin init a with Burst; init b with Slow; connect a.p to b.p end; end.";
-    let desk = desk_with(source);
-    desk.write("small.rdz", desk.run("import spec.est --queue-size 2").exits(0).out);
-    desk.run("verify small.rdz").exits(1).says("queue overflow");
-    desk.run("verify small.rdz -D QueueSize=3").exits(0);
-    desk.run("import spec.est --queue-size 3 -o large.rdz").exits(0);
-    desk.run("verify large.rdz").exits(0);
-    desk.run("import spec.est --queue-size 0").exits(2);
+    let dir = desk_with(source);
+    dir.write("small.rdz", dir.run("import spec.est --queue-size 2").exits(0).out);
+    dir.run("verify small.rdz").exits(1).says("queue overflow");
+    dir.run("verify small.rdz -D QueueSize=3").exits(0);
+    dir.run("import spec.est --queue-size 3 -o large.rdz").exits(0);
+    dir.run("verify large.rdz").exits(0);
+    dir.run("import spec.est --queue-size 0").exits(2);
 }
 
 #[test]
@@ -112,44 +112,43 @@ fn what_pascal_calls_an_error_is_one() {
         "unknown",
     ];
     for statement in statements {
-        let desk = desk_with(format!(
+        let dir = desk_with(format!(
             "specification S systemprocess; type Week = (mon, tue, wed);
              var n: integer; day: mon..tue; colour: (red, green); small: 1..2; p: ^integer; c: char;
              procedure unknown; primitive;
              initialize begin n := 1 end; trans begin {statement} end; end."
         ));
-        desk.run("import spec.est -o spec.rdz").exits(0);
-        let run = desk.run("verify spec.rdz --json").exits(1).first_run();
+        dir.run("import spec.est -o spec.rdz").exits(0);
+        let run = dir.run("verify spec.rdz --json").exits(1).first_run();
         assert_eq!(named(&run["claims"], "no_error")["verdict"], "fails", "{statement}");
     }
 }
 
 #[test]
 fn an_incomplete_specification_compiles_but_gets_no_verdict() {
-    let desk = desk_with(sample("incomplete.est"));
-    desk.run("import spec.est -o spec.rdz").exits(0).says("warning: gap: the constant `Capacity`").says("spec.est:4:7");
-    assert_eq!(desk.read("spec.rdz").matches("// GAP: ").count(), 9);
-    desk.run("check spec.rdz").exits(0);
-    desk.run("verify spec.rdz").exits(2).says("no scenario");
+    let dir = desk_with(sample("incomplete.est"));
+    dir.run("import spec.est -o spec.rdz").exits(0).says("warning: gap: the constant `Capacity`").says("spec.est:4:7");
+    assert_eq!(dir.read("spec.rdz").matches("// GAP: ").count(), 9);
+    dir.run("check spec.rdz").exits(0);
+    dir.run("verify spec.rdz").exits(2).says("no scenario");
 }
 
 #[test]
 fn a_refusal_has_a_position_and_writes_nothing() {
-    let desk = desk_with(
+    let dir = desk_with(
         "specification S systemprocess;\nmodule H process; end; modvar m: H;\ntrans begin release m end; end.",
     );
-    let done =
-        desk.run("import spec.est -o spec.rdz").exits(2).says("spec.est:3:13").says("cannot translate `release`");
+    let done = dir.run("import spec.est -o spec.rdz").exits(2).says("spec.est:3:13").says("cannot translate `release`");
     assert_eq!(done.out, "");
-    assert!(!desk.path("spec.rdz").exists());
-    desk.run("import missing.est").exits(2).says("cannot read missing.est");
+    assert!(!dir.path("spec.rdz").exists());
+    dir.run("import missing.est").exits(2).says("cannot read missing.est");
 }
 
 #[test]
 fn the_source_is_not_overwritten() {
-    let desk = desk_with(sample("atomic.est"));
-    desk.run("import spec.est -o ./spec.est").exits(2).says("overwrite");
-    assert_eq!(desk.read("spec.est"), sample("atomic.est"));
+    let dir = desk_with(sample("atomic.est"));
+    dir.run("import spec.est -o ./spec.est").exits(2).says("overwrite");
+    assert_eq!(dir.read("spec.est"), sample("atomic.est"));
 }
 
 #[test]

@@ -1,11 +1,11 @@
 //! Files as people save them, and input past the limits.
 
-use crate::support::{ABP, Desk};
+use crate::support::{ABP, WorkDir};
 
 #[test]
 fn saved_differently_is_the_same_model() {
-    let states = |desk: &Desk, file: &str| {
-        desk.run(&format!("explore '{file}' --json --scenario hasty")).exits(0).first_run()["states"].clone()
+    let states = |dir: &WorkDir, file: &str| {
+        dir.run(&format!("explore '{file}' --json --scenario hasty")).exits(0).first_run()["states"].clone()
     };
     let accented = ABP.replace("held", "reçu").replacen("reçu", "rec\u{327}u", 1);
     for text in [
@@ -16,20 +16,20 @@ fn saved_differently_is_the_same_model() {
         ABP.replace(" = ", "\u{a0}= "),
         accented,
     ] {
-        let desk = Desk::with("");
-        desk.write("my models/é t.scn", text);
-        assert_eq!(states(&desk, "my models/é t.scn"), 1172);
+        let dir = WorkDir::with("");
+        dir.write("my models/é t.scn", text);
+        assert_eq!(states(&dir, "my models/é t.scn"), 1172);
     }
 }
 
 #[test]
 fn saved_differently_is_the_same_log() {
-    let desk = Desk::with(ABP);
+    let dir = WorkDir::with(ABP);
     let log = "{\"in\": \"up\", \"message\": \"request(1)\"}\n{\"out\": \"tx\", \"message\": \"data(0, 1)\"}\n\
                {\"tick\": 1}\n{\"out\": \"tx\", \"message\": \"data(0, 1)\"}\n";
     let conform = |text: String| {
-        desk.write("log.jsonl", text);
-        desk.run("conform model.scn --scenario hasty --of sender log.jsonl")
+        dir.write("log.jsonl", text);
+        dir.run("conform model.scn --scenario hasty --of sender log.jsonl")
     };
     for text in [
         format!("\u{feff}{log}"),
@@ -53,25 +53,25 @@ fn saved_differently_is_the_same_log() {
 
 #[test]
 fn wrong_files_exit_2_with_the_cause() {
-    let desk = Desk::with("import \"lib/a.rdz\";");
-    desk.run("verify absent.scn").exits(2).says("cannot read absent.scn");
-    desk.run("check model.scn").exits(2).says("cannot read lib/a.rdz");
-    desk.write("lib/a.rdz", "import \"../model.scn\";");
-    desk.run("check model.scn").exits(2).says("import cycle: model.scn imports lib/a.rdz imports model.scn");
-    desk.write("lib/a.rdz", b"// fine\n// caf\xe9");
-    desk.run("check model.scn").exits(2).says("not UTF-8 text (line 2)");
-    desk.write("lib/a.rdz", "import bufers;");
-    desk.run("check model.scn").exits(2).says("did you mean `buffers`?").says("it has: buffers, ");
-    desk.write("lib/a.rdz", "");
-    desk.run("check model.scn").exits(0);
-    desk.run("verify model.scn").exits(2).says("no scenario");
-    assert_eq!(desk.run("verify lib --json").exits(2).says("no scenario").out, "");
+    let dir = WorkDir::with("import \"lib/a.rdz\";");
+    dir.run("verify absent.scn").exits(2).says("cannot read absent.scn");
+    dir.run("check model.scn").exits(2).says("cannot read lib/a.rdz");
+    dir.write("lib/a.rdz", "import \"../model.scn\";");
+    dir.run("check model.scn").exits(2).says("import cycle: model.scn imports lib/a.rdz imports model.scn");
+    dir.write("lib/a.rdz", b"// fine\n// caf\xe9");
+    dir.run("check model.scn").exits(2).says("not UTF-8 text (line 2)");
+    dir.write("lib/a.rdz", "import bufers;");
+    dir.run("check model.scn").exits(2).says("did you mean `buffers`?").says("it has: buffers, ");
+    dir.write("lib/a.rdz", "");
+    dir.run("check model.scn").exits(0);
+    dir.run("verify model.scn").exits(2).says("no scenario");
+    assert_eq!(dir.run("verify lib --json").exits(2).says("no scenario").out, "");
 }
 
 #[test]
 fn a_system_without_a_first_state_is_wrong_input() {
-    let desk = Desk::with("module M; initialize provided false; end; scenario s; modvar m: M; end;");
-    desk.run("verify model.scn").exits(2).says("no first state");
+    let dir = WorkDir::with("module M; initialize provided false; end; scenario s; modvar m: M; end;");
+    dir.run("verify model.scn").exits(2).says("no first state");
 }
 
 #[test]
@@ -94,7 +94,7 @@ fn input_past_a_limit_is_refused() {
         format!("module M0; end; {doubling} scenario s; modvar m: M39; end;"),
     ];
     for case in cases {
-        assert!(Desk::with(&case).run("check model.scn").exits(2).says("limit").err.len() < 20_000, "{case:.80}");
+        assert!(WorkDir::with(&case).run("check model.scn").exits(2).says("limit").err.len() < 20_000, "{case:.80}");
     }
 }
 
@@ -111,5 +111,5 @@ fn large_input_below_the_limits_works() {
         ")".repeat(50_000),
         " + 0".repeat(1900)
     );
-    assert_eq!(Desk::with(&model).run("verify model.scn --json").exits(0).first_run()["transitions"], 500);
+    assert_eq!(WorkDir::with(&model).run("verify model.scn --json").exits(0).first_run()["transitions"], 500);
 }

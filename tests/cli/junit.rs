@@ -1,6 +1,6 @@
 //! `verify --junit`
 
-use crate::support::Desk;
+use crate::support::WorkDir;
 
 const UNTIMED: &str = include_str!("../../examples/alternating_bit.scn");
 
@@ -27,34 +27,34 @@ fn case_text(case: roxmltree::Node) -> String {
 
 #[test]
 fn junit_has_a_case_for_each_claim() {
-    let desk = Desk::with(UNTIMED);
+    let dir = WorkDir::with(UNTIMED);
     let cases = |flags: &str, code| {
-        desk.run(&format!("verify model.scn --junit out/report.xml {flags}")).exits(code);
-        junit_cases(&desk.read("out/report.xml"))
+        dir.run(&format!("verify model.scn --junit out/report.xml {flags}")).exits(code);
+        junit_cases(&dir.read("out/report.xml"))
     };
     let passed = ["model.scn: reordering/no_error", "model.scn: reordering/InOrder"];
     assert_eq!(cases("--json", 0)[4..], passed);
     assert_eq!(cases("-D Absent=1", 2), ["rendez/verify error: the input was refused, or the command did not finish"]);
-    desk.edit("model.scn", "expect InOrder fails;", "");
+    dir.edit("model.scn", "expect InOrder fails;", "");
     let failed = cases("--scenario reordering --reduce none --threads 1", 1);
     assert!(failed[0].contains("no_error error: unknown"), "{failed:?}");
     assert_eq!(failed[1], "model.scn: reordering/InOrder failure: fails after 14 steps");
-    assert!(desk.read("out/report.xml").contains("rendez replay traces/model.reordering.InOrder.itf.json"));
-    desk.run("verify --junit model.scn model.scn").exits(2).says("source file");
+    assert!(dir.read("out/report.xml").contains("rendez replay traces/model.reordering.InOrder.itf.json"));
+    dir.run("verify --junit model.scn model.scn").exits(2).says("source file");
 }
 
 #[cfg(unix)]
 #[test]
 fn junit_keeps_names_as_text() {
-    let desk = Desk::with("");
+    let dir = WorkDir::with("");
     let name = "<a>&\"\u{1}.scn";
     let model = "module M; state a, b (final); trans ring: from a to b delay(2); end;
         scenario s; modvar m: M; measure wait: from m.state = a to @m.ring; expect wait = 1..*;
         check wait, no_deadlock; expect no_deadlock fails; end;";
-    desk.write(name, model);
-    desk.run(&format!("verify '{name}' --junit r.xml --keep-going")).exits(1);
+    dir.write(name, model);
+    dir.run(&format!("verify '{name}' --junit r.xml --keep-going")).exits(1);
     let suite = "<a>&\"\\u{1}.scn: s";
     let expected =
         ["no_deadlock failure: holds, but it was expected to fail", "wait failure: 2..2 ticks, but 1..* was expected"];
-    assert_eq!(junit_cases(&desk.read("r.xml"))[1..], expected.map(|case| format!("{suite}/{case}")));
+    assert_eq!(junit_cases(&dir.read("r.xml"))[1..], expected.map(|case| format!("{suite}/{case}")));
 }

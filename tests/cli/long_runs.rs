@@ -1,8 +1,8 @@
 //! Checkpoints: a run that is cut short in any way goes on to the same result.
 
-use crate::support::{ABP, Desk, Done, named, project_file};
+use crate::support::{ABP, Done, WorkDir, named};
 use serde_json::{Value, json};
-use std::process::{Child, Command};
+use std::process::{Command, Stdio};
 
 /// 6 to the power of N states. `rare` fires only in the first rounds, and `late` breaks in the last.
 pub const DIALS: &str = "
@@ -22,7 +22,7 @@ scenario dials;
   expect early fails; expect late fails; expect no_deadlock fails;
 end;";
 
-const VERIFY: &str = "verify model.scn --json --reduce none --coverage";
+pub const VERIFY: &str = "verify model.scn --json --reduce none --coverage";
 
 /// Without what may differ from one time to the next.
 pub fn essence(done: Done) -> Vec<Value> {
@@ -37,158 +37,112 @@ pub fn signal(process: u32, name: &str) {
     Command::new("sh").args(["-c", "kill -$0 $1", name, &process.to_string()]).status().unwrap();
 }
 
-/// Starts a search that saves all the time, and waits until the checkpoint has grown past `bytes`.
-fn saving(desk: &Desk, flags: &str, bytes: u64) -> Child {
-    let mut child = desk.command(&format!("{VERIFY} {flags} --checkpoint-every 1ns")).spawn().unwrap();
-    while !desk.path("saved/run-1.checkpoint").metadata().is_ok_and(|file| file.len() > bytes) {
-        assert_eq!(child.try_wait().unwrap(), None, "the search ended first");
-        std::thread::sleep(std::time::Duration::from_millis(1));
-    }
-    child
+/// Saves after every round, and can write no file of more than so many blocks. `prelude` comes first in its shell.
+#[cfg(unix)]
+fn with_file_limit(dir: &WorkDir, prelude: &str, blocks: u32, flags: &str) -> Command {
+    let line = format!("{VERIFY} --checkpoint saved --resume saved --checkpoint-every 1ns {flags}");
+    let script = format!("{prelude} ulimit -c 0; ulimit -f {blocks}; exec \"$0\" {line}");
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &script, env!("CARGO_BIN_EXE_rendez")]).current_dir(dir.path(""));
+    shell.stdout(Stdio::null()).stderr(Stdio::piped());
+    shell
 }
 
+fn files_in_saved(dir: &WorkDir) -> usize {
+    std::fs::read_dir(dir.path("saved")).unwrap().count()
+}
+
+/// The system kills a process whose file passes the limit. So each kill comes in the middle of a save.
 #[cfg(unix)]
 #[test]
-fn kills_and_signals_lose_nothing() {
-    let desk = Desk::with(DIALS);
-    let expected = essence(desk.run(VERIFY).exits(0));
+fn kills_lose_nothing() {
+    let dir = WorkDir::with(DIALS);
+    let expected = essence(dir.run(VERIFY).exits(0));
     assert_eq!(expected[0]["states"], 6u64.pow(7));
-    for (step, name) in (0..).zip(["KILL", "TERM", "KILL", "INT", "KILL"]) {
-        let child =
-            saving(&desk, &format!("--checkpoint saved --resume saved --threads {}", 1 + step % 2), step * 150_000);
-        signal(child.id(), name);
-        let output = child.wait_with_output().unwrap();
-        if name != "KILL" {
-            let run = Done::from(output).exits(3).first_run();
-            assert_eq!((&run["stopped"], &run["checkpoint"]), (&json!("interrupt"), &json!("saved")));
-            assert_eq!(named(&run["claims"], "fine")["verdict"], "unknown");
-        }
+
+    for (blocks, threads) in [(50, 1), (300, 2), (600, 1), (1200, 2)] {
+        let status = with_file_limit(&dir, "", blocks, &format!("--threads {threads}")).output().unwrap().status;
+        assert_eq!(status.code(), None, "it was not killed");
+        assert_eq!(files_in_saved(&dir), 3, "the lock, the checkpoint and a draft");
     }
-    let done = desk.run(&format!("{VERIFY} --resume saved --threads 3")).exits(0);
-    assert!(done.first_run()["resumed"]["states"].as_u64().unwrap() > 70_000);
+
+    let done = dir.run(&format!("{VERIFY} --resume saved --threads 3")).exits(0);
+    let resumed = &done.first_run()["resumed"];
+    assert_eq!(resumed["finished"], false);
+    assert!(resumed["states"].as_u64().unwrap() > 40_000, "{resumed}");
     assert_eq!(essence(done), expected);
     for claim in ["early", "late"] {
-        desk.run(&format!("replay {}", named(&expected[0]["claims"], claim)["trace"])).exits(0);
+        dir.run(&format!("replay {}", named(&expected[0]["claims"], claim)["trace"])).exits(0);
     }
-    assert_eq!(std::fs::read_dir(desk.path("saved")).unwrap().count(), 2, "no draft is left");
+    assert_eq!(files_in_saved(&dir), 2, "no draft is left");
+}
+
+/// With 6 to the power of 40 states, nothing but the signal ends the search. What is asserted holds wherever it does.
+#[cfg(unix)]
+#[test]
+fn signals_lose_nothing() {
+    for name in ["TERM", "INT"] {
+        let dir = WorkDir::with(&DIALS.replace("N = 7", "N = 40"));
+        let mut child = dir.command(&format!("{VERIFY} --checkpoint saved --checkpoint-every 1ns")).spawn().unwrap();
+        // The handlers are in place before the first save.
+        while !dir.path("saved/run-1.checkpoint").exists() {
+            assert_eq!(child.try_wait().unwrap(), None, "the search ended by itself");
+            std::thread::yield_now();
+        }
+        signal(child.id(), name);
+
+        let cut = Done::from(child.wait_with_output().unwrap()).exits(3).first_run();
+        assert_eq!(cut["stopped"], "interrupt");
+        assert_eq!(cut["checkpoint"], "saved");
+        assert_eq!(named(&cut["claims"], "fine")["verdict"], "unknown");
+
+        let resumed = dir.run(&format!("{VERIFY} --resume saved --timeout 1ns")).exits(3).first_run();
+        assert_eq!(resumed["resumed"]["states"], cut["states"]);
+    }
 }
 
 #[test]
 fn a_search_that_ran_out_of_memory_goes_on_with_more() {
-    let desk = Desk::with(&DIALS.replace("N = 7", "N = 9"));
+    let dir = WorkDir::with(&DIALS.replace("N = 7", "N = 9"));
     let line = "verify model.scn --json --reduce none --claim fine --threads 2";
-    let cut = desk.run(&format!("{line} --checkpoint saved --memory 70M")).exits(3).first_run();
-    let run = desk.run(&format!("{line} --resume saved")).exits(0).first_run();
+    let cut = dir.run(&format!("{line} --checkpoint saved --memory 70M")).exits(3).first_run();
+    let run = dir.run(&format!("{line} --resume saved")).exits(0).first_run();
     assert_eq!((&cut["stopped"], &cut["states"]), (&json!("memory"), &run["resumed"]["states"]));
     assert_eq!((&run["states"], &run["transitions"]), (&json!(6u64.pow(9)), &json!(9 * 5 * 6u64.pow(8))));
 }
 
 #[test]
 fn finished_runs_are_reported_again_without_a_search() {
-    let desk = Desk::with(ABP);
+    let dir = WorkDir::with(ABP);
     let line = "verify model.scn --json --coverage --witness";
-    let expected = essence(desk.run(&format!("{line} --checkpoint saved")).exits(0));
-    std::fs::remove_dir_all(desk.path("traces")).unwrap();
+    let expected = essence(dir.run(&format!("{line} --checkpoint saved")).exits(0));
+    std::fs::remove_dir_all(dir.path("traces")).unwrap();
     // No search would get anywhere in this time.
-    assert_eq!(essence(desk.run(&format!("{line} --resume saved --timeout 1ns")).exits(0)), expected);
-    assert!(desk.path("traces").exists());
-    std::fs::remove_file(desk.path("saved/run-3.checkpoint")).unwrap();
-    let done = desk.run(&format!("{line} --resume saved --checkpoint copy")).exits(0);
+    assert_eq!(essence(dir.run(&format!("{line} --resume saved --timeout 1ns")).exits(0)), expected);
+    assert!(dir.path("traces").exists());
+    std::fs::remove_file(dir.path("saved/run-3.checkpoint")).unwrap();
+    let done = dir.run(&format!("{line} --resume saved --checkpoint copy")).exits(0);
     let resumed: Vec<bool> = done.runs().iter().map(|run| run["resumed"]["finished"] == true).collect();
     assert_eq!(resumed[..4], [true, true, false, true]);
     assert_eq!(essence(done), expected);
-    desk.run("verify model.scn --witness --resume copy").exits(0).says("this run was finished already");
+    dir.run("verify model.scn --witness --resume copy").exits(0).says("this run was finished already");
 }
 
 #[cfg(unix)]
 #[test]
 fn a_full_disk_leaves_the_last_checkpoint() {
-    let desk = Desk::with(DIALS);
-    let script = format!(
-        "trap '' XFSZ; ulimit -f 200; exec \"$0\" {VERIFY} --checkpoint saved --checkpoint-every 1ns --memory 1G"
-    );
-    let mut shell = Command::new("sh");
-    shell.args(["-c", &script, env!("CARGO_BIN_EXE_rendez")]).current_dir(desk.path(""));
-    let mut child = shell.stdout(std::process::Stdio::null()).stderr(std::process::Stdio::piped()).spawn().unwrap();
-    let mut warning = String::new();
-    std::io::BufRead::read_line(&mut std::io::BufReader::new(child.stderr.as_mut().unwrap()), &mut warning).unwrap();
-    child.kill().and_then(|()| child.wait()).unwrap();
-    assert!(warning.contains("cannot save saved/run-1.checkpoint"), "{warning}");
-    let run = desk.run(&format!("{VERIFY} --resume saved")).exits(0).first_run();
-    assert_eq!((&run["resumed"]["finished"], &run["states"]), (&json!(false), &json!(6u64.pow(7))));
-}
+    let dir = WorkDir::with(&DIALS.replace("N = 7", "N = 6"));
+    // Without the signal, a write past the limit fails as it does on a full disk.
+    let output = with_file_limit(&dir, "trap '' XFSZ;", 40, "--threads 1").output().unwrap();
+    Done::from(output).exits(0).says("cannot save saved/run-1.checkpoint");
 
-/// With the folder that a release saved for it: the first run is finished, and the second is not.
-fn sample() -> Desk {
-    let desk = Desk::with(include_str!("checkpoints/dials.scn"));
-    for name in ["run-1.checkpoint", "run-2.checkpoint"] {
-        desk.write(
-            &format!("saved/{name}"),
-            std::fs::read(project_file("tests/cli/checkpoints/1").join(name)).unwrap(),
-        );
-    }
-    desk
-}
-
-#[test]
-fn every_released_format_still_resumes() {
-    let desk = sample();
-    desk.write(
-        "model.scn",
-        format!("\u{feff}// Saved in another way.\r\n{}", desk.read("model.scn").replace('\n', "\r\n\t")),
-    );
-    let done = desk.run(&format!("{VERIFY} --resume saved")).exits(0);
-    let finished: Vec<Value> = done.runs().iter().map(|run| run["resumed"]["finished"].clone()).collect();
-    assert_eq!(finished, [true, false]);
-    assert_eq!(essence(done), essence(desk.run(VERIFY).exits(0)));
-}
-
-#[test]
-fn a_damaged_checkpoint_is_refused() {
-    let desk = sample();
-    let whole = std::fs::read(desk.path("saved/run-2.checkpoint")).unwrap();
-    let refused = |bytes: &[u8], cause: &str| {
-        desk.write("saved/run-2.checkpoint", bytes);
-        desk.run(&format!("{VERIFY} --resume saved")).exits(2).says("cannot resume from").says(cause);
-    };
-    for at in (12..whole.len()).step_by(whole.len() / 8).chain([whole.len() - 1]) {
-        let mut bytes = whole.clone();
-        bytes[at] ^= 0x10;
-        refused(&bytes, "it is damaged");
-        refused(&whole[..at], "ends too soon");
-    }
-    refused(&[&whole[..], b"\n"].concat(), "it is damaged");
-    refused(b"", "ends too soon");
-    refused(b"some other file", "no checkpoint");
-    refused(&[&whole[..8], &[3], &whole[9..]].concat(), "format version 3");
-}
-
-#[test]
-fn another_runs_checkpoint_is_refused() {
-    let desk = sample();
-    for (flags, cause) in [
-        ("--reduce none --resume saved --scenario large", "another model: `small`, not `large`"),
-        ("--reduce none --resume saved --claim still", "chosen claims of `small` have changed"),
-        ("--resume saved", "saved with `--reduce none`, not `--reduce auto`"),
-        ("--checkpoint saved", "holds a checkpoint already"),
-        ("--resume nowhere", "there is no checkpoint in it"),
-        ("--checkpoint model.scn", "the name of a source file"),
-        ("--checkpoint new --store hash", "need the exact store"),
-        ("--checkpoint new --mpi", "cannot be used with"),
-        ("--checkpoint-every 1m", "--checkpoint"),
-    ] {
-        desk.run(&format!("verify model.scn {flags}")).exits(2).says(cause);
-    }
-    let lock = std::fs::File::create(desk.path("saved/rendez.lock")).unwrap();
-    lock.lock().unwrap();
-    desk.run(&format!("{VERIFY} --resume saved")).exits(2).says("another rendez");
-    lock.unlock().unwrap();
-    desk.edit("model.scn", "d.x < 2", "d.x < 3");
-    desk.run(&format!("{VERIFY} --resume saved")).exits(2).says("another model");
+    let run = dir.run(&format!("{VERIFY} --resume saved")).exits(0).first_run();
+    assert_eq!(run["states"], 6u64.pow(6));
+    assert_eq!(files_in_saved(&dir), 2, "no draft is left");
 }
 
 #[cfg(not(feature = "mpi"))]
 #[test]
 fn the_default_build_says_how_to_get_mpi() {
-    Desk::with(ABP).run("verify model.scn --mpi").exits(2).says("--features mpi");
+    WorkDir::with(ABP).run("verify model.scn --mpi").exits(2).says("--features mpi");
 }

@@ -1,6 +1,6 @@
 //! The lossy stores and the swarm find faults in bounded memory, and prove nothing.
 
-use crate::support::{Desk, named, project_file};
+use crate::support::{WorkDir, named, project_file};
 use serde_json::Value;
 
 /// The first dial reaches 700 only after 100 steps, by when the others have made far too many states.
@@ -38,20 +38,20 @@ fn verdicts(run: &Value) -> Vec<&str> {
 
 #[test]
 fn faults_are_found_where_the_exact_search_runs_out_of_memory() {
-    let desk = Desk::with(DIALS);
+    let dir = WorkDir::with(DIALS);
     let command = "verify model.scn --json --memory 60M --threads 2";
-    let exact = desk.run(&format!("{command} --claim low --claim Few --reduce none")).exits(3).first_run();
+    let exact = dir.run(&format!("{command} --claim low --claim Few --reduce none")).exits(3).first_run();
     assert_eq!(exact["stopped"], "memory");
     assert_eq!(verdicts(&exact), vec!["unknown"; 3]);
     let cases = [("--store hash", "low", 100), ("--store bitstate", "Few", 121), ("--swarm 3", "rests", 129)];
     for (flags, claim, shortest) in cases {
-        let run = desk.run(&format!("{command} --claim {claim} {flags}")).exits(1).first_run();
+        let run = dir.run(&format!("{command} --claim {claim} {flags}")).exits(1).first_run();
         let found = named(&run["claims"], claim);
         assert_eq!(verdicts(&run), ["unknown", "fails"], "{flags}");
         // A loop is not shortened as a finite run is.
         let most = if found["loop"].is_null() { 2 * shortest } else { u64::MAX };
         assert!((shortest..=most).contains(&found["length"].as_u64().unwrap()), "{flags}: {found}");
-        desk.run(&format!("replay {} --json", found["trace"].as_str().unwrap())).says("\"replays\": true");
+        dir.run(&format!("replay {} --json", found["trace"].as_str().unwrap())).says("\"replays\": true");
     }
 }
 
@@ -64,15 +64,15 @@ fn is_ctl(model: &str, claim: &str) -> bool {
 
 #[test]
 fn on_small_models_they_find_every_fault_of_one_run_and_never_say_holds() {
-    let desk = Desk::with("");
+    let dir = WorkDir::with("");
     let mut failures = 0;
     for name in ["abp", "data", "liveness", "patterns", "steps", "time"] {
         let model = std::fs::read_to_string(project_file(&format!("tests/conformance/{name}.scn"))).unwrap();
-        desk.write("model.scn", &model);
+        dir.write("model.scn", &model);
         let command = "verify model.scn --json --keep-going --threads 2";
-        let exact = desk.run(command).runs();
+        let exact = dir.run(command).runs();
         for flags in ["--store hash", "--swarm 3"] {
-            let done = desk.run(&format!("{command} {flags}"));
+            let done = dir.run(&format!("{command} {flags}"));
             assert!(done.code == 3 && !done.err.contains("replay"), "{done:?}");
             for (lossy, exact) in done.runs().iter().zip(&exact) {
                 assert_eq!(lossy["complete"], false);
@@ -89,8 +89,8 @@ fn on_small_models_they_find_every_fault_of_one_run_and_never_say_holds() {
 
 #[test]
 fn dropping_the_numbers_loses_no_state_and_no_observer() {
-    let desk = Desk::with(COUNTERS);
-    let run = desk.run("verify model.scn --json --store hash --memory 40M").exits(3).first_run();
+    let dir = WorkDir::with(COUNTERS);
+    let run = dir.run("verify model.scn --json --store hash --memory 40M").exits(3).first_run();
     assert_eq!(run["states"], 301 * 301, "{run}");
     assert_eq!(run["transitions"], 2 * 300 * 301, "{run}");
     assert_eq!(verdicts(&run), ["unknown", "fails", "unknown"]);
@@ -99,10 +99,10 @@ fn dropping_the_numbers_loses_no_state_and_no_observer() {
 
 #[test]
 fn explore_counts_what_it_can_and_states_the_chance_of_omission() {
-    let desk = Desk::with(include_str!("../../bench/philosophers/model.scn"));
-    let exact = desk.run("explore model.scn --json --reduce none -D N=7").exits(0).first_run();
+    let dir = WorkDir::with(include_str!("../../bench/philosophers/model.scn"));
+    let exact = dir.run("explore model.scn --json --reduce none -D N=7").exits(0).first_run();
     for (flags, store) in [("--store hash", "hash"), ("--store bitstate", "bitstate"), ("--swarm 4", "bitstate")] {
-        let run = desk.run(&format!("explore model.scn --json -D N=7 {flags}")).exits(3).first_run();
+        let run = dir.run(&format!("explore model.scn --json -D N=7 {flags}")).exits(3).first_run();
         for key in ["states", "transitions", "deadlocks"] {
             assert_eq!(run[key], exact[key]);
         }
@@ -111,23 +111,23 @@ fn explore_counts_what_it_can_and_states_the_chance_of_omission() {
         // 2,186 states make 2.4 million pairs.
         assert!((1.2e-13..1.4e-13).contains(&run["omission_chance"].as_f64().unwrap()), "{run}");
     }
-    desk.run("explore model.scn -D N=7 --store hash").exits(3).says("chance of omission").says("1.3e-13");
+    dir.run("explore model.scn -D N=7 --store hash").exits(3).says("chance of omission").says("1.3e-13");
 }
 
 #[test]
 fn a_depth_limit_is_reported() {
-    let desk =
-        Desk::with("module Long; var x: integer; trans begin x := x + 1 end; end; scenario s; modvar m: Long; end;");
-    let run = desk.run("verify model.scn --json --store bitstate --memory 40M").exits(3).first_run();
+    let dir =
+        WorkDir::with("module Long; var x: integer; trans begin x := x + 1 end; end; scenario s; modvar m: Long; end;");
+    let run = dir.run("verify model.scn --json --store bitstate --memory 40M").exits(3).first_run();
     assert_eq!(run["states"].as_u64(), run["depth_limit"].as_u64().map(|depth| depth + 1), "{run}");
     assert_eq!(verdicts(&run), ["unknown"; 2]);
-    desk.run("explore model.scn --store hash --memory 40M").exits(3).says("turned back at depth");
+    dir.run("explore model.scn --store hash --memory 40M").exits(3).says("turned back at depth");
 }
 
 #[test]
 fn a_swarm_needs_a_lossy_store_and_a_member() {
-    let desk = Desk::with(DIALS);
-    desk.run("verify model.scn --swarm 2 --store exact").exits(2).says("--swarm needs --store hash");
-    desk.run("explore model.scn --swarm 0").exits(2);
-    desk.run("explore model.scn --store hash --aut graph.aut").exits(2).says("need the whole graph");
+    let dir = WorkDir::with(DIALS);
+    dir.run("verify model.scn --swarm 2 --store exact").exits(2).says("--swarm needs --store hash");
+    dir.run("explore model.scn --swarm 0").exits(2);
+    dir.run("explore model.scn --store hash --aut graph.aut").exits(2).says("need the whole graph");
 }

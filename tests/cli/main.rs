@@ -2,6 +2,7 @@
 
 mod budgets;
 mod charts;
+mod checkpoint_files;
 #[cfg(feature = "mpi")]
 mod cluster;
 mod conformance;
@@ -25,6 +26,7 @@ mod new;
 mod output_streams;
 mod page;
 mod reductions;
+mod released;
 mod replay;
 mod simulate;
 mod support;

@@ -1,32 +1,32 @@
 //! The HTML page, driven by keys in headless Chromium.
 
-use crate::support::{ABP, Desk};
+use crate::support::{ABP, WorkDir};
 use serde_json::Value;
 
 /// What `page_driver.js` saw after each key.
-fn drive(desk: &Desk, trace: &str, keys: &[&str]) -> Vec<Value> {
-    let page = desk.run(&format!("replay {trace} --format html")).exits(0).out;
+fn drive(dir: &WorkDir, trace: &str, keys: &[&str]) -> Vec<Value> {
+    let page = dir.run(&format!("replay {trace} --format html")).exits(0).out;
     let driver = include_str!("page_driver.js").replace("export ", "");
     let script = format!("<script type=\"module\">{driver}\ndrive({});</script>", serde_json::json!(keys));
-    desk.write("page.html", page.replace("</body>", &format!("{script}</body>")));
+    dir.write("page.html", page.replace("</body>", &format!("{script}</body>")));
 
-    let document = document_after_loading(desk, "page.html");
+    let document = document_after_loading(dir, "page.html");
     let Some((_, rest)) = document.split_once("<pre id=\"seen\">") else { panic!("{document:.2000}") };
     let (seen, _) = rest.split_once("</pre>").unwrap();
     serde_json::from_str(&html_escape::decode_html_entities(seen)).unwrap()
 }
 
-fn document_after_loading(desk: &Desk, page: &str) -> String {
+fn document_after_loading(dir: &WorkDir, page: &str) -> String {
     let mut chromium = std::process::Command::new("chromium");
     chromium.args(["--headless", "--disable-gpu", "--no-first-run", "--dump-dom"]);
     chromium.args(["--disable-background-networking", "--disable-component-update"]);
     // Chromium will not start its sandbox as root.
     #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::uid(&desk.path(page).metadata().unwrap()) == 0 {
+    if std::os::unix::fs::MetadataExt::uid(&dir.path(page).metadata().unwrap()) == 0 {
         chromium.arg("--no-sandbox");
     }
-    chromium.arg(format!("--user-data-dir={}", desk.path("profile").display()));
-    chromium.arg(desk.path(page));
+    chromium.arg(format!("--user-data-dir={}", dir.path("profile").display()));
+    chromium.arg(dir.path(page));
     let output = chromium.output().expect("`chromium` on the PATH");
     String::from_utf8(output.stdout).unwrap()
 }
@@ -34,9 +34,9 @@ fn document_after_loading(desk: &Desk, page: &str) -> String {
 #[test]
 #[ignore = "needs Chromium"]
 fn keys_step_through_chart_state_and_source() {
-    let desk = Desk::with(ABP);
-    let trace = desk.trace("--scenario ignores_the_bit --threads 1", "ExactlyOnce");
-    let seen = drive(&desk, &trace, &["ArrowRight", "ArrowRight", "ArrowRight", "End", "Home", "ArrowDown"]);
+    let dir = WorkDir::with(ABP);
+    let trace = dir.trace("--scenario ignores_the_bit --threads 1", "ExactlyOnce");
+    let seen = drive(&dir, &trace, &["ArrowRight", "ArrowRight", "ArrowRight", "End", "Home", "ArrowDown"]);
     let field = |at: usize, name: &str| seen[at][name].as_str().unwrap();
     assert_eq!(field(0, "position"), "step 1 of 14, time 0");
     assert!(field(0, "row").contains("request(") && field(0, "changed").contains("state = blocked"), "{}", seen[0]);
@@ -49,10 +49,10 @@ fn keys_step_through_chart_state_and_source() {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_long_run_keeps_the_document_small() {
-    let desk = Desk::with(
+    let dir = WorkDir::with(
         "module M; var n: 0..10000; trans provided n < 10000 begin n := n + 1 end; end; scenario s; modvar m: M; end;",
     );
-    let seen = drive(&desk, &desk.trace("", "no_deadlock"), &["End", "PageUp"]);
+    let seen = drive(&dir, &dir.trace("", "no_deadlock"), &["End", "PageUp"]);
     assert_eq!(seen[0]["changed"], "n = 10000");
     assert_eq!(seen[1]["changed"], "n = 9980");
     assert!(seen[1]["row"].as_str().unwrap().contains("n = 9980") && seen[1]["elements"].as_u64().unwrap() < 1000);
@@ -61,8 +61,8 @@ fn a_long_run_keeps_the_document_small() {
 #[test]
 #[ignore = "needs Chromium"]
 fn markup_in_the_model_is_shown_as_text() {
-    let desk = Desk::with(crate::charts::HOSTILE);
-    let seen = drive(&desk, &desk.trace("", "no_error"), &["End"]);
+    let dir = WorkDir::with(crate::charts::HOSTILE);
+    let seen = drive(&dir, &dir.trace("", "no_error"), &["End"]);
     assert!(seen[0]["ending"].as_str().unwrap().contains("</script><img src=x"));
     assert_eq!(seen[0]["images"], 0);
 }

@@ -1,14 +1,14 @@
-//! `--reduce`: what is chosen, named and gained. The compiler's property tests hold the verdicts.
+//! `--reduce`: what is chosen, named and gained. The differential tests hold the verdicts.
 
-use crate::support::{Desk, named, project_file};
+use crate::support::{WorkDir, named, project_file};
 use serde_json::{Value, json};
 
-fn bench(model: &str) -> Desk {
-    let desk = Desk::with("");
+fn bench(model: &str) -> WorkDir {
+    let dir = WorkDir::with("");
     let source = std::fs::read_to_string(project_file(&format!("bench/{model}/model.scn"))).unwrap();
-    desk.write("model.scn", source.replace("../fifo.rdz", "fifo.rdz"));
-    desk.write("fifo.rdz", std::fs::read(project_file("bench/fifo.rdz")).unwrap());
-    desk
+    dir.write("model.scn", source.replace("../fifo.rdz", "fifo.rdz"));
+    dir.write("fifo.rdz", std::fs::read(project_file("bench/fifo.rdz")).unwrap());
+    dir
 }
 
 fn states(run: &Value) -> u64 {
@@ -18,8 +18,8 @@ fn states(run: &Value) -> u64 {
 #[test]
 fn partial_order_cuts_a_chain_of_buffers_and_two_phase_commit_tenfold() {
     for (model, size, full) in [("pipeline", 5, 16_807), ("twopc", 6, 72_002)] {
-        let desk = bench(model);
-        let run = |command: &str| desk.run(&format!("{command} model.scn -D N={size} --json")).exits(0).first_run();
+        let dir = bench(model);
+        let run = |command: &str| dir.run(&format!("{command} model.scn -D N={size} --json")).exits(0).first_run();
         let whole = run("explore");
         let reduced = run("verify --claim no_deadlock --threads 1");
         assert_eq!(states(&whole), full);
@@ -45,8 +45,8 @@ const TIMED: &str = "
 
 #[test]
 fn a_reduction_is_named_where_it_is_used_and_stands_back_for_a_claim_that_forbids_it() {
-    let desk = Desk::with(TIMED);
-    let run = |flags: &str| desk.run(&format!("verify model.scn --json {flags}")).exits(0).first_run();
+    let dir = WorkDir::with(TIMED);
+    let run = |flags: &str| dir.run(&format!("verify model.scn --json {flags}")).exits(0).first_run();
     assert_eq!(states(&run("--claim nap --reduce none")), 1020);
     assert_eq!(states(&run("--claim nap --reduce dead")), 102);
     assert_eq!(states(&run("--claim nap --reduce leap")), 30);
@@ -54,20 +54,20 @@ fn a_reduction_is_named_where_it_is_used_and_stands_back_for_a_claim_that_forbid
     assert_eq!(states(&both), 3);
     assert_eq!(named(&both["measures"], "nap")["reductions"], json!(["dead", "leap"]));
     assert_eq!(named(&run("")["claims"], "stepwise")["reductions"], json!(["dead"]));
-    desk.run("verify model.scn --claim nap --reduce leap").exits(0).says("; reduced by leap");
-    desk.run("verify model.scn --reduce everything").exits(2);
+    dir.run("verify model.scn --claim nap --reduce leap").exits(0).says("; reduced by leap");
+    dir.run("verify model.scn --reduce everything").exits(2);
 }
 
 #[test]
 fn a_trace_through_a_leap_has_every_tick_and_replays() {
-    let desk = Desk::with(TIMED);
+    let dir = WorkDir::with(TIMED);
     let found = |flags: &str| {
-        let run = desk.run(&format!("verify model.scn --claim prompt --json {flags}")).exits(0).first_run();
+        let run = dir.run(&format!("verify model.scn --claim prompt --json {flags}")).exits(0).first_run();
         named(&run["claims"], "prompt").clone()
     };
     let whole = found("--reduce none");
     let reduced = found("");
     assert_eq!(reduced["length"], 101);
     assert_eq!(whole["length"], 101);
-    desk.run(&format!("replay {}", reduced["trace"].as_str().unwrap())).exits(0);
+    dir.run(&format!("replay {}", reduced["trace"].as_str().unwrap())).exits(0);
 }

@@ -1,12 +1,12 @@
 //! `rendez simulate`: random runs, and steps that the user takes.
 
-use crate::support::{ABP, Desk, named};
+use crate::support::{ABP, WorkDir, named};
 
 #[test]
 fn a_failure_comes_with_a_seed_that_repeats_it() {
-    let desk = Desk::with(ABP);
+    let dir = WorkDir::with(ABP);
     let simulate = |options: &str| {
-        let run = desk
+        let run = dir
             .run(&format!("simulate model.scn --json --scenario hasty -D ChecksBit=false {options}"))
             .exits(1)
             .first_run();
@@ -14,12 +14,13 @@ fn a_failure_comes_with_a_seed_that_repeats_it() {
     };
     let found = simulate("--seed 7 --steps 20");
     assert_eq!(simulate(&format!("--seed {} --runs 1 --steps 5000", found["seed"])), found);
-    desk.run(&format!("replay {}", found["trace"])).exits(0);
+    dir.run(&format!("replay {}", found["trace"])).exits(0);
 }
 
 #[test]
 fn it_proves_nothing_and_samples_the_measures() {
-    let run = Desk::with(ABP).run("simulate model.scn --json --scenario hasty --seed 1 --runs 20").exits(3).first_run();
+    let run =
+        WorkDir::with(ABP).run("simulate model.scn --json --scenario hasty --seed 1 --runs 20").exits(3).first_run();
     assert!(run["claims"].as_array().unwrap().iter().all(|claim| claim["verdict"] == "unknown"));
     let delivery = named(&run["measures"], "delivery");
     assert_eq!(delivery["min"], 1);
@@ -30,20 +31,20 @@ fn it_proves_nothing_and_samples_the_measures() {
 
 #[test]
 fn memory_stays_bounded_where_no_state_repeats() {
-    let desk = Desk::with(
+    let dir = WorkDir::with(
         "module M; var n: integer; wide: array [1..40] of integer; trans begin n := n + 1 end; end;
          scenario s; modvar m: M; observer O; var n: integer; trans begin assert n = m.n; n := n + 1 end; end; end;",
     );
-    let run = desk.run("simulate model.scn --json --runs 1 --steps 300000 --memory 60M").exits(3).first_run();
+    let run = dir.run("simulate model.scn --json --runs 1 --steps 300000 --memory 60M").exits(3).first_run();
     assert_eq!(run["steps"], 300_000);
     assert_eq!(run.get("stopped"), None);
 }
 
 #[test]
 fn a_session_steps_undoes_asks_and_saves() {
-    let desk = Desk::with(ABP);
+    let dir = WorkDir::with(ABP);
     let commands = "2\nundo\n1\nwhy sender.retry\n1\nwhy sender.retry\nwhy receiver\nprint forth.held\nprint sender.bot\nprint head(back.held)\n99\nfly\nsave run.itf.json\n";
-    let mut done = desk.run_typing("simulate model.scn --scenario hasty --interactive", commands).exits(0);
+    let mut done = dir.run_typing("simulate model.scn --scenario hasty --interactive", commands).exits(0);
     let answers = [
         "1  alice sends request(0) to sender",
         "sender is parked at `output tx.data(bit, v)`",
@@ -58,17 +59,15 @@ fn a_session_steps_undoes_asks_and_saves() {
     for answer in answers {
         done = done.says(answer);
     }
-    desk.run("replay run.itf.json").exits(0).says("data(0, 0)");
+    dir.run("replay run.itf.json").exits(0).says("data(0, 0)");
 }
 
 #[test]
 fn a_session_starts_from_any_step_of_a_trace() {
-    let desk = Desk::with(ABP);
-    let trace = desk.trace("--scenario ignores_the_bit --threads 1", "ExactlyOnce");
-    let done = desk
-        .run_typing(&format!("simulate --interactive --from {trace} --at 13"), "1\n")
-        .exits(0)
-        .says("After step 13");
+    let dir = WorkDir::with(ABP);
+    let trace = dir.trace("--scenario ignores_the_bit --threads 1", "ExactlyOnce");
+    let done =
+        dir.run_typing(&format!("simulate --interactive --from {trace} --at 13"), "1\n").exits(0).says("After step 13");
     assert!(done.out.find("FAILS ExactlyOnce") > done.out.find("After step 13"));
-    desk.run(&format!("simulate --interactive --from {trace} --at 15")).exits(2).says("only to step 14");
+    dir.run(&format!("simulate --interactive --from {trace} --at 15")).exits(2).says("only to step 14");
 }

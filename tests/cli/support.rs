@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 pub const ABP: &str = include_str!("../conformance/abp.scn");
 
 /// A folder to work in.
-pub struct Desk(tempfile::TempDir);
+pub struct WorkDir(tempfile::TempDir);
 
 /// How a command ended: its exit code, standard output and standard error.
 #[derive(Debug)]
@@ -23,12 +23,12 @@ pub fn project_file(relative: &str) -> PathBuf {
     PathBuf::from(env!("CARGO_MANIFEST_DIR")).join(relative)
 }
 
-impl Desk {
+impl WorkDir {
     /// With `model.scn` in it.
     pub fn with(model: &str) -> Self {
-        let desk = Desk(tempfile::tempdir().unwrap());
-        desk.write("model.scn", model);
-        desk
+        let dir = WorkDir(tempfile::tempdir().unwrap());
+        dir.write("model.scn", model);
+        dir
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

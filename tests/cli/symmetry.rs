@@ -1,6 +1,6 @@
 //! Symmetric types, as a user meets them.
 
-use crate::support::{Desk, named};
+use crate::support::{WorkDir, named};
 use serde_json::Value;
 
 const LOCK: &str = include_str!("../../examples/symmetric_lock.scn");
@@ -27,16 +27,16 @@ fn is_reduced(run: &Value) -> bool {
 }
 
 fn with_claim(claim: &str) -> Value {
-    Desk::with(&HUB.replace("CLAIM", claim)).run("verify model.scn --json --reduce symmetry").exits(0).first_run()
+    WorkDir::with(&HUB.replace("CLAIM", claim)).run("verify model.scn --json --reduce symmetry").exits(0).first_run()
 }
 
 #[test]
 fn the_lock_has_one_state_for_each_length_of_its_queue() {
-    let desk = Desk::with(LOCK);
+    let dir = WorkDir::with(LOCK);
     let states = |reduce: &str| {
         let line =
             format!("verify model.scn --json --scenario in_order --claim exclusive -D Clients=4 --reduce {reduce}");
-        desk.run(&line).exits(0).first_run()["states"].as_u64().unwrap()
+        dir.run(&line).exits(0).first_run()["states"].as_u64().unwrap()
     };
     // Up to four wait while the lock is free, or up to three behind a holder whose timer reads 0, 1 or 2.
     assert_eq!(states("symmetry"), 5 + 4 * 3);
@@ -45,12 +45,12 @@ fn the_lock_has_one_state_for_each_length_of_its_queue() {
 
 #[test]
 fn traces_replay_in_real_identities() {
-    let desk = Desk::with(LOCK);
+    let dir = WorkDir::with(LOCK);
     for (scenario, claim) in [("newest_first", "NeverOvertaken"), ("grants_too_soon", "exclusive")] {
-        let run = desk.run(&format!("verify model.scn --json --scenario {scenario}")).exits(0).first_run();
+        let run = dir.run(&format!("verify model.scn --json --scenario {scenario}")).exits(0).first_run();
         assert!(is_reduced(&run), "{run}");
         let trace = named(&run["claims"], claim)["trace"].as_str().unwrap();
-        let replayed = desk.run(&format!("replay {trace}"));
+        let replayed = dir.run(&format!("replay {trace}"));
         assert!(replayed.code <= 1, "{replayed:?}");
         replayed.says(claim);
     }
@@ -86,7 +86,8 @@ fn other_claims_switch_the_reduction_off() {
 #[test]
 fn a_claim_keeps_its_identities_when_others_are_left_out() {
     let claims = "property a: always(true); property b: always(site[1].lit implies site[2].lit); expect b fails;";
-    let run = Desk::with(&HUB.replace("CLAIM", claims)).run("verify model.scn --json --claim b").exits(0).first_run();
+    let run =
+        WorkDir::with(&HUB.replace("CLAIM", claims)).run("verify model.scn --json --claim b").exits(0).first_run();
     assert!(!is_reduced(&run), "{run}");
 }
 
@@ -95,7 +96,7 @@ fn the_name_is_still_free() {
     let model = "function symmetric(n: integer): set of 1..2; begin return {1..n} end;
         module M(n: integer); state s (final); end;
         scenario s; vary K in symmetric(2); modvar m: M(K); end;";
-    assert_eq!(Desk::with(model).run("verify model.scn --json").exits(0).runs().len(), 2);
+    assert_eq!(WorkDir::with(model).run("verify model.scn --json").exits(0).runs().len(), 2);
 }
 
 #[test]
@@ -122,7 +123,7 @@ fn the_library_takes_identities() {
             trans any i: Node do when station[i].rx(f) begin delivered(i, f) end;
           end;
         end;";
-    assert!(is_reduced(&Desk::with(model).run("verify model.scn --json").exits(0).first_run()));
+    assert!(is_reduced(&WorkDir::with(model).run("verify model.scn --json").exits(0).first_run()));
 }
 
 #[test]
@@ -132,7 +133,7 @@ fn a_claim_may_name_an_identity_on_either_side() {
         scenario t; modvar p[i: Node]: P(i);
           property own: always(1 in p[1].s and 1 = p[1].x); property other: always(2 = p[1].x); expect other fails;
         end;";
-    Desk::with(model).run("verify model.scn").exits(0);
+    WorkDir::with(model).run("verify model.scn").exits(0);
 }
 
 #[test]
@@ -140,5 +141,5 @@ fn the_report_says_why_a_symmetric_model_is_not_reduced() {
     let model = "type Node = symmetric(2);
         module P; var on: boolean; trans fair begin on := not on end; end;
         scenario t; modvar p[i: Node]: P; property lit: always(eventually(exists i: Node | p[i].on or true)); end;";
-    Desk::with(model).run("verify model.scn").exits(0).says("not reduced by symmetry: ");
+    WorkDir::with(model).run("verify model.scn").exits(0).says("not reduced by symmetry: ");
 }

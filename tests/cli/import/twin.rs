@@ -223,8 +223,8 @@ fn translations_end_exactly_as_estelle_does() {
         // Without delays, a tick comes only when nothing else can happen.
         let reached =
             endings.iter().enumerate().map(|(at, ending)| format!("property reaches_{at}: EF(@tick and {ending});\n"));
-        let desk = desk_with(&source);
-        desk.write(
+        let dir = desk_with(&source);
+        dir.write(
             "model.scn",
             format!(
                 "import \"spec.rdz\"; scenario twin of S; expect no_deadlock fails;\n\
@@ -233,8 +233,8 @@ fn translations_end_exactly_as_estelle_does() {
                 reached.collect::<String>()
             ),
         );
-        desk.run("import spec.est --queue-size 8 -o spec.rdz").exits(0);
-        let done = desk.run("verify model.scn --threads 1");
+        dir.run("import spec.est --queue-size 8 -o spec.rdz").exits(0);
+        let done = dir.run("verify model.scn --threads 1");
         assert_eq!(done.code, 0, "seed {seed}\n{source}\n{}{}", done.out, done.err);
     }
 }

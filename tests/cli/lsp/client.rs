@@ -1,6 +1,6 @@
 //! A small editor: it frames messages itself and shares no code with the server.
 
-use crate::support::Desk;
+use crate::support::WorkDir;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -12,7 +12,7 @@ use std::time::Duration;
 const PATIENCE: Duration = Duration::from_secs(300);
 
 pub struct Editor {
-    pub desk: Desk,
+    pub dir: WorkDir,
     server: Child,
     incoming: Receiver<Value>,
     /// The last number that was given to a request or to a version of a document.
@@ -54,13 +54,12 @@ fn read_in_background(output: ChildStdout) -> Receiver<Value> {
 impl Editor {
     /// With `model.scn` open.
     pub fn with(text: &str) -> Self {
-        let desk = Desk::with("");
-        desk.write(".temporary/keep", "");
+        let dir = WorkDir::with("");
+        dir.write(".temporary/keep", "");
         let mut server =
-            desk.command("lsp").env("TMPDIR", desk.path(".temporary")).stderr(Stdio::inherit()).spawn().unwrap();
+            dir.command("lsp").env("TMPDIR", dir.path(".temporary")).stderr(Stdio::inherit()).spawn().unwrap();
         let incoming = read_in_background(server.stdout.take().unwrap());
-        let mut editor =
-            Editor { desk, server, incoming, counter: 0, texts: HashMap::new(), published: HashMap::new() };
+        let mut editor = Editor { dir, server, incoming, counter: 0, texts: HashMap::new(), published: HashMap::new() };
         let answer = editor.exchange("initialize", json!({ "capabilities": {}, "rootUri": editor.uri("") }));
         assert_eq!(answer["result"]["capabilities"]["textDocumentSync"]["change"], 1);
         editor.notify("initialized", json!({}));
@@ -72,7 +71,7 @@ impl Editor {
         if name.contains(':') {
             return name.into();
         }
-        let path = self.desk.path("").canonicalize().unwrap().join(name);
+        let path = self.dir.path("").canonicalize().unwrap().join(name);
         format!("file://{}", path.display()).replace(' ', "%20").replace('é', "%C3%A9")
     }
 

@@ -44,12 +44,12 @@ fn an_import_is_read_from_the_editor_before_the_disk() {
     assert!(editor.problems("model.scn")[0].starts_with("0:7-26 cannot read"));
     editor.edit(sizes, "const Size = 1;");
     assert_eq!(editor.problems("model.scn"), NONE);
-    editor.desk.write(sizes, "\nconst Size = nothing;");
+    editor.dir.write(sizes, "\nconst Size = nothing;");
     assert_eq!(editor.problems("model.scn"), NONE);
     editor.close(sizes);
     assert_eq!(editor.problems(sizes), ["1:13-20 unknown name `nothing`"]);
     assert_eq!(editor.problems("model.scn"), ["0:7-26 in sizes.rdz:2: unknown name `nothing`"]);
-    editor.desk.write(sizes, "const Size = 2;");
+    editor.dir.write(sizes, "const Size = 2;");
     editor.notify("workspace/didChangeWatchedFiles", json!({ "changes": [{ "uri": editor.uri(sizes), "type": 2 }] }));
     assert_eq!([editor.problems(sizes), editor.problems("model.scn")], [NONE, NONE]);
 }

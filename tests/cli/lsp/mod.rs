@@ -5,7 +5,7 @@ mod completion;
 mod diagnostics;
 mod navigation;
 
-use crate::support::{ABP, Desk};
+use crate::support::{ABP, WorkDir};
 use client::{Editor, position};
 use serde_json::{Value, json};
 
@@ -26,7 +26,7 @@ fn wrong_requests_are_answered_and_the_server_goes_on() {
 #[test]
 fn an_end_without_shutdown_is_a_failure() {
     assert_eq!(Editor::with(ABP).exit(), 1);
-    Desk::with("").run_typing("lsp", "hello\n").exits(2).says("Language Server Protocol");
+    WorkDir::with("").run_typing("lsp", "hello\n").exits(2).says("Language Server Protocol");
 }
 
 #[test]

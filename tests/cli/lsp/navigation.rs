@@ -80,10 +80,8 @@ fn a_library_name_leads_to_a_file_that_the_editor_can_open() {
 #[test]
 fn references_reach_files_that_are_not_open_and_skip_namesakes() {
     let mut editor = Editor::with("const Size = 1;\nmodule M(Size: integer); var n: 0..Size; end;\ntype T = 0..Size;");
-    editor
-        .desk
-        .write("deep/user.scn", "import \"../model.scn\";\nscenario s; const Size = 2;\nmodvar m: M(Size); end;");
-    editor.desk.write("stranger.rdz", "const Size = 3; Twice = 2 * Size;");
+    editor.dir.write("deep/user.scn", "import \"../model.scn\";\nscenario s; const Size = 2;\nmodvar m: M(Size); end;");
+    editor.dir.write("stranger.rdz", "const Size = 3; Twice = 2 * Size;");
     let expected = ["user.scn 1:18-22", "user.scn 2:12-16", "model.scn 0:6-10", "model.scn 2:12-16"];
     assert_eq!(places(editor.within("references", "model.scn", "T = 0..§Size")), expected);
     let params = json!({ "position": { "line": 1, "character": 9 }, "context": { "includeDeclaration": false } });
