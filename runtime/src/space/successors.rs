@@ -9,10 +9,12 @@ pub struct Successors {
     pub labels: Vec<LabelId>,
     /// After [`super::StateSpace::expand_batch`]: the position in the batch of the state that each comes from.
     pub sources: Vec<u8>,
+    /// The number of steps.
     pub len: usize,
 }
 
 impl Successors {
+    /// Makes sure of slack for `more` steps, whose keys have so many `words`.
     #[inline(always)]
     pub fn make_room(&mut self, more: usize, words: usize) {
         let needed = self.len + more;
@@ -27,9 +29,12 @@ impl Successors {
     #[inline(always)]
     pub fn push(&mut self, label: LabelId, key: &[u64]) -> &mut [u64] {
         self.make_room(1, key.len());
-        self.labels[self.len] = label;
+        let step = self.len;
+        self.labels[step] = label;
         self.len += 1;
-        let copy = &mut self.keys[(self.len - 1) * key.len()..][..key.len()];
+
+        // A key has so few words that a loop is quicker than a call to copy them.
+        let copy = &mut self.keys[step * key.len()..][..key.len()];
         for (to, from) in copy.iter_mut().zip(key) {
             *to = *from;
         }
@@ -54,6 +59,7 @@ impl Successors {
         self.len = kept;
     }
 
+    /// Each step's label and key.
     #[inline(always)]
     pub fn iter(&self, words: usize) -> impl Iterator<Item = (LabelId, &[u64])> {
         self.labels[..self.len].iter().copied().zip(self.keys.chunks_exact(words))

@@ -6,7 +6,7 @@ use super::coverage::CoverageBits;
 use super::first_states::combine_starts;
 use super::memo::{Memo, Next, Row};
 use super::successors::Successors;
-use super::tables::{FlatTables, Served};
+use super::tables::{FlatTables, Lesson, Served};
 use super::widening::roomy_layout;
 use super::{Batch, Expansion, Halt, StateSpace};
 use crate::budget::Stop;
@@ -98,9 +98,9 @@ impl<'s> Stepper<'s> {
     fn expand_and_learn(&mut self, layout: &Layout, key: &[u64], out: &mut Successors) -> Result<Diagnosis, Halt> {
         let diagnosis = self.expand_by_rules(layout, key, out)?;
         if let Some(tables) = &mut self.tables {
-            // The flat tables may learn only steps that were taken, since they record no coverage.
-            let are_worth_keeping =
-                tables.learn(layout, &mut self.memo, (&self.locals, &self.rows), !self.has_lost_a_step);
+            let lesson =
+                Lesson { layout, locals: &self.locals, rows: &self.rows, has_lost_a_step: self.has_lost_a_step };
+            let are_worth_keeping = tables.learn(lesson, &mut self.memo);
             if !are_worth_keeping {
                 self.tables = None;
             }
@@ -138,8 +138,7 @@ impl StateSpace for Stepper<'_> {
         out: &mut Successors,
     ) -> Result<Batch, Halt> {
         let count = keys.len() / layout.words;
-        let from_tables =
-            self.tables.as_mut().and_then(|tables| tables.expand_batch(layout, keys, out, how.with_idle_ticks));
+        let from_tables = self.tables.as_mut().and_then(|tables| tables.expand_batch(layout, keys, how, out));
         let Served { left_over, transitions } =
             from_tables.unwrap_or(Served { left_over: u64::MAX >> (BATCH - count), transitions: 0 });
         self.memo.served += count - left_over.count_ones() as usize;
