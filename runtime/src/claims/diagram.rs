@@ -5,17 +5,18 @@
 //! another instance, and pauses with equal registers are one node.
 
 use crate::bytecode::{Atoms, Input, Pc};
-use crate::model::System;
+use crate::model::{LocalId, System};
 use crate::store::{BATCH, KeyField, Layout};
 use crate::vm::{Exit, FUEL, StepEvents, Vm};
 use indexmap::IndexSet;
+use std::ops::Range;
 
 /// Past these it is no longer small enough to be quick.
 const MOST_EDGES: usize = 1 << 18;
 const MOST_CELLS: usize = 1 << 20;
 const MOST_HOPS: usize = 1024;
 
-/// The first nodes lead only to themselves.
+/// The first nodes are leaves, which lead only to themselves.
 const UNKNOWN: u32 = 0;
 const HOLDS: u32 = 1;
 const DOUBTFUL: u32 = 2;
@@ -23,80 +24,119 @@ const LEAVES: u32 = 3;
 
 #[derive(Clone, Copy)]
 struct Node {
-    /// The instance that it reads, and where its edges start: one for each local state.
+    /// That of the instance that it reads.
     field: KeyField,
-    edges: u32,
+    /// It has an edge for each local state of that instance.
+    first_edge: u32,
 }
+
+/// The invariant's code, about to read an instance.
+#[derive(PartialEq, Eq, Hash)]
+struct Pause {
+    instance: u32,
+    pc: Pc,
+    frame: Vec<i64>,
+}
+
+/// The invariant is not fit for a diagram: that would be too large or too slow, or one read spans several instances.
+struct Unfit;
 
 pub struct Diagram<'s> {
     system: &'s System<'s>,
     atoms: &'s Atoms,
     pub vm: Vm,
+    /// That of the layout for which the nodes were made.
     stamp: u64,
     root: u32,
     nodes: Vec<Node>,
+    /// The node that each edge leads to.
     edges: Vec<u32>,
-    /// For each node after the leaves: its instance, and the paused code.
-    pauses: IndexSet<(u32, Pc, Vec<i64>), foldhash::fast::RandomState>,
+    /// For each node after the leaves.
+    pauses: IndexSet<Pause, foldhash::fast::RandomState>,
 }
 
 impl<'s> Diagram<'s> {
     pub fn new(system: &'s System<'s>, atoms: &'s Atoms) -> Self {
-        let (nodes, edges, pauses) = Default::default();
-        Diagram { system, atoms, vm: Vm::new(&atoms.code), stamp: 0, root: UNKNOWN, nodes, edges, pauses }
+        Diagram {
+            system,
+            atoms,
+            vm: Vm::new(&atoms.code),
+            stamp: 0,
+            root: UNKNOWN,
+            nodes: Vec::new(),
+            edges: Vec::new(),
+            pauses: IndexSet::default(),
+        }
     }
 
     /// A bit for each key at which the invariant is not known to hold; `None` once the diagram is too large.
     pub fn doubts(&mut self, layout: &Layout, keys: &[u64]) -> Option<u64> {
         if layout.stamp != self.stamp {
-            self.nodes = (0..LEAVES).map(|edges| Node { field: KeyField::default(), edges }).collect();
-            self.stamp = layout.stamp;
-            self.edges = (0..LEAVES).collect();
-            self.pauses.clear();
-            self.root = self.resume(layout, self.atoms.entries[0].start, None)?;
+            self.start_over(layout).ok()?;
         }
-        let mut reached = [self.root; BATCH];
-        // All keys go down side by side, so that no hop waits for the one before.
+        let mut leaves = [self.root; BATCH];
+        self.descend(layout, keys, &mut leaves).ok()?;
+
+        let mut doubts = 0;
+        for (position, key) in keys.chunks_exact(layout.words).enumerate() {
+            if leaves[position] != HOLDS {
+                let leaf = self.grow(layout, key).ok()?;
+                doubts |= u64::from(leaf != HOLDS) << position;
+            }
+        }
+        Some(doubts)
+    }
+
+    fn start_over(&mut self, layout: &Layout) -> Result<(), Unfit> {
+        self.stamp = layout.stamp;
+        self.nodes = (0..LEAVES).map(|leaf| Node { field: KeyField::default(), first_edge: leaf }).collect();
+        self.edges = (0..LEAVES).collect();
+        self.pauses.clear();
+        self.root = self.resume(layout, self.atoms.entries[0].start, None)?;
+        Ok(())
+    }
+
+    /// Moves each key's node down to a leaf. All keys go side by side, so that no hop waits for the one before.
+    #[inline(always)]
+    fn descend(&self, layout: &Layout, keys: &[u64], reached: &mut [u32; BATCH]) -> Result<(), Unfit> {
         for _ in 0..MOST_HOPS {
-            let mut deepest = UNKNOWN;
+            let mut greatest = UNKNOWN;
             for (at, key) in reached.iter_mut().zip(keys.chunks_exact(layout.words)) {
                 let node = self.nodes[*at as usize];
-                *at = self.edges[(node.edges + node.field.get(key)) as usize];
-                deepest = deepest.max(*at);
+                *at = self.edges[(node.first_edge + node.field.get(key)) as usize];
+                greatest = greatest.max(*at);
             }
-            if deepest < LEAVES {
-                let mut doubts = 0;
-                for (position, key) in keys.chunks_exact(layout.words).enumerate() {
-                    doubts |= u64::from(reached[position] != HOLDS && self.grow(layout, key)? != HOLDS) << position;
-                }
-                return Some(doubts);
+            if greatest < LEAVES {
+                return Ok(());
             }
         }
-        None
+        Err(Unfit)
     }
 
-    /// Goes down for one key, and adds the edges that are missing.
+    /// Goes down to the leaf of one key, and adds the edges that are missing.
     #[cold]
-    fn grow(&mut self, layout: &Layout, key: &[u64]) -> Option<u32> {
+    fn grow(&mut self, layout: &Layout, key: &[u64]) -> Result<u32, Unfit> {
         let mut at = self.root;
         for _ in 0..MOST_HOPS {
-            let Some(pause) = at.checked_sub(LEAVES) else { return Some(at) };
-            let node = self.nodes[at as usize];
-            let (instance, pc, frame) = &self.pauses[pause as usize];
-            let instance = *instance;
-            let pc = *pc;
-            let local = node.field.get(key);
-            if self.edges[(node.edges + local) as usize] == UNKNOWN {
-                self.vm.write(0, frame);
-                self.show(instance, local);
-                self.edges[(node.edges + local) as usize] = self.resume(layout, pc, Some(instance))?;
+            if at < LEAVES {
+                return Ok(at);
             }
-            at = self.edges[(node.edges + local) as usize];
+
+            let node = self.nodes[at as usize];
+            let local = node.field.get(key);
+            let edge = (node.first_edge + local) as usize;
+            if self.edges[edge] == UNKNOWN {
+                let Pause { instance, pc, ref frame } = self.pauses[(at - LEAVES) as usize];
+                self.vm.write(0, frame);
+                self.load_inputs(instance, local);
+                self.edges[edge] = self.resume(layout, pc, Some(instance))?;
+            }
+            at = self.edges[edge];
         }
-        None
+        Err(Unfit)
     }
 
-    fn show(&mut self, instance: u32, local: u32) {
+    fn load_inputs(&mut self, instance: u32, local: LocalId) {
         let mut cells = Vec::new();
         self.system.locals_of(instance).read_cells(local, &mut cells);
         for input in self.atoms.code.inputs.iter().filter(|input| input.instance == instance) {
@@ -104,49 +144,59 @@ impl<'s> Diagram<'s> {
         }
     }
 
-    /// Runs until the code ends, or is about to read an instance other than the one that it was `shown`.
-    fn resume(&mut self, layout: &Layout, mut pc: Pc, shown: Option<u32>) -> Option<u32> {
+    /// Runs until the code ends, or is about to read an instance other than the `loaded` one. Gives the node for that.
+    fn resume(&mut self, layout: &Layout, mut pc: Pc, loaded: Option<u32>) -> Result<u32, Unfit> {
         let code = &self.atoms.code;
-        let types = self.system.types();
         self.vm.refuel();
         self.vm.pauses_from = code.frame;
-        self.vm.is_cleared = shown.is_some();
-        let instance = loop {
-            let exit = self.vm.run(code, types, pc, StepEvents::default());
+        self.vm.is_cleared = loaded.is_some();
+
+        loop {
+            let exit = self.vm.run(code, self.system.types(), pc, StepEvents::default());
             // All hops together must stay within what one plain evaluation may take.
             if self.vm.fuel_used() as usize > FUEL as usize / (MOST_HOPS + 1) {
-                return None;
+                return Err(Unfit);
             }
             let (at, registers) = match exit {
                 Exit::Reads { at, registers } => (at, registers),
-                Exit::Yield(_) => return Some(HOLDS),
-                _ => return Some(DOUBTFUL),
+                Exit::Yield(_) => return Ok(HOLDS),
+                _ => return Ok(DOUBTFUL),
             };
-            let overlaps = |input: &&Input| {
-                registers.start < input.register as usize + types.cells(input.ty)
-                    && registers.end > input.register as usize
-            };
-            let mut owners = code.inputs.iter().filter(overlaps).map(|input| input.instance);
-            let owner = owners.next();
+
             pc = at;
             self.vm.is_cleared = true;
-            if !owners.all(|other| Some(other) == owner) {
-                return None;
+            if let Some(instance) = self.owner_of(registers)?
+                && Some(instance) != loaded
+            {
+                let frame = self.vm.read(0, code.frame).to_vec();
+                return self.node_for(layout, Pause { instance, pc, frame });
             }
-            if let Some(owner) = owner.filter(|&owner| Some(owner) != shown) {
-                break owner;
-            }
+        }
+    }
+
+    /// The instance whose inputs lie in these registers, if any do.
+    fn owner_of(&self, registers: Range<usize>) -> Result<Option<u32>, Unfit> {
+        let overlaps = |input: &&Input| {
+            let first = input.register as usize;
+            registers.start < first + self.system.types().cells(input.ty) && registers.end > first
         };
-        let (number, is_new) = self.pauses.insert_full((instance, pc, self.vm.read(0, code.frame).to_vec()));
+        let mut owners = self.atoms.code.inputs.iter().filter(overlaps).map(|input| input.instance);
+        let owner = owners.next();
+        if owners.all(|other| Some(other) == owner) { Ok(owner) } else { Err(Unfit) }
+    }
+
+    /// Adds the node if it is new.
+    fn node_for(&mut self, layout: &Layout, pause: Pause) -> Result<u32, Unfit> {
+        let field = layout.fields[pause.instance as usize];
+        let (number, is_new) = self.pauses.insert_full(pause);
         if is_new {
-            let field = layout.fields[instance as usize];
             let end = self.edges.len() + field.mask as usize + 1;
-            if end > MOST_EDGES || number * code.frame > MOST_CELLS {
-                return None;
+            if end > MOST_EDGES || number * self.atoms.code.frame > MOST_CELLS {
+                return Err(Unfit);
             }
-            self.nodes.push(Node { field, edges: self.edges.len() as u32 });
+            self.nodes.push(Node { field, first_edge: self.edges.len() as u32 });
             self.edges.resize(end, UNKNOWN);
         }
-        Some(LEAVES + number as u32)
+        Ok(LEAVES + number as u32)
     }
 }

@@ -2,6 +2,7 @@
 
 mod by_label;
 mod cache;
+mod cycle_observer;
 mod diagram;
 mod event_filter;
 mod invariant;
@@ -26,9 +27,9 @@ pub use tuples::{DONE, MonitorTuples};
 use crate::bytecode::{Atoms, Claim, ClaimKind, Formula, Mark, Temporal};
 use crate::model::{FaultId, LabelId, System};
 use crate::store::Layout;
+use cycle_observer::CycleObserver;
 use letters::Assertion;
 use ltl::Tableau;
-use observer::CycleObserver;
 
 /// A position of a run: a state, and the step that led to it.
 #[derive(Clone, Copy)]

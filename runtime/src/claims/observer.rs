@@ -1,7 +1,7 @@
 //! Hand-written observers.
 
 use super::projection::Projection;
-use super::{BEFORE, BROKEN, EdgeLists, Monitor, MonitorEdge, Position};
+use super::{BEFORE, EdgeLists, Monitor, MonitorEdge, Position};
 use crate::bytecode::{Automaton, ControlState, Mark, Span, Trigger};
 use crate::model::{Effect, LocalId, Machine, Strengths, System, Variant};
 use crate::vm::{Fault, StepEvents};
@@ -36,7 +36,7 @@ impl<'s> Observer<'s> {
         }
     }
 
-    fn control_state(&self, local: LocalId) -> &'s ControlState {
+    pub(super) fn control_state(&self, local: LocalId) -> &'s ControlState {
         &self.machine.automaton.states[self.machine.states.control(local)]
     }
 
@@ -161,9 +161,14 @@ impl<'s> Observer<'s> {
         self.projection.remember(list)
     }
 
+    /// The number of the list of edges from `state` at this position.
     #[inline]
-    fn list(&mut self, state: u32, position: Position) -> u32 {
+    pub(super) fn list(&mut self, state: u32, position: Position) -> u32 {
         self.projection.recall(state, position).unwrap_or_else(|| self.follow(state))
+    }
+
+    pub(super) fn edges_of(&self, list: u32) -> &[MonitorEdge] {
+        self.lists.get(list)
     }
 }
 
@@ -180,53 +185,5 @@ impl Monitor for Observer<'_> {
     fn forget(&mut self) {
         self.projection.forget();
         self.lists = EdgeLists::default();
-    }
-}
-
-/// An observer with `pending` or `accepting` states. In a pending state it may guess that it will never
-/// leave them; the lowest bit of its state says whether it has.
-pub struct CycleObserver<'s> {
-    observer: Observer<'s>,
-    /// By the observer's list of moves: ours before the guess, and after it.
-    lists: Vec<[Vec<MonitorEdge>; 2]>,
-}
-
-impl<'s> CycleObserver<'s> {
-    pub fn new(observer: Observer<'s>) -> Self {
-        CycleObserver { observer, lists: Vec::new() }
-    }
-}
-
-impl Monitor for CycleObserver<'_> {
-    fn step(&mut self, state: u32, position: Position) -> &[MonitorEdge] {
-        let (inner, has_guessed) = if state == BEFORE { (BEFORE, 0) } else { (state / 2, state as usize % 2) };
-        let list = self.observer.list(inner, position);
-        while self.lists.len() <= list as usize {
-            let mut free = Vec::new();
-            let mut guessed = Vec::new();
-            for one in self.observer.lists.get(self.lists.len() as u32).to_vec() {
-                if one.state == BROKEN {
-                    free.push(one);
-                    continue;
-                }
-                let mark = self.observer.control_state(one.state).mark;
-                if mark == Some(Mark::Pending) {
-                    guessed.push(MonitorEdge { state: one.state * 2 + 1, marks: 1 });
-                }
-                free.push(MonitorEdge { state: one.state * 2, marks: (mark == Some(Mark::Accepting)).into() });
-            }
-            free.extend(&guessed);
-            self.lists.push([free, guessed]);
-        }
-        &self.lists[list as usize][has_guessed]
-    }
-
-    fn notes(&self) -> &[bool] {
-        self.observer.notes()
-    }
-
-    fn forget(&mut self) {
-        self.observer.forget();
-        self.lists.clear();
     }
 }

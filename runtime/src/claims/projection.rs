@@ -6,7 +6,9 @@ use crate::bytecode::{Code, Input, Topic};
 use crate::model::{LabelId, LocalId, System, ticks_in};
 use crate::store::{Interner, KeyField, Layout, grown_to};
 use crate::vm::{Event, Vm};
+use hashbrown::HashSet;
 use indexmap::IndexSet;
+use std::collections::BTreeMap;
 
 /// The part of one instance that is read.
 struct Window {
@@ -19,51 +21,64 @@ struct Window {
     field: KeyField,
 }
 
+/// What is seen of a step.
+#[derive(PartialEq, Eq, Hash)]
+struct StepClass {
+    events: Vec<Event>,
+    /// How many times in a row the step is taken, which is more than once in a leap.
+    repeats: u32,
+}
+
 pub struct Projection<'s> {
     system: &'s System<'s>,
     windows: Vec<Window>,
-    topics: hashbrown::HashSet<Topic>,
-    /// By label: the number of its events of interest, plus 1.
+    topics: HashSet<Topic>,
+    /// By label: the number of its class, plus 1.
     by_label: Vec<u32>,
-    /// With how many times in a row the step is taken, which is more than once in a leap.
-    events: IndexSet<(Vec<Event>, u32)>,
+    classes: IndexSet<StepClass>,
     cache: Cache,
-    /// The monitor's state and the events, then the windows.
+    /// For the position last recalled: a word for the monitor's state and the step's class, then the windows.
     key: Vec<u64>,
+    /// Scratch space.
     cells: Vec<i64>,
+}
+
+/// Enough bits to number all that can be seen through these inputs.
+fn window_width(system: &System, inputs: &[Input]) -> u32 {
+    let mut bits = 0;
+    for input in inputs {
+        bits += system.types().cell_ranges(input.source_type).iter().map(|cell| cell.bits()).sum::<u32>();
+    }
+    bits.min(32)
 }
 
 impl<'s> Projection<'s> {
     /// Sees all that any of the pieces of code reads.
     pub fn new<'c>(system: &'s System<'s>, codes: impl IntoIterator<Item = &'c Code>) -> Self {
-        let mut inputs = std::collections::BTreeMap::<u32, Vec<Input>>::new();
-        let mut topics = hashbrown::HashSet::new();
+        let mut inputs_by_instance = BTreeMap::<u32, Vec<Input>>::new();
+        let mut topics = HashSet::new();
         for code in codes {
             for input in &code.inputs {
-                inputs.entry(input.instance).or_default().push(*input);
+                inputs_by_instance.entry(input.instance).or_default().push(*input);
             }
             topics.extend(code.subscriptions.iter().map(|subscription| subscription.topic));
         }
-        let bits =
-            |input: &Input| system.types().cell_ranges(input.source_type).iter().map(|cell| cell.bits()).sum::<u32>();
-        let widths: Vec<u32> = inputs.values().map(|inputs| inputs.iter().map(bits).sum::<u32>().min(32)).collect();
+
+        let widths: Vec<u32> = inputs_by_instance.values().map(|inputs| window_width(system, inputs)).collect();
         let layout = Layout::new(&widths);
-        let window = |((instance, inputs), field): (_, &KeyField)| Window {
-            instance,
-            inputs,
-            by_local: Vec::new(),
-            seen: Interner::default(),
-            field: KeyField { word: field.word + 1, ..*field },
-        };
-        let windows: Vec<Window> = inputs.into_iter().zip(&layout.fields).map(window).collect();
+        let mut windows = Vec::new();
+        for ((instance, inputs), &field) in inputs_by_instance.into_iter().zip(&layout.fields) {
+            let field = KeyField { word: field.word + 1, ..field };
+            windows.push(Window { instance, inputs, by_local: Vec::new(), seen: Interner::default(), field });
+        }
+
         let words = if windows.is_empty() { 1 } else { 1 + layout.words };
-        let events = IndexSet::from([(Vec::new(), 1)]);
         Projection {
             system,
             windows,
             topics,
             by_label: Vec::new(),
-            events,
+            classes: IndexSet::from([StepClass { events: Vec::new(), repeats: 1 }]),
             cache: Cache::new(words),
             key: vec![0; words],
             cells: Vec::new(),
@@ -76,11 +91,12 @@ impl<'s> Projection<'s> {
 
     pub fn forget(&mut self) {
         for window in &mut self.windows {
-            (window.by_local, window.seen) = Default::default();
+            window.by_local = Vec::new();
+            window.seen = Interner::default();
         }
         self.by_label = Vec::new();
         self.cache = Cache::new(self.key.len());
-        self.events.truncate(1);
+        self.classes.truncate(1);
     }
 
     #[inline(always)]
@@ -95,10 +111,9 @@ impl<'s> Projection<'s> {
     fn classify(&mut self, label: LabelId) -> u32 {
         let mut events = self.system.events(label);
         events.retain(|event| self.topics.contains(&event.topic));
-        let class = self.events.insert_full((events, ticks_in(label).max(1))).0 as u32;
-        self.by_label.resize(self.by_label.len().max(label as usize + 1), 0);
-        self.by_label[label as usize] = class + 1;
-        class
+        let (class, _) = self.classes.insert_full(StepClass { events, repeats: ticks_in(label).max(1) });
+        *grown_to(&mut self.by_label, label as usize) = class as u32 + 1;
+        class as u32
     }
 
     /// The result remembered for a position that looks like this one, with the monitor in `state`.
@@ -109,23 +124,21 @@ impl<'s> Projection<'s> {
         if self.windows.is_empty() {
             return self.cache.get(&[head]);
         }
-        let mut first = 0;
-        let is_short = self.key.len() == 2;
-        if !is_short {
-            self.key[1..].fill(0);
+
+        // The usual key has two words, and is put together in registers.
+        if self.key.len() == 2 {
+            let mut seen = 0;
+            for window in &mut self.windows {
+                seen |= window.key_bits(self.system, position, &mut self.cells);
+            }
+            self.key[1] = seen;
+            return self.cache.get(&[head, seen]);
         }
+
+        self.key[1..].fill(0);
         for window in &mut self.windows {
-            let local = position.layout.fields[window.instance as usize].get(position.key);
-            let seen = match window.by_local.get(local as usize) {
-                Some(&seen) if seen > 0 => seen - 1,
-                _ => window.look(self.system, local, &mut self.cells),
-            };
-            *if is_short { &mut first } else { &mut self.key[window.field.word as usize] } |=
-                u64::from(seen) << window.field.shift;
-        }
-        if is_short {
-            self.key[1] = first;
-            return self.cache.get(&[head, first]);
+            let bits = window.key_bits(self.system, position, &mut self.cells);
+            self.key[window.field.word as usize] |= bits;
         }
         self.cache.get(&self.key)
     }
@@ -147,26 +160,42 @@ impl<'s> Projection<'s> {
                 cells = &cells[types.cells(input.source_type)..];
             }
         }
-        &self.events[self.key[0] as u32 as usize].0
+        &self.recalled_class().events
     }
 
     /// How many steps that look alike led to the position last recalled.
     pub fn repeats(&self) -> u32 {
-        self.events[self.key[0] as u32 as usize].1
+        self.recalled_class().repeats
+    }
+
+    fn recalled_class(&self) -> &StepClass {
+        &self.classes[self.key[0] as u32 as usize]
     }
 }
 
 impl Window {
+    /// The number of what is seen of the position, shifted to its place in a word of the cache's key.
+    #[inline(always)]
+    fn key_bits(&mut self, system: &System, position: Position, cells: &mut Vec<i64>) -> u64 {
+        let local = position.layout.fields[self.instance as usize].get(position.key);
+        let seen = match self.by_local.get(local as usize) {
+            Some(&seen) if seen > 0 => seen - 1,
+            _ => self.look(system, local, cells),
+        };
+        u64::from(seen) << self.field.shift
+    }
+
+    /// Numbers what is seen of a local state.
     #[cold]
     fn look(&mut self, system: &System, local: LocalId, cells: &mut Vec<i64>) -> u32 {
         system.locals_of(self.instance).read_cells(local, cells);
-        let all = cells.len();
+        let first_seen = cells.len();
         for input in &self.inputs {
             let first = input.source as usize;
             cells.extend_from_within(first..first + system.types().cells(input.source_type));
         }
 
-        let seen = self.seen.intern(bytemuck::cast_slice(&cells[all..]));
+        let seen = self.seen.intern(bytemuck::cast_slice(&cells[first_seen..]));
         *grown_to(&mut self.by_local, local as usize) = seen + 1;
         seen
     }
