@@ -170,11 +170,12 @@ impl Groups {
         lists
     }
 
-    /// An opaque module has no local graph to tell its steps apart. If a claim looks at it, they all count as seen.
-    pub fn bar_seen_instances(&mut self, program: &Program, is_opaque: impl Fn(usize) -> bool) {
+    /// An unstudied module has no local graph to tell its steps apart. If a claim looks at it, they all count as seen.
+    pub fn bar_seen_instances(&mut self, program: &Program, is_unstudied: impl Fn(usize) -> bool) {
         let is_seen =
             |module: usize| !self.own[module].seen_cells.is_empty() || self.own[module].is_seen.contains(&true);
-        let barred: Vec<bool> = (0..program.modules.len()).map(|module| is_opaque(module) && is_seen(module)).collect();
+        let barred: Vec<bool> =
+            (0..program.modules.len()).map(|module| is_unstudied(module) && is_seen(module)).collect();
         for group in &mut self.all {
             group.is_barred |= group.members.iter().any(|member| barred[member.module as usize]);
         }
