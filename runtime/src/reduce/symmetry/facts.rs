@@ -38,7 +38,7 @@ impl<'f> Facts<'f> {
     }
 
     /// Runs `job` on what lies under an index or is said of a member.
-    pub fn under(&mut self, (ty, cells): (TypeId, &[i64]), hash: u64, job: impl FnOnce(&mut Self, u64)) {
+    pub fn under(&mut self, ty: TypeId, cells: &[i64], hash: u64, job: impl FnOnce(&mut Self, u64)) {
         let outer = self.subjects.len();
         let hash = self.enter(ty, cells, hash);
         job(self, hash);
@@ -82,20 +82,20 @@ impl<'f> Facts<'f> {
         match types[ty] {
             _ if !types.has_identities(ty) => {
                 if !self.subjects.is_empty() && cells != types.default_value(ty) {
-                    self.under((ty, cells), hash, Self::state);
+                    self.under(ty, cells, hash, Self::state);
                 }
             }
             Type::Symmetric(..) if cells[0] == 0 => {}
-            Type::Symmetric(..) => self.under((ty, cells), hash, Self::state),
+            Type::Symmetric(..) => self.under(ty, cells, hash, Self::state),
             Type::Set(element) => {
                 for member in types.members(element, cells) {
-                    self.under((element, &member), hash, Self::state);
+                    self.under(element, &member, hash, Self::state);
                 }
             }
             Type::Array { index, element } => {
                 for (ordinal, element_cells) in (0..).zip(cells.chunks(types.stride(element))) {
                     let index_cells = types.nth(index, ordinal);
-                    self.under((index, &index_cells), hash, |facts, hash| {
+                    self.under(index, &index_cells, hash, |facts, hash| {
                         facts.describe(element, element_cells, mix(hash, 1));
                     });
                 }
@@ -115,7 +115,7 @@ impl<'f> Facts<'f> {
 
     /// Adds an empty fact for each identity of a value, so that it counts as mentioned.
     pub fn mention(&mut self, ty: TypeId, cells: &[i64]) {
-        self.under((ty, cells), 0, |facts, _| {
+        self.under(ty, cells, 0, |facts, _| {
             for &id in &facts.subjects {
                 facts.found.entry(vec![id]).or_default();
             }

@@ -2,11 +2,11 @@
 
 use super::Symmetry;
 use super::facts::{Facts, mix};
-use super::renaming::Id;
-use crate::bytecode::{CONTROL, ClaimKind, Code, Pc};
+use super::renaming::{Id, Renaming};
+use crate::bytecode::{Automaton, CONTROL, ClaimKind, Code, Pc, Program, Types};
 use crate::model::{
-    DeadVariables, Eraser, LocalId, Machine, Situation, System, Valuation, Variant, call_stack, delayed_variants,
-    timer_of,
+    DeadVariables, Eraser, LocalId, Machine, Sites, Situation, System, Valuation, Variant, call_stack,
+    delayed_variants, timer_of,
 };
 
 /// An instance, or after them one of the [`Symmetry::observers`].
@@ -27,8 +27,8 @@ pub struct Locals<'s> {
     registers: Vec<i64>,
 }
 
-/// Where a body is parked, then the calls that led there.
-fn places(code: &Code, situation: Situation, registers: &[i64]) -> Vec<Pc> {
+/// Where a body is parked, then the calls that led there. Empty if none is parked.
+fn parked_at(code: &Code, situation: Situation, registers: &[i64]) -> Vec<Pc> {
     let Situation::Parked(_, output) = situation else { return Vec::new() };
     call_stack(code, output, registers).collect()
 }
@@ -73,115 +73,170 @@ impl<'s> Locals<'s> {
         (position, state.valuation)
     }
 
+    /// The holder that a renaming turns this one into, and that one's local state.
     pub fn renamed(&mut self, symmetry: &Symmetry, holder: Holder, local: LocalId, images: &[Id]) -> (Holder, LocalId) {
         let program = self.system.program;
-
         let renaming = symmetry.renaming(program, images);
-        let target = if (holder as usize) < program.instances.len() {
-            symmetry.instance(program, holder, images)
-        } else {
-            holder
-        };
-        let (from, valuation) = self.load(symmetry, holder, local);
-        let to = self.prepare(symmetry, target);
-        let source = &self.runners[from].as_ref().expect("it was prepared").machine;
-        let old = source.automaton;
-        let mut situation = source.situation;
-        let registers = &self.registers;
-        let machine = &mut self.runners[to].as_mut().expect("it was prepared").machine;
-        let new = machine.automaton;
-        let out = &mut machine.vm.registers[..];
-        out[CONTROL] = registers[CONTROL];
-        for variable in &old.variables {
-            renaming.write(
-                variable.ty,
-                &registers[variable.register as usize..],
-                &mut out[variable.register as usize..],
-            );
-        }
-        let mut renamed_valuation = valuation.clone();
-        for (variant, timer) in delayed_variants(old) {
-            let any = old.transitions[variant.transition as usize].any;
-            let image = Variant { variant: renaming.ordinal(any, variant.variant.into()) as u32, ..variant };
-            renamed_valuation.0[timer_of(new, image).expect("counterparts have the same timers")] =
-                valuation.reading(timer);
-        }
+        let is_instance = (holder as usize) < program.instances.len();
+        let new_holder = if is_instance { symmetry.instance(program, holder, images) } else { holder };
 
-        let mut link = None;
-        for pc in places(&old.code, situation, registers) {
-            let twin = symmetry.sites[to].twin(&symmetry.sites[from], pc);
-            for (name, other) in old.code.own_names(pc).zip(new.code.own_names(twin)) {
-                renaming.write(name.ty, &registers[name.register as usize..], &mut out[other.register as usize..]);
-            }
-            match (link, &mut situation) {
-                (Some(link), _) => out[link as usize] = twin.into(),
-                (None, Situation::Parked(Variant { transition, variant }, at)) => {
-                    let any = old.transitions[*transition as usize].any;
-                    *variant = renaming.ordinal(any, (*variant).into()) as u32;
-                    *at = twin;
-                }
-                _ => {}
-            }
-            link = new.code.link_at(twin);
-        }
-        (target, machine.number_state(situation, renamed_valuation))
+        let (from, valuation) = self.load(symmetry, holder, local);
+        let to = self.prepare(symmetry, new_holder);
+        let old_machine = &self.runners[from].as_ref().expect("it was prepared").machine;
+        let old = old_machine.automaton;
+        let situation = old_machine.situation;
+        let machine = &mut self.runners[to].as_mut().expect("it was prepared").machine;
+
+        let transfer = Transfer {
+            renaming,
+            old,
+            new: machine.automaton,
+            old_sites: &symmetry.sites[from],
+            new_sites: &symmetry.sites[to],
+            registers: &self.registers,
+        };
+        transfer.write_variables(&mut machine.vm.registers[..]);
+        let valuation = transfer.timers(&valuation);
+        let situation = transfer.write_parked_body(situation, &mut machine.vm.registers[..]);
+        (new_holder, machine.number_state(situation, valuation))
     }
 
+    /// What a local state says about identities.
     pub fn facts<'f>(&mut self, symmetry: &'f Symmetry, holder: Holder, local: LocalId) -> Facts<'f>
     where
         's: 'f,
     {
-        let program = self.system.program;
         let types = self.system.types();
         let (position, valuation) = self.load(symmetry, holder, local);
         let Runner { machine, eraser } = self.runners[position].as_mut().expect("it was prepared");
         let automaton = machine.automaton;
         let situation = machine.situation;
-        let registers = &mut self.registers;
-        let places = places(&automaton.code, situation, registers);
+        let call_stack = parked_at(&automaton.code, situation, &self.registers);
         if let Some(eraser) = eraser {
-            // A dead value is cleared to a default, which would look like a fact about the first identity.
-            // What is dead shows as what erasing changes.
-            let mut probe = vec![i64::MIN; registers.len()];
-            let links = places.iter().filter_map(|&pc| automaton.code.link_at(pc)).map(usize::from);
-            for at in links.chain([CONTROL]) {
-                probe[at] = registers[at];
-            }
-            let before = probe.clone();
-            eraser.erase(automaton, types, situation, &mut probe);
-            for at in (0..probe.len()).filter(|&at| probe[at] != before[at]) {
-                registers[at] = 0;
-            }
+            zero_dead_registers(eraser, automaton, types, situation, &mut self.registers);
         }
+        let registers = &self.registers;
+
         let mut facts = Facts::new(types, &symmetry.identities);
-        let hash = match program.symmetries.addresses.get(holder as usize) {
-            Some(address) => {
-                // Not by its place in the source, so that an edit elsewhere leaves the counts alone.
-                let family = symmetry.families[holder as usize].into();
-                address.indices.iter().fold(mix(0, family), |hash, (ty, cells)| facts.enter(*ty, cells, mix(hash, 1)))
-            }
-            None => mix(1, holder.into()),
-        };
+        let hash = enter_holder(&mut facts, self.system.program, symmetry, holder);
         facts.describe(automaton.state_type, registers, mix(hash, 0));
         for variable in &automaton.variables {
             facts.describe(variable.ty, &registers[variable.register as usize..], mix(hash, variable.register.into()));
         }
+
         for (variant, timer) in delayed_variants(automaton) {
             let Some(reading) = valuation.reading(timer) else { continue };
             let transition = &automaton.transitions[variant.transition as usize];
             let hash = mix(mix(hash, transition.timer.into()), reading as u64 + 1);
-            facts.under((transition.any, &types.nth(transition.any, variant.variant.into())), hash, Facts::state);
+            facts.under(transition.any, &types.nth(transition.any, variant.variant.into()), hash, Facts::state);
         }
+
         if let Situation::Parked(Variant { transition, variant }, _) = situation {
+            let mut hash = mix(hash, u64::MAX);
+            for &pc in &call_stack {
+                hash = mix(hash, symmetry.sites[position].rank(pc) as u64);
+            }
             let any = automaton.transitions[transition as usize].any;
-            let sites = &symmetry.sites[position];
-            let mut hash = places.iter().fold(mix(hash, u64::MAX), |hash, &pc| mix(hash, sites.rank(pc) as u64));
-            facts.under((any, &types.nth(any, variant.into())), hash, Facts::state);
-            for name in places.iter().flat_map(|&pc| automaton.code.own_names(pc)) {
+            facts.under(any, &types.nth(any, variant.into()), hash, Facts::state);
+            for name in call_stack.iter().flat_map(|&pc| automaton.code.own_names(pc)) {
                 hash = mix(hash, 1);
                 facts.describe(name.ty, &registers[name.register as usize..], hash);
             }
         }
         facts
+    }
+}
+
+/// Makes all further facts be about the identities in the holder's address too. Gives a hash that no renaming changes.
+fn enter_holder(facts: &mut Facts, program: &Program, symmetry: &Symmetry, holder: Holder) -> u64 {
+    let Some(address) = program.symmetries.addresses.get(holder as usize) else { return mix(1, holder.into()) };
+
+    // Not by its place in the source, so that an edit elsewhere leaves the counts alone.
+    let mut hash = mix(0, symmetry.families[holder as usize].into());
+    for (ty, cells) in &address.indices {
+        hash = facts.enter(*ty, cells, mix(hash, 1));
+    }
+    hash
+}
+
+/// A dead value is cleared to a default, which would look like a fact about the first identity. Zero is no identity.
+fn zero_dead_registers(
+    eraser: &mut Eraser,
+    automaton: &Automaton,
+    types: &Types,
+    situation: Situation,
+    registers: &mut [i64],
+) {
+    // What is dead shows as what erasing changes. The eraser itself reads only the control state and the links.
+    let mut probe = vec![i64::MIN; registers.len()];
+    probe[CONTROL] = registers[CONTROL];
+    for pc in parked_at(&automaton.code, situation, registers) {
+        if let Some(link) = automaton.code.link_at(pc) {
+            probe[usize::from(link)] = registers[usize::from(link)];
+        }
+    }
+
+    let before = probe.clone();
+    eraser.erase(automaton, types, situation, &mut probe);
+    for (register, value) in registers.iter_mut().enumerate() {
+        if probe[register] != before[register] {
+            *value = 0;
+        }
+    }
+}
+
+/// Carries a local state over to the holder that it is renamed to, whose code may be laid out differently.
+struct Transfer<'t> {
+    renaming: Renaming<'t>,
+    old: &'t Automaton,
+    new: &'t Automaton,
+    old_sites: &'t Sites,
+    new_sites: &'t Sites,
+    /// Those of the old state.
+    registers: &'t [i64],
+}
+
+impl Transfer<'_> {
+    fn variant(&self, variant: Variant) -> Variant {
+        let any = self.old.transitions[variant.transition as usize].any;
+        Variant { variant: self.renaming.ordinal(any, variant.variant.into()) as u32, ..variant }
+    }
+
+    fn write_variables(&self, out: &mut [i64]) {
+        out[CONTROL] = self.registers[CONTROL];
+        for variable in &self.old.variables {
+            let first = variable.register as usize;
+            self.renaming.write(variable.ty, &self.registers[first..], &mut out[first..]);
+        }
+    }
+
+    fn timers(&self, valuation: &Valuation) -> Valuation {
+        let Valuation(mut readings) = valuation.clone();
+        for (variant, timer) in delayed_variants(self.old) {
+            let new_timer = timer_of(self.new, self.variant(variant)).expect("counterparts have the same timers");
+            readings[new_timer] = valuation.reading(timer);
+        }
+        Valuation(readings)
+    }
+
+    /// Writes the names and the links of the parked body, if there is one. Gives the new situation.
+    fn write_parked_body(&self, mut situation: Situation, out: &mut [i64]) -> Situation {
+        // The register in which the routine before, in the call stack, keeps the place of its call.
+        let mut link = None;
+        for pc in parked_at(&self.old.code, situation, self.registers) {
+            let twin = self.new_sites.twin(self.old_sites, pc);
+            for (old_name, new_name) in self.old.code.own_names(pc).zip(self.new.code.own_names(twin)) {
+                let value = &self.registers[old_name.register as usize..];
+                self.renaming.write(old_name.ty, value, &mut out[new_name.register as usize..]);
+            }
+
+            if let Some(link) = link {
+                out[link as usize] = twin.into();
+            } else if let Situation::Parked(variant, _) = situation {
+                situation = Situation::Parked(self.variant(variant), twin);
+            }
+            link = self.new.code.link_at(twin);
+        }
+        situation
     }
 }

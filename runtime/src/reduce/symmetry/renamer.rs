@@ -1,97 +1,29 @@
-//! Finds the state that stands for an orbit. One thread's memory of what renaming does to local states and labels.
+//! Finds the state that stands for an orbit.
 
 use super::Symmetry;
-use super::facts::{Facts, mix};
 use super::locals::{Holder, Locals};
+use super::memory::{Memory, NO_PROFILE, UNKNOWN, Weight, slice};
 use super::renaming::Id;
 use super::sorter::Sorter;
 use crate::model::{DeadVariables, LONGEST_LEAP, LabelId, LocalId, System};
 use crate::reduce::filter::{Expanded, Filter};
 use crate::space::{Halt, Successors};
 use crate::store::Layout;
-use hashbrown::HashMap;
 use indexmap::IndexSet;
-use std::ops::Range;
 use std::sync::Arc;
 
 /// In place of the local state of an observer that has no more to say.
 pub const ABSENT: LocalId = LocalId::MAX;
-const UNKNOWN: (Holder, LocalId) = (Holder::MAX, 0);
-
-/// What is known of one local state of one holder, as ranges of the renamer's lists.
-#[derive(Clone, Default)]
-struct LocalFacts {
-    weights: Range<u32>,
-    relations: Range<u32>,
-    /// If it mentions just one identity: where its images start, one for each identity.
-    images: u32,
-}
-
-fn part<'l, T>(list: &'l [T], range: &Range<u32>) -> &'l [T] {
-    &list[range.start as usize..range.end as usize]
-}
-
-#[derive(Default)]
-struct Memory {
-    /// By holder and local state: a position in `views`. The first is no local state's.
-    numbers: Vec<Vec<u32>>,
-    views: Vec<LocalFacts>,
-    /// Each identity that is mentioned, with the sum of the facts about it.
-    weights: Vec<(Id, u64)>,
-    relations: Vec<(u64, Range<u32>)>,
-    related: Vec<Id>,
-    single_images: Vec<(Holder, LocalId)>,
-    /// By view, and the images of what it mentions.
-    images: HashMap<(u32, u128), (Holder, LocalId)>,
-    labels: HashMap<(LabelId, u128), LabelId>,
-    in_labels: HashMap<LabelId, Vec<Id>>,
-}
-
-impl Memory {
-    fn new(holders: usize) -> Self {
-        Memory { numbers: vec![Vec::new(); holders], views: vec![LocalFacts::default()], ..Memory::default() }
-    }
-
-    fn bytes(&self) -> usize {
-        let lists = 2 * self.views.len() + self.weights.len() + self.relations.len() + self.single_images.len() / 2;
-        16 * lists + 64 * (self.images.len() + self.labels.len() + self.in_labels.len())
-    }
-
-    #[cold]
-    fn learn(&mut self, (holder, local): (Holder, LocalId), facts: &Facts, identities: Id) -> u32 {
-        let mentioned = facts.mentioned();
-        let first = self.weights.len();
-        let first_relation = self.relations.len() as u32;
-        self.weights.extend(mentioned.iter().map(|&id| (id, 0)));
-        for (ids, &hash) in &facts.found {
-            for (role, id) in (0..).zip(ids) {
-                let weight = &mut self.weights[first + mentioned.partition_point(|other| other < id)].1;
-                *weight = weight.wrapping_add(mix(hash, role));
-            }
-            if ids.iter().any(|&id| id != ids[0]) {
-                self.relations.push((hash, self.related.len() as u32..(self.related.len() + ids.len()) as u32));
-                self.related.extend(ids);
-            }
-        }
-        self.views.push(LocalFacts {
-            weights: first as u32..self.weights.len() as u32,
-            relations: first_relation..self.relations.len() as u32,
-            images: self.single_images.len() as u32,
-        });
-        self.single_images
-            .extend(std::iter::repeat_n(UNKNOWN, if mentioned.len() == 1 { identities.into() } else { 0 }));
-        let numbers = &mut self.numbers[holder as usize];
-        numbers.resize(numbers.len().max(local as usize + 1), 0);
-        numbers[local as usize] = self.views.len() as u32 - 1;
-        numbers[local as usize]
-    }
-}
+const MOST_BYTES: usize = 256 << 20;
 
 /// The images of some identities as one number, if they fit.
 #[inline]
 fn packed(ids: impl ExactSizeIterator<Item = Id>, images: &[Id]) -> Option<u128> {
     let bits = Layout::width_for(images.len());
-    (ids.len() * bits as usize <= 128).then(|| ids.fold(0, |all, id| all << bits | u128::from(images[usize::from(id)])))
+    if ids.len() * bits as usize > 128 {
+        return None;
+    }
+    Some(ids.fold(0, |all, id| all << bits | u128::from(images[usize::from(id)])))
 }
 
 pub struct Renamer<'s> {
@@ -99,12 +31,12 @@ pub struct Renamer<'s> {
     symmetry: Arc<Symmetry>,
     pub locals: Locals<'s>,
     memory: Memory,
-    /// In bytes.
-    room: usize,
+    /// Past this, the memory is dropped.
+    most_bytes: usize,
     sorter: Sorter,
     /// By holder, for the state at hand.
-    views: Vec<u32>,
-    /// The views that have relations.
+    profiles: Vec<u32>,
+    /// Those of the profiles that have relations.
     relating: Vec<u32>,
     /// The local states that change, each with its new holder.
     changes: Vec<(Holder, LocalId)>,
@@ -117,9 +49,9 @@ impl<'s> Renamer<'s> {
             symmetry: Arc::clone(symmetry),
             locals: Locals::new(system, dead),
             memory: Memory::new(system.program.instances.len() + symmetry.observers.len()),
-            room: (system.budget.memory / 32).min(256 << 20),
+            most_bytes: (system.budget.memory / 32).min(MOST_BYTES),
             sorter: Sorter::new(&symmetry.classes),
-            views: Vec::new(),
+            profiles: Vec::new(),
             relating: Vec::new(),
             changes: Vec::new(),
         }
@@ -133,37 +65,40 @@ impl<'s> Renamer<'s> {
     /// Picks the renaming for a state, given as the local state of each holder. Says whether it moves any identity.
     #[inline]
     fn pick(&mut self, state: impl Iterator<Item = LocalId>) -> bool {
-        if self.memory.bytes() > self.room {
+        if self.memory.bytes() > self.most_bytes {
             self.memory = Memory::new(self.memory.numbers.len());
         }
         let memory = &mut self.memory;
         let weights = &mut self.sorter.weights;
         weights.fill(0);
-        self.views.clear();
+        self.profiles.clear();
         self.relating.clear();
+
         for (holder, local) in (0..).zip(state) {
             let number = match memory.numbers[holder as usize].get(local as usize) {
-                Some(&number) if number > 0 => number,
-                _ if local == ABSENT => 0,
-                _ => memory.learn(
-                    (holder, local),
-                    &self.locals.facts(&self.symmetry, holder, local),
-                    self.symmetry.identities.count,
-                ),
+                Some(&number) if number != NO_PROFILE => number,
+                _ if local == ABSENT => NO_PROFILE,
+                _ => {
+                    let facts = self.locals.facts(&self.symmetry, holder, local);
+                    memory.learn(holder, local, &facts, self.symmetry.identities.count)
+                }
             };
-            let view = &memory.views[number as usize];
-            for &(id, weight) in part(&memory.weights, &view.weights) {
-                weights[usize::from(id)] = weights[usize::from(id)].wrapping_add(weight);
+
+            let profile = &memory.profiles[number as usize];
+            for &Weight { id, sum } in slice(&memory.weights, &profile.weights) {
+                weights[usize::from(id)] = weights[usize::from(id)].wrapping_add(sum);
             }
-            self.views.push(number);
-            if !view.relations.is_empty() {
+            self.profiles.push(number);
+            if !profile.relations.is_empty() {
                 self.relating.push(number);
             }
         }
-        let relations =
-            self.relating.iter().flat_map(|&view| part(&memory.relations, &memory.views[view as usize].relations));
-        let relations = relations.map(|(hash, ids)| (*hash, part(&memory.related, ids)));
-        self.sorter.sort((!self.relating.is_empty()).then_some(relations))
+
+        let relations_of = |&number: &u32| slice(&memory.relations, &memory.profiles[number as usize].relations);
+        let relations = self.relating.iter().flat_map(relations_of);
+        let relations = relations.map(|relation| (relation.hash, slice(&memory.related, &relation.ids)));
+        let has_relations = !self.relating.is_empty();
+        self.sorter.sort(has_relations.then_some(relations))
     }
 
     /// Lists what the renaming that was just picked does to the same state.
@@ -172,25 +107,27 @@ impl<'s> Renamer<'s> {
         let memory = &mut self.memory;
         let images = &self.sorter.images;
         self.changes.clear();
-        for (holder, &number) in self.views.iter().enumerate() {
-            let view = &memory.views[number as usize];
-            let mentioned = part(&memory.weights, &view.weights);
-            if mentioned.iter().all(|&(id, _)| images[usize::from(id)] == id) {
+        for (holder, &number) in self.profiles.iter().enumerate() {
+            let profile = &memory.profiles[number as usize];
+            let mentioned = slice(&memory.weights, &profile.weights);
+            if mentioned.iter().all(|weight| images[usize::from(weight.id)] == weight.id) {
                 continue;
             }
+
             let mut compute = || self.locals.renamed(&self.symmetry, holder as Holder, local_of(holder), images);
-            self.changes.push(if let &[(only, _)] = mentioned {
-                let known = &mut memory.single_images[view.images as usize + usize::from(images[usize::from(only)])];
+            let change = if let [only] = mentioned {
+                let image = images[usize::from(only.id)];
+                let known = &mut memory.single_images[profile.first_image as usize + usize::from(image)];
                 if *known == UNKNOWN {
                     *known = compute();
                 }
                 *known
+            } else if let Some(key) = packed(mentioned.iter().map(|weight| weight.id), images) {
+                *memory.images.entry((number, key)).or_insert_with(compute)
             } else {
-                match packed(mentioned.iter().map(|one| one.0), images) {
-                    Some(key) => *memory.images.entry((number, key)).or_insert_with(compute),
-                    None => compute(),
-                }
-            });
+                compute()
+            };
+            self.changes.push(change);
         }
     }
 
@@ -198,12 +135,17 @@ impl<'s> Renamer<'s> {
     /// their orbit. Gives whether any identity was moved, or `None` if the result does not fit the layout.
     #[inline]
     pub fn canonise(&mut self, layout: &Layout, key: &mut [u64], observers: &mut [LocalId]) -> Option<bool> {
+        // The last field is the monitor's.
         let fields = &layout.fields[..layout.fields.len() - 1];
-        if !self.pick(fields.iter().map(|field| field.get(key)).chain(observers.iter().copied())) {
+        let state = fields.iter().map(|field| field.get(key)).chain(observers.iter().copied());
+        let moves_an_identity = self.pick(state);
+        if !moves_an_identity {
             return Some(false);
         }
-        self.list_changes(|holder| {
-            fields.get(holder).map_or_else(|| observers[holder - fields.len()], |field| field.get(key))
+
+        self.list_changes(|holder| match fields.get(holder) {
+            Some(field) => field.get(key),
+            None => observers[holder - fields.len()],
         });
         for &(holder, local) in &self.changes {
             match fields.get(holder as usize) {
@@ -221,6 +163,7 @@ impl<'s> Renamer<'s> {
         if !self.symmetry.sees_events || label <= LONGEST_LEAP {
             return label;
         }
+
         let system = self.system;
         let symmetry = &self.symmetry;
         let images = &self.sorter.images;

@@ -73,10 +73,10 @@ impl Symmetry {
     /// Whether the image of a port is linked to the image of its peer. `image` is that of the instance.
     fn preserves_link(&self, program: &Program, (instance, port): (u32, u32), image: u32, images: &[Id]) -> bool {
         let peer = program.endpoints[program.peer(instance, port) as usize];
-        let image_port = self.port(program, (instance, port), images);
+        let image_port = self.port(program, instance, port, images);
         let peer_of_image = program.endpoints[program.peer(image, image_port) as usize];
         self.find_instance(program, peer.instance, images) == Some(peer_of_image.instance)
-            && self.port(program, (peer.instance, peer.port), images) == peer_of_image.port
+            && self.port(program, peer.instance, peer.port, images) == peer_of_image.port
     }
 
     /// Fails if one of the claims can tell a run from a renamed one, or cannot be decided on the orbits.

@@ -5,7 +5,8 @@ use super::renamer::Renamer;
 use super::renaming::{Images, compose, inverse};
 use crate::budget::Stop;
 use crate::model::{DeadVariables, LabelId, LocalId, Path, System, TICK, ticks_in};
-use crate::space::{Caches, Stepper, roomy_layout};
+use crate::space::{Arrival, Caches, Stepper, roomy_layout};
+use crate::store::Layout;
 use std::sync::Arc;
 
 /// The step into a position of a path, as it was before its target was renamed.
@@ -34,13 +35,9 @@ impl<'s> Unwinder<'s> {
         }
     }
 
-    fn unchanged(&self) -> Images {
-        (0..self.symmetry.identities.count).collect()
-    }
-
     /// Records the next step of the path, whose target the renamer has just canonised if it `is_renamed`.
     pub fn note(&mut self, label: LabelId, is_renamed: bool) {
-        let images = if is_renamed { self.renamer.images().to_vec() } else { self.unchanged() };
+        let images = if is_renamed { self.renamer.images().to_vec() } else { self.symmetry.unchanged() };
         self.turns.push(Turn { label, images });
     }
 
@@ -48,29 +45,40 @@ impl<'s> Unwinder<'s> {
     pub fn retrace(mut self, path: &Path) -> Result<Option<Path>, Stop> {
         let mut stepper = Stepper::new(self.system, &self.dead, Caches::FOR_SINGLE_RUNS);
         let layout = roomy_layout(self.system);
-        for (source, (&label, target)) in path.states.iter().zip(path.labels.iter().zip(&path.states).skip(1)) {
-            let mut steps = stepper.steps_from(source)?.0;
-            for _ in 1..ticks_in(label) {
-                let Some((_, later)) = steps.pop().filter(|last| last.0 == TICK) else { return Ok(None) };
-                steps = stepper.steps_from(&later)?.0;
-            }
-            for tick in steps.iter_mut().filter(|step| step.0 == TICK) {
-                tick.0 = ticks_in(label).max(TICK);
-            }
-            if steps.iter().any(|step| (step.0, &step.1) == (label, target)) {
-                self.note(label, false);
-                continue;
-            }
-            let becomes_target = |(taken, state): &(LabelId, Vec<LocalId>)| {
-                let mut key = layout.key(state);
-                self.renamer.canonise(&layout, &mut key, &mut []).is_some()
-                    && layout.locals(&key) == *target
-                    && self.renamer.label(*taken) == label
+        for position in 1..path.states.len() {
+            let label = path.labels[position];
+            let target = &path.states[position];
+            let Some(steps) = candidate_steps(&mut stepper, &path.states[position - 1], label)? else {
+                return Ok(None);
             };
-            let Some((taken, _)) = steps.into_iter().find(becomes_target) else { return Ok(None) };
-            self.note(taken, true);
+
+            if steps.iter().any(|(taken, state)| *taken == label && state == target) {
+                self.note(label, false);
+            } else if let Some(taken) = self.find_renamed_step(&layout, steps, label, target) {
+                self.note(taken, true);
+            } else {
+                return Ok(None);
+            }
         }
         Ok(Some(self.unwind(path)))
+    }
+
+    /// The first of the steps that the renamer turns into `label` and `target`. It is left with that renaming.
+    fn find_renamed_step(
+        &mut self,
+        layout: &Layout,
+        steps: Vec<Arrival>,
+        label: LabelId,
+        target: &[LocalId],
+    ) -> Option<LabelId> {
+        for (taken, state) in steps {
+            let mut key = layout.key(&state);
+            let fits = self.renamer.canonise(layout, &mut key, &mut []).is_some();
+            if fits && layout.locals(&key) == target && self.renamer.label(taken) == label {
+                return Some(taken);
+            }
+        }
+        None
     }
 
     fn renamed(&mut self, state: &[LocalId], images: &Images) -> Vec<LocalId> {
@@ -89,21 +97,47 @@ impl<'s> Unwinder<'s> {
         for &label in path.labels[1 + self.turns.len()..].iter() {
             self.note(label, false);
         }
-        let mut frame = self.turns.iter().fold(self.unchanged(), |so_far, turn| compose(&so_far, &turn.images));
+
+        // From the identities of the path's state at hand to those of the real run.
+        let mut to_real = self.symmetry.unchanged();
+        for turn in &self.turns {
+            to_real = compose(&to_real, &turn.images);
+        }
         let mut real = Path::default();
+        real.push(path.labels[0], self.renamed(&path.states[0], &to_real));
+
         let mut position = 0;
-        real.push(path.labels[0], self.renamed(&path.states[0], &frame));
         loop {
-            match path.cycle.filter(|_| position == path.length()) {
-                Some(start) if real.states[start] != real.states[real.length()] => position = start,
-                _ if position == path.length() => return Path { cycle: path.cycle, ..real },
-                _ => {}
+            if position == path.length() {
+                match path.cycle {
+                    Some(start) if real.states[start] != real.states[real.length()] => position = start,
+                    _ => return Path { cycle: path.cycle, ..real },
+                }
             }
+
             let turn = &self.turns[position];
-            let label = self.symmetry.label(self.system, turn.label, &frame);
-            frame = compose(&inverse(&turn.images), &frame);
+            let label = self.symmetry.label(self.system, turn.label, &to_real);
+            to_real = compose(&inverse(&turn.images), &to_real);
             position += 1;
-            real.push(label, self.renamed(&path.states[position], &frame));
+            real.push(label, self.renamed(&path.states[position], &to_real));
         }
     }
+}
+
+/// The steps from `source` among which one with this label would be. For a leap they are those before its last tick,
+/// which gets the leap's label; `None` if time cannot pass that far.
+fn candidate_steps(stepper: &mut Stepper, source: &[LocalId], label: LabelId) -> Result<Option<Vec<Arrival>>, Stop> {
+    let ticks = ticks_in(label);
+    let (mut steps, _) = stepper.steps_from(source)?;
+    for _ in 1..ticks {
+        let Some((TICK, later)) = steps.pop() else { return Ok(None) };
+        (steps, _) = stepper.steps_from(&later)?;
+    }
+
+    for (taken, _) in &mut steps {
+        if *taken == TICK {
+            *taken = ticks.max(TICK);
+        }
+    }
+    Ok(Some(steps))
 }
