@@ -3,7 +3,7 @@
 use super::Evidence;
 use super::components::{Components, Edge, FairGraph, Found};
 use super::lasso::{self, Lasso};
-use super::product::{OnTheFlyProduct, Product, StoredProduct};
+use super::product::{OnTheFlyProduct, Product, Seeds, StoredProduct};
 use super::stored::StoredGraph;
 use crate::budget::{Budget, Stop};
 use crate::claims::{Anywhere, BEFORE, BROKEN, Monitor};
@@ -13,7 +13,7 @@ use crate::store::{BATCH, Layout};
 use std::ops::ControlFlow::{Break, Continue};
 
 /// How many nodes around the first states are searched for a shorter run than the one that was found.
-const BALL: usize = 300_000;
+const NEARBY_NODES: usize = 300_000;
 
 /// Whether a search from the roots meets a broken claim, or a fair cycle that the monitor accepts.
 pub fn finds_witness(
@@ -23,39 +23,47 @@ pub fn finds_witness(
 ) -> Result<bool, Stop> {
     let mut stop_at_a_witness = |found: Found| if let Found::Witness = found { Break(()) } else { Continue(()) };
     for root in roots {
-        if components.search(graph, root, &mut stop_at_a_witness)?.is_break() {
+        let outcome = components.search(graph, root, &mut stop_at_a_witness)?;
+        if outcome.is_break() {
             return Ok(true);
         }
     }
     Ok(false)
 }
 
-/// A search from the first states. With a `quota`, it gives up after so many nodes.
-fn from_the_start(product: &mut impl Product, quota: usize, budget: &Budget) -> Result<Option<Evidence>, Stop> {
+fn targets(edges: &[Edge]) -> impl Iterator<Item = u32> {
+    edges.iter().map(|edge| edge.target)
+}
+
+/// Gives up after `quota` nodes.
+fn search_from_the_start(product: &mut impl Product, quota: usize, budget: &Budget) -> Result<Option<Evidence>, Stop> {
     let first = product.first_edges(BEFORE)?;
     let mut components = Components::new(budget);
     components.quota = quota;
-    if !finds_witness(&mut components, product, first.iter().map(|edge| edge.target))? {
+    if !finds_witness(&mut components, product, targets(&first))? {
         return Ok(None);
     }
-    shortened_witness(product, components, &first, BALL, budget).map(Some)
+    shortened_witness(product, components, &first, NEARBY_NODES, budget).map(Some)
 }
 
-/// After `components` has found a witness: a short run to one, from among the `ball` nodes nearest to the start.
+/// After `components` has found a witness: a short run to one, from among the `nearby` nodes nearest to the start.
 pub fn shortened_witness(
     product: &mut impl Product,
     components: Components,
     first: &[Edge],
-    ball: usize,
+    nearby: usize,
     budget: &Budget,
 ) -> Result<Evidence, Stop> {
     let trail = components.live().to_vec();
     drop(components);
-    let short = lasso::find(product, first, ball, &trail, budget);
+    let short = lasso::find(product, first, nearby, &trail, budget);
 
     // A violation that is known is reported even if the budget ends now, only less briefly.
     budget.waived(|| {
-        let lasso = short.or_else(|_| lasso::find(product, first, 0, &trail, budget))?;
+        let lasso = match short {
+            Ok(lasso) => lasso,
+            Err(_) => lasso::find(product, first, 0, &trail, budget)?,
+        };
         evidence(product, lasso.expect("the trail of a search holds its witness"))
     })
 }
@@ -66,12 +74,11 @@ fn evidence(product: &mut impl Product, Lasso { stem, cycle }: Lasso) -> Result<
     let mut fault = None;
     for edge in stem.into_iter().chain(cycle) {
         fault = (edge.target == BROKEN).then_some(edge.marks);
-        path.push(
-            edge.label,
-            if fault.is_some() { product.breaking_state(source, edge)? } else { product.locals(edge.target) },
-        );
+        let state = if fault.is_some() { product.breaking_state(source, edge)? } else { product.locals(edge.target) };
+        path.push(edge.label, state);
         source = Some(edge.target);
     }
+
     path.tighten();
     Ok(Evidence { path, fault })
 }
@@ -94,6 +101,7 @@ pub struct CycleSearch {
     pub states: usize,
 }
 
+/// Searches a state space that is generated as the search goes.
 pub fn on_the_fly<'s>(
     system: &'s System<'s>,
     space: &mut dyn StateSpace,
@@ -108,13 +116,14 @@ pub fn on_the_fly<'s>(
 
     let mut seeded = 0;
     let may_fail = match (given.reachable, &anywhere) {
-        (Some(reachable), Some(anywhere)) => {
-            fails_anywhere(&mut product, (reachable, given.layout), anywhere, &mut seeded, system.budget)
+        (Some(keys), Some(anywhere)) => {
+            let reachable = Seeds { keys, layout: given.layout };
+            fails_anywhere(&mut product, reachable, anywhere, &mut seeded, system.budget)
         }
         _ => Ok(true),
     };
     let found = match may_fail {
-        Ok(true) => from_the_start(&mut product, given.quota, system.budget),
+        Ok(true) => search_from_the_start(&mut product, given.quota, system.budget),
         Ok(false) => Ok(None),
         Err(stop) => Err(stop),
     };
@@ -124,7 +133,7 @@ pub fn on_the_fly<'s>(
 /// Searches from every reachable state, and counts in `seeded` the nodes that this starts from.
 fn fails_anywhere(
     product: &mut OnTheFlyProduct,
-    (reachable, layout): (&[u64], &Layout),
+    reachable: Seeds,
     anywhere: &Anywhere,
     seeded: &mut usize,
     budget: &Budget,
@@ -132,17 +141,19 @@ fn fails_anywhere(
     let mut components = Components::new(budget);
     let mut nodes = Vec::new();
     if anywhere.recur {
-        product.expect_seeds(reachable.len() / layout.words, &anywhere.states)?;
+        product.expect_seeds(reachable.count(), &anywhere.states)?;
     }
+
     for &state in &anywhere.states {
         // The last states found are the likeliest to lead only to finished ones.
-        for keys in reachable.rchunks(BATCH * layout.words) {
+        for keys in reachable.keys.rchunks(BATCH * reachable.layout.words) {
             budget.check()?;
+            let seeds = Seeds { keys, ..reachable };
             if anywhere.recur {
-                product.open_seeds((keys, layout), state, &mut components, &mut nodes)?;
-                *seeded += keys.len() / layout.words;
+                product.open_seeds(seeds, state, &mut components, &mut nodes)?;
+                *seeded += seeds.count();
             } else {
-                product.after_seeds((keys, layout), state, &mut nodes)?;
+                product.after_seeds(seeds, state, &mut nodes)?;
             }
             if finds_witness(&mut components, product, nodes.iter().rev().copied())? {
                 return Ok(true);
@@ -150,8 +161,9 @@ fn fails_anywhere(
             product.mark_finished(&nodes);
         }
     }
+
     let roots = product.first_edges(anywhere.first)?;
-    finds_witness(&mut components, product, roots.iter().map(|edge| edge.target))
+    finds_witness(&mut components, product, targets(&roots))
 }
 
 /// Searches a graph that has all the states and edges of a state space.
@@ -167,7 +179,7 @@ pub fn on_graph<'s>(
     {
         return Ok(None);
     }
-    from_the_start(&mut product, usize::MAX, system.budget)
+    search_from_the_start(&mut product, usize::MAX, system.budget)
 }
 
 fn fails_anywhere_on_graph(
@@ -178,14 +190,15 @@ fn fails_anywhere_on_graph(
 ) -> Result<bool, Stop> {
     let mut components = Components::new(budget);
     let mut edges = product.first_edges(anywhere.first)?;
-    if finds_witness(&mut components, product, edges.drain(..).map(|edge| edge.target))? {
+    if finds_witness(&mut components, product, targets(&edges))? {
         return Ok(true);
     }
 
     for &state in &anywhere.states {
         for node in (0..graph.nodes() as u32).rev() {
+            edges.clear();
             product.follow_steps(graph.edges(node), state, &mut edges)?;
-            if finds_witness(&mut components, product, edges.drain(..).map(|edge| edge.target))? {
+            if finds_witness(&mut components, product, targets(&edges))? {
                 return Ok(true);
             }
         }
@@ -199,5 +212,5 @@ pub fn on_run<'s>(
     run: &StoredGraph,
     monitor: &mut dyn Monitor,
 ) -> Result<Option<Evidence>, Stop> {
-    from_the_start(&mut StoredProduct::new(system, run, monitor), usize::MAX, system.budget)
+    search_from_the_start(&mut StoredProduct::new(system, run, monitor), usize::MAX, system.budget)
 }

@@ -19,7 +19,9 @@ pub struct StoredGraph {
     keys: Vec<u64>,
     /// Where each node's edges start. The edges into the first states come before all others.
     starts: Vec<u32>,
+    /// By edge.
     pub targets: Vec<u32>,
+    /// By edge.
     pub labels: Vec<LabelId>,
     /// Whether one edge may stand for several ticks.
     pub has_leaps: bool,
@@ -38,7 +40,9 @@ impl StoredGraph {
         let mut chunk = Chunk::default();
         while !search.is_complete() {
             search.expand_next(&mut chunk)?;
-            u32::try_from(targets.len() + chunk.targets.len()).map_err(|_| Stop::Memory)?;
+            if targets.len() + chunk.targets.len() > u32::MAX as usize {
+                return Err(Stop::Memory);
+            }
             starts.try_reserve(chunk.ends.len())?;
             targets.try_reserve(chunk.targets.len())?;
             labels.try_reserve(chunk.labels.len())?;
@@ -62,25 +66,41 @@ impl StoredGraph {
             layout,
             has_leaps: false,
         };
+
         for (position, state) in path.states.iter().enumerate() {
             graph.keys.extend(graph.layout.key(state));
-            if let Some(&label) = path.labels.get(position + 1) {
-                graph.labels.push(label);
-                graph.targets.push(path.cycle.filter(|_| position + 1 == path.length()).unwrap_or(position + 1) as u32);
+
+            let next = position + 1;
+            if let Some(&label) = path.labels.get(next) {
+                let target = match path.cycle {
+                    Some(start) if next == path.length() => start,
+                    _ => next,
+                };
+                graph.push_edge(label, target as u32);
             }
+
+            // Whether the cycle is fair depends on all that is possible along it.
             if path.cycle.is_some_and(|start| position >= start) {
-                graph.labels.extend(stepper.steps_from(state)?.0.iter().map(|step| step.0));
-                graph.targets.resize(graph.labels.len(), NOWHERE);
+                let (steps, _) = stepper.steps_from(state)?;
+                for (label, _) in steps {
+                    graph.push_edge(label, NOWHERE);
+                }
             }
             graph.starts.push(graph.targets.len() as u32);
         }
         Ok(graph)
     }
 
+    fn push_edge(&mut self, label: LabelId, target: u32) {
+        self.labels.push(label);
+        self.targets.push(target);
+    }
+
     pub fn nodes(&self) -> usize {
         self.starts.len() - 1
     }
 
+    /// The edges into the first states.
     pub fn first_edges(&self) -> Range<usize> {
         0..self.starts[0] as usize
     }
@@ -92,7 +112,8 @@ impl StoredGraph {
 
     /// `None` for an edge into a first state.
     pub fn source(&self, edge: usize) -> Option<u32> {
-        (self.starts.partition_point(|&start| start as usize <= edge) as u32).checked_sub(1)
+        let nodes_begun = self.starts.partition_point(|&start| start as usize <= edge) as u32;
+        nodes_begun.checked_sub(1)
     }
 
     #[inline]
@@ -105,6 +126,7 @@ impl StoredGraph {
         Position { label: self.labels[edge], key: self.key(self.targets[edge]), layout: &self.layout }
     }
 
+    /// Appends the edges' positions to a path.
     pub fn follow(&self, edges: impl IntoIterator<Item = usize>, path: &mut Path) {
         for edge in edges {
             path.push(self.labels[edge], self.layout.locals(self.key(self.targets[edge])));
@@ -118,26 +140,41 @@ impl StoredGraph {
         keep: impl Fn(usize) -> bool,
         goal: impl Fn(usize) -> bool,
     ) -> Option<Vec<usize>> {
-        // By node: the node before it, unless it was reached by one of `first`, and the edge from there.
-        let mut reached_by = HashMap::<u32, (Option<u32>, usize)>::new();
+        let mut reached_by = HashMap::new();
         let mut queue = VecDeque::from([(None, first)]);
         while let Some((source, edges)) = queue.pop_front() {
             for edge in edges {
+                let hop = Hop { source, edge };
                 if goal(edge) {
-                    let back =
-                        std::iter::successors(Some((source, edge)), |(node, _)| reached_by.get(&(*node)?).copied());
-                    let mut way: Vec<usize> = back.map(|(_, edge)| edge).collect();
-                    way.reverse();
-                    return Some(way);
+                    return Some(edges_up_to(hop, &reached_by));
                 }
 
                 let target = self.targets[edge];
                 if keep(edge) && !reached_by.contains_key(&target) {
-                    reached_by.insert(target, (source, edge));
+                    reached_by.insert(target, hop);
                     queue.push_back((Some(target), self.edges(target)));
                 }
             }
         }
         None
     }
+}
+
+/// An edge that a breadth-first search has taken.
+#[derive(Clone, Copy)]
+struct Hop {
+    /// `None` for one of the edges that the search began with.
+    source: Option<u32>,
+    edge: usize,
+}
+
+fn edges_up_to(last: Hop, reached_by: &HashMap<u32, Hop>) -> Vec<usize> {
+    let mut edges = vec![last.edge];
+    let mut hop = last;
+    while let Some(source) = hop.source {
+        hop = reached_by[&source];
+        edges.push(hop.edge);
+    }
+    edges.reverse();
+    edges
 }

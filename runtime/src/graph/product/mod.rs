@@ -3,18 +3,20 @@
 mod on_the_fly;
 mod stored;
 
-pub use on_the_fly::OnTheFlyProduct;
+pub use on_the_fly::{OnTheFlyProduct, Seeds};
 pub use stored::StoredProduct;
 
 use super::components::{Edge, FairGraph};
 use crate::budget::Stop;
-use crate::claims::{BROKEN, Monitor, Position};
+use crate::claims::{BROKEN, Monitor, MonitorEdge, Position};
 use crate::model::LocalId;
 
+/// A graph whose nodes are pairs of a state of the system and a state of the monitor.
 pub trait Product: FairGraph {
     /// The edges into the first states, for a monitor that is in `state` before them.
     fn first_edges(&mut self, state: u32) -> Result<Vec<Edge>, Stop>;
 
+    /// The system's state at a node.
     fn locals(&self, node: u32) -> Vec<LocalId>;
 
     /// The system's state after a step from `source`, or at the start, that breaks the claim.
@@ -23,6 +25,8 @@ pub trait Product: FairGraph {
 
 /// Whether the monitor, in `state`, is broken at `position` in the way that `edge` says.
 fn breaks(monitor: &mut dyn Monitor, state: u32, position: Position, edge: Edge) -> bool {
-    position.label == edge.label
-        && monitor.step(state, position).iter().any(|one| (one.state, one.marks) == (BROKEN, edge.marks))
+    if position.label != edge.label {
+        return false;
+    }
+    monitor.step(state, position).contains(&MonitorEdge { state: BROKEN, marks: edge.marks })
 }

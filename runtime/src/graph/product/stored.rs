@@ -2,38 +2,52 @@
 
 use super::{Product, breaks};
 use crate::budget::Stop;
-use crate::claims::BROKEN;
-use crate::claims::{BEFORE, Monitor};
+use crate::claims::{BEFORE, BROKEN, Monitor};
 use crate::graph::components::{Edge, FairGraph};
 use crate::graph::fairness::FairnessConditions;
 use crate::graph::stored::{NOWHERE, StoredGraph};
-use crate::model::{LabelId, LocalId, System};
+use crate::model::{LocalId, System};
+use indexmap::IndexSet;
+use std::ops::Range;
+
+const MOST_LAYERS: usize = 8;
+/// The layers may take half of all node numbers.
+const MOST_LAYERED_NODES: usize = 1 << 31;
+
+/// What a node of the product stands for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Pair {
+    graph_node: u32,
+    monitor_state: u32,
+}
 
 /// Node numbers are computed for the monitor's first few states, and handed out for the others.
 pub struct StoredProduct<'p, 's> {
     graph: &'p StoredGraph,
     monitor: &'p mut dyn Monitor,
     fairness: FairnessConditions<'s>,
+    /// So many of the monitor's states each have a block of numbers, with one for each node of the graph.
     layers: u32,
-    others: indexmap::IndexSet<(u32, u32), foldhash::fast::RandomState>,
+    /// The nodes after those blocks.
+    others: IndexSet<Pair, foldhash::fast::RandomState>,
 }
 
 impl<'p, 's> StoredProduct<'p, 's> {
     pub fn new(system: &'s System<'s>, graph: &'p StoredGraph, monitor: &'p mut dyn Monitor) -> Self {
-        let layers = ((1 << 31) / graph.nodes().max(1)).min(8) as u32;
+        let layers = (MOST_LAYERED_NODES / graph.nodes().max(1)).min(MOST_LAYERS) as u32;
         StoredProduct {
             graph,
             fairness: FairnessConditions::new(system, monitor.mark_count()),
             monitor,
             layers,
-            others: Default::default(),
+            others: IndexSet::default(),
         }
     }
 
-    fn split(&self, node: u32) -> (u32, u32) {
+    fn pair(&self, node: u32) -> Pair {
         let nodes = self.graph.nodes() as u32;
         if node < self.layers * nodes {
-            (node % nodes, node / nodes)
+            Pair { graph_node: node % nodes, monitor_state: node / nodes }
         } else {
             self.others[(node - self.layers * nodes) as usize]
         }
@@ -41,26 +55,29 @@ impl<'p, 's> StoredProduct<'p, 's> {
 
     /// Appends an edge for each move of the monitor, from `state`, along each of the graph's `steps`.
     #[inline]
-    pub fn follow_steps(
-        &mut self,
-        steps: std::ops::Range<usize>,
-        state: u32,
-        edges: &mut Vec<Edge>,
-    ) -> Result<(), Stop> {
+    pub fn follow_steps(&mut self, steps: Range<usize>, state: u32, edges: &mut Vec<Edge>) -> Result<(), Stop> {
         let nodes = self.graph.nodes() as u32;
-        for step in steps.filter(|&step| self.graph.targets[step] != NOWHERE) {
-            let label: LabelId = self.graph.labels[step];
-            let node: u32 = self.graph.targets[step];
-            for one in self.monitor.step(state, self.graph.position(step)) {
-                let target = match one.state {
+        for step in steps {
+            let graph_node = self.graph.targets[step];
+            if graph_node == NOWHERE {
+                continue;
+            }
+
+            let label = self.graph.labels[step];
+            for monitor_edge in self.monitor.step(state, self.graph.position(step)) {
+                let target = match monitor_edge.state {
                     BROKEN => BROKEN,
-                    layer if layer < self.layers => layer * nodes + node,
-                    other => {
-                        let number = (self.layers * nodes) as usize + self.others.insert_full((node, other)).0;
-                        u32::try_from(number).ok().filter(|&number| number < BEFORE).ok_or(Stop::Memory)?
+                    layer if layer < self.layers => layer * nodes + graph_node,
+                    monitor_state => {
+                        let (position, _) = self.others.insert_full(Pair { graph_node, monitor_state });
+                        let number = (self.layers * nodes) as usize + position;
+                        if number >= BEFORE as usize {
+                            return Err(Stop::Memory);
+                        }
+                        number as u32
                     }
                 };
-                edges.push(Edge { target, label, marks: one.marks });
+                edges.push(Edge { target, label, marks: monitor_edge.marks });
             }
         }
         Ok(())
@@ -74,9 +91,10 @@ impl FairGraph for StoredProduct<'_, '_> {
 
     #[inline]
     fn expand(&mut self, node: u32, edges: &mut Vec<Edge>, demand: &mut [u64], supply: &mut [u64]) -> Result<(), Stop> {
-        let (node, state) = self.split(node);
-        self.fairness.assess(self.graph.labels[self.graph.edges(node)].iter().copied(), demand, supply);
-        self.follow_steps(self.graph.edges(node), state, edges)
+        let Pair { graph_node, monitor_state } = self.pair(node);
+        let steps = self.graph.edges(graph_node);
+        self.fairness.assess(self.graph.labels[steps.clone()].iter().copied(), demand, supply);
+        self.follow_steps(steps, monitor_state, edges)
     }
 
     fn credit(&mut self, edge: Edge, supply: &mut [u64]) {
@@ -93,13 +111,15 @@ impl Product for StoredProduct<'_, '_> {
     }
 
     fn locals(&self, node: u32) -> Vec<LocalId> {
-        self.graph.layout.locals(self.graph.key(self.split(node).0))
+        self.graph.layout.locals(self.graph.key(self.pair(node).graph_node))
     }
 
     fn breaking_state(&mut self, source: Option<u32>, edge: Edge) -> Result<Vec<LocalId>, Stop> {
-        let (steps, state) = source
-            .map(|node| self.split(node))
-            .map_or((self.graph.first_edges(), BEFORE), |(node, state)| (self.graph.edges(node), state));
+        let (steps, state) = match source.map(|node| self.pair(node)) {
+            Some(pair) => (self.graph.edges(pair.graph_node), pair.monitor_state),
+            None => (self.graph.first_edges(), BEFORE),
+        };
+
         let mut positions =
             steps.filter(|&step| self.graph.targets[step] != NOWHERE).map(|step| self.graph.position(step));
         let found = positions.find(|&position| breaks(self.monitor, state, position, edge));

@@ -2,14 +2,20 @@
 
 mod seeds;
 
+pub use seeds::Seeds;
+
 use super::{Product, breaks};
 use crate::budget::Stop;
-use crate::claims::{BEFORE, BROKEN, Monitor, Position};
+use crate::claims::{BEFORE, BROKEN, Monitor, MonitorEdge, Position};
 use crate::graph::components::{Edge, FairGraph};
 use crate::graph::fairness::FairnessConditions;
 use crate::model::{LocalId, START, System};
 use crate::space::{Halt, HoldsKeys, Repacking, StateSpace, Successors, widening, wider_layout};
 use crate::store::{Layout, Numbered};
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The number of states is reported at every so many nodes.
+const PROGRESS_INTERVAL: u32 = 4096;
 
 /// Stores states but no edges.
 pub struct OnTheFlyProduct<'p, 's> {
@@ -18,10 +24,12 @@ pub struct OnTheFlyProduct<'p, 's> {
     monitor: &'p mut dyn Monitor,
     fairness: FairnessConditions<'s>,
     pub states: Numbered,
+    /// The system's steps from the node or the seeds at hand.
     steps: Successors,
-    keys: Vec<u64>,
-    numbers: Vec<u32>,
-    source: Vec<u64>,
+    /// The keys of the nodes that those steps lead to, and their numbers.
+    target_keys: Vec<u64>,
+    target_numbers: Vec<u32>,
+    seed_keys: Vec<u64>,
     /// One more than the greatest state of the monitor that was seen.
     monitor_states: usize,
     /// Keys known to lead to no witness, which need no number.
@@ -29,6 +37,7 @@ pub struct OnTheFlyProduct<'p, 's> {
 }
 
 impl<'p, 's> OnTheFlyProduct<'p, 's> {
+    /// Its keys start out at least as wide as those of `like`.
     pub fn new(
         system: &'s System<'s>,
         space: &'p mut dyn StateSpace,
@@ -44,9 +53,9 @@ impl<'p, 's> OnTheFlyProduct<'p, 's> {
             fairness,
             states,
             steps: Successors::default(),
-            keys: Vec::new(),
-            numbers: Vec::new(),
-            source: Vec::new(),
+            target_keys: Vec::new(),
+            target_numbers: Vec::new(),
+            seed_keys: Vec::new(),
             monitor_states: 2,
             finished: None,
         })
@@ -56,61 +65,74 @@ impl<'p, 's> OnTheFlyProduct<'p, 's> {
     #[inline(always)]
     fn follow_steps(&mut self, state: u32, edges: &mut Vec<Edge>) -> Result<(), Halt> {
         let first = edges.len();
-        self.list_moves(state, |_, edge| edges.push(edge)).inspect_err(|_| edges.truncate(first))?;
-        self.states.number_all(&self.keys, &mut self.numbers, self.system.budget)?;
+        if let Err(halt) = self.list_edges(state, |_, edge| edges.push(edge)) {
+            edges.truncate(first);
+            return Err(halt);
+        }
+
+        self.states.number_all(&self.target_keys, &mut self.target_numbers, self.system.budget)?;
         let targets = edges[first..].iter_mut().filter(|edge| edge.target != BROKEN);
-        for (edge, &number) in targets.zip(&self.numbers) {
+        for (edge, &number) in targets.zip(&self.target_numbers) {
             edge.target = number;
         }
         Ok(())
     }
 
     /// Hands out the edges along each of `self.steps`, with that step's position, and leaves their targets'
-    /// keys in `self.keys`. Edges to keys that are known to be finished are left out.
+    /// keys in `self.target_keys`. Edges to keys that are known to be finished are left out.
+    ///
+    /// The edges have no node numbers yet: their targets are states of the monitor.
     #[inline(always)]
-    fn list_moves(&mut self, state: u32, mut take: impl FnMut(usize, Edge)) -> Result<(), Halt> {
+    fn list_edges(&mut self, state: u32, mut take: impl FnMut(usize, Edge)) -> Result<(), Halt> {
         let layout = &self.states.layout;
         let field = layout.monitor();
-        self.keys.clear();
-        self.numbers.clear();
+        self.target_keys.clear();
+        self.target_numbers.clear();
+
         for (step, (label, key)) in self.steps.iter(layout.words).enumerate() {
-            for one in self.monitor.step(state, Position { label, key, layout }) {
-                if one.state != BROKEN {
-                    if one.state > field.mask {
-                        self.monitor_states = self.monitor_states.max(one.state as usize + 1);
+            for &MonitorEdge { state: next, marks } in self.monitor.step(state, Position { label, key, layout }) {
+                if next != BROKEN {
+                    if next > field.mask {
+                        self.monitor_states = self.monitor_states.max(next as usize + 1);
                         return Err(Halt::Narrow);
                     }
-                    let change = u64::from(field.get(key) ^ one.state) << field.shift;
+
+                    let change = u64::from(field.get(key) ^ next) << field.shift;
                     if self.finished.as_ref().is_some_and(|finished| finished.contains(key[0] ^ change)) {
                         continue;
                     }
                     for (at, &word) in (0..).zip(key) {
-                        self.keys.push(if at == field.word { word ^ change } else { word });
+                        self.target_keys.push(if at == field.word { word ^ change } else { word });
                     }
                 }
-                take(step, Edge { target: one.state, label, marks: one.marks });
+                take(step, Edge { target: next, label, marks });
             }
         }
         Ok(())
     }
 
-    /// Leaves the steps from `source`, or into the first states, in `self.steps`. Gives the monitor's state.
+    /// Leaves the steps from a node in `self.steps`. Gives the monitor's state there.
     #[inline(always)]
-    fn list_steps(&mut self, source: Option<u32>) -> Result<u32, Halt> {
+    fn list_steps(&mut self, node: u32) -> Result<u32, Halt> {
         self.steps.len = 0;
         let layout = &self.states.layout;
-        let Some(node) = source else {
-            let (own_layout, keys) = self.space.first_states()?;
-            for state in keys.chunks_exact(own_layout.words).map(|key| own_layout.locals(key)) {
-                if state.iter().zip(&layout.fields).any(|(&local, field)| local > field.mask) {
-                    return Err(Halt::Narrow);
-                }
-                self.steps.push(START, &layout.key(&state));
-            }
-            return Ok(BEFORE);
-        };
         self.space.expand(layout, self.states.key(node), &mut self.steps)?;
         Ok(layout.monitor().get(self.states.key(node)))
+    }
+
+    /// Leaves the steps into the first states in `self.steps`.
+    fn list_first_steps(&mut self) -> Result<(), Halt> {
+        self.steps.len = 0;
+        let layout = &self.states.layout;
+        let (their_layout, keys) = self.space.first_states()?;
+        for key in keys.chunks_exact(their_layout.words) {
+            let state = their_layout.locals(key);
+            if state.iter().zip(&layout.fields).any(|(&local, field)| local > field.mask) {
+                return Err(Halt::Narrow);
+            }
+            self.steps.push(START, &layout.key(&state));
+        }
+        Ok(())
     }
 }
 
@@ -122,12 +144,13 @@ impl FairGraph for OnTheFlyProduct<'_, '_> {
     #[inline]
     fn expand(&mut self, node: u32, edges: &mut Vec<Edge>, demand: &mut [u64], supply: &mut [u64]) -> Result<(), Stop> {
         widening(self, |this| {
-            let state = this.list_steps(Some(node))?;
+            let state = this.list_steps(node)?;
             this.follow_steps(state, edges)
         })?;
         self.fairness.assess(self.steps.labels[..self.steps.len].iter().copied(), demand, supply);
-        if node.is_multiple_of(4096) {
-            self.system.budget.states.store(self.states.count() as u64, std::sync::atomic::Ordering::Relaxed);
+
+        if node.is_multiple_of(PROGRESS_INTERVAL) {
+            self.system.budget.states.store(self.states.count() as u64, Relaxed);
         }
         Ok(())
     }
@@ -141,7 +164,10 @@ impl FairGraph for OnTheFlyProduct<'_, '_> {
 impl Product for OnTheFlyProduct<'_, '_> {
     fn first_edges(&mut self, state: u32) -> Result<Vec<Edge>, Stop> {
         let mut edges = Vec::new();
-        widening(self, |this| this.list_steps(None).and_then(|_| this.follow_steps(state, &mut edges)))?;
+        widening(self, |this| {
+            this.list_first_steps()?;
+            this.follow_steps(state, &mut edges)
+        })?;
         Ok(edges)
     }
 
@@ -150,13 +176,18 @@ impl Product for OnTheFlyProduct<'_, '_> {
     }
 
     fn breaking_state(&mut self, source: Option<u32>, edge: Edge) -> Result<Vec<LocalId>, Stop> {
-        let state = widening(self, |this| this.list_steps(source))?;
+        let state = match source {
+            Some(node) => widening(self, |this| this.list_steps(node))?,
+            None => {
+                widening(self, |this| this.list_first_steps())?;
+                BEFORE
+            }
+        };
+
         let layout = &self.states.layout;
-        let found = self
-            .steps
-            .iter(layout.words)
-            .find(|&(label, key)| breaks(self.monitor, state, Position { label, key, layout }, edge));
-        Ok(layout.locals(found.expect("the step that broke the claim").1))
+        let mut positions = self.steps.iter(layout.words).map(|(label, key)| Position { label, key, layout });
+        let found = positions.find(|&position| breaks(self.monitor, state, position, edge));
+        Ok(layout.locals(found.expect("the step that broke the claim").key))
     }
 }
 
