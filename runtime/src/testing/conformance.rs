@@ -7,6 +7,9 @@ use crate::model::{
 use crate::vm::Fault;
 use indexmap::IndexSet;
 
+/// No more outputs than this are tried for a list of what is possible.
+const MOST_LISTED_OUTPUTS: usize = 50;
+
 /// What can be seen at an instance's ips.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Observation {
@@ -34,8 +37,8 @@ struct PossibleStep {
     next: Result<LocalId, Box<Fault>>,
 }
 
-fn is_internal(one: &Move) -> bool {
-    one.output.as_ref().is_none_or(|output| output.ports.is_empty())
+fn is_internal(offer: &Move) -> bool {
+    offer.output.as_ref().is_none_or(|output| output.ports.is_empty())
 }
 
 impl<'s> ConformanceCheck<'s> {
@@ -48,7 +51,7 @@ impl<'s> ConformanceCheck<'s> {
             states,
             fault: None,
         };
-        check.close()?;
+        check.follow_internal_steps()?;
         Ok(check)
     }
 
@@ -65,11 +68,11 @@ impl<'s> ConformanceCheck<'s> {
             self.fault.get_or_insert(*fault);
         }
 
-        let step = |one: Move, is_observed, urgency| PossibleStep {
+        let step = |taken: Move, is_observed, urgency| PossibleStep {
             is_observed,
             urgency,
-            variant: one.variant,
-            next: one.effect.map(|effect| states.after_move(&state, &effect)),
+            variant: taken.variant,
+            next: taken.effect.map(|effect| states.after_move(&state, &effect)),
         };
         let mut steps = Vec::new();
         for reply in replies.moves {
@@ -88,6 +91,7 @@ impl<'s> ConformanceCheck<'s> {
         steps
     }
 
+    /// Adds the step's target to `states`, or notes its fault.
     fn arrive(&mut self, step: PossibleStep, states: &mut IndexSet<LocalId>) {
         match step.next {
             Ok(next) => {
@@ -100,11 +104,12 @@ impl<'s> ConformanceCheck<'s> {
     }
 
     /// Adds all that internal steps lead to.
-    fn close(&mut self) -> Result<(), Stop> {
+    fn follow_internal_steps(&mut self) -> Result<(), Stop> {
         let mut states = std::mem::take(&mut self.states);
         let mut done = 0;
         while let Some(&state) = states.get_index(done) {
             self.system.budget.check()?;
+            // No move is seen as a tick, so these are just the internal steps.
             for step in self.steps(state, &Observation::Tick) {
                 self.arrive(step, &mut states);
             }
@@ -114,6 +119,7 @@ impl<'s> ConformanceCheck<'s> {
         Ok(())
     }
 
+    /// Where the instance may be right after the observation, before any internal step.
     fn after(&mut self, observation: &Observation) -> IndexSet<LocalId> {
         let mut next = IndexSet::new();
         for state in self.states.clone() {
@@ -137,7 +143,8 @@ impl<'s> ConformanceCheck<'s> {
             return Ok(false);
         }
         self.states = next;
-        self.close().map(|()| true)
+        self.follow_internal_steps()?;
+        Ok(true)
     }
 
     /// The outputs and the tick, as far as they are possible now.
@@ -145,10 +152,24 @@ impl<'s> ConformanceCheck<'s> {
         let mut outputs = IndexSet::new();
         for &state in &self.states {
             let offers = self.machine.enabled_offers(&self.machine.states.get(state));
-            outputs.extend(offers.moves.into_iter().filter(|one| !is_internal(one)).filter_map(|one| one.output));
+            for offer in offers.moves {
+                if !is_internal(&offer)
+                    && let Some(output) = offer.output
+                {
+                    outputs.insert(output);
+                }
+            }
         }
-        let candidates = outputs.into_iter().take(50).map(Observation::Output).chain([Observation::Tick]);
-        candidates.filter(|candidate| !self.after(candidate).is_empty()).collect()
+
+        let outputs = outputs.into_iter().take(MOST_LISTED_OUTPUTS).map(Observation::Output);
+        let mut possible = Vec::new();
+        for candidate in outputs.chain([Observation::Tick]) {
+            let next = self.after(&candidate);
+            if !next.is_empty() {
+                possible.push(candidate);
+            }
+        }
+        possible
     }
 }
 
@@ -156,11 +177,14 @@ impl System<'_> {
     /// How a step looks at the ips of one instance, if it shows there.
     pub fn observation(&self, label: LabelId, instance: u32) -> Option<Observation> {
         let step = self.label(label);
-        match step.participants.iter().position(|part| part.instance == instance) {
-            None => (label == TICK).then_some(Observation::Tick),
-            Some(0) => (!step.output.ports.is_empty()).then(|| Observation::Output(step.output.clone())),
+        match step.participants.iter().position(|participant| participant.instance == instance) {
+            None if label == TICK => Some(Observation::Tick),
+            None => None,
+            Some(0) if step.output.ports.is_empty() => None,
+            Some(0) => Some(Observation::Output(step.output.clone())),
             Some(position) => {
-                let endpoint = self.program.peer(step.participants[0].instance, step.output.ports[position - 1]);
+                let sender = step.participants[0].instance;
+                let endpoint = self.program.peer(sender, step.output.ports[position - 1]);
                 let port = self.program.endpoints[endpoint as usize].port;
                 Some(Observation::Input { port, message: self.as_received(endpoint, &step.output.message) })
             }

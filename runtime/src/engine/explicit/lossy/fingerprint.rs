@@ -1,7 +1,7 @@
 //! Fingerprints of keys. They are made of values, so they outlast the numberings.
 
 use crate::engine::explicit::safety::KeyValues;
-use crate::store::{Bits, Layout};
+use crate::store::{Bits, Layout, grown_to};
 use foldhash::quality::FixedState;
 use std::hash::BuildHasher;
 
@@ -10,7 +10,7 @@ pub struct Fingerprinter {
     hasher: FixedState,
     /// By field and number; 0 while unknown.
     hashes: Vec<Vec<u64>>,
-    /// By bit of a key.
+    /// By bit of a key: the field that it is in.
     field_at: Vec<u32>,
 }
 
@@ -33,10 +33,12 @@ impl Fingerprinter {
         }
     }
 
+    /// To be called when the keys get another layout.
     pub fn lay_out(&mut self, layout: &Layout) {
         self.field_at = vec![0; layout.words * 64];
         for (number, field) in (0..).zip(&layout.fields) {
-            self.field_at[(field.word * 64 + field.shift) as usize..][..field.width() as usize].fill(number);
+            let first_bit = (field.word * 64 + field.shift) as usize;
+            self.field_at[first_bit..][..field.width() as usize].fill(number);
         }
     }
 
@@ -50,16 +52,20 @@ impl Fingerprinter {
 
     #[cold]
     fn learn(&mut self, values: &KeyValues, field: usize, number: u32) -> u64 {
-        let hashes = &mut self.hashes[field];
-        hashes.resize(hashes.len().max(number as usize + 1), 0);
-        hashes[number as usize] = self.hasher.hash_one((field, values.value(values.numbering_of(field), number)));
-        hashes[number as usize]
+        let value = values.value(values.numbering_of(field), number);
+        let hash = self.hasher.hash_one((field, value));
+        *grown_to(&mut self.hashes[field], number as usize) = hash;
+        hash
     }
 
     #[inline]
     pub fn sum(&mut self, values: &KeyValues, layout: &Layout, key: &[u64]) -> u64 {
-        let hashes = layout.fields.iter().enumerate().map(|(at, field)| self.hash(values, at, field.get(key)));
-        hashes.fold(0, u64::wrapping_add)
+        let mut sum = 0u64;
+        for (position, field) in layout.fields.iter().enumerate() {
+            let hash = self.hash(values, position, field.get(key));
+            sum = sum.wrapping_add(hash);
+        }
+        sum
     }
 
     /// What a step adds to the sum.
@@ -67,6 +73,7 @@ impl Fingerprinter {
     pub fn change(&mut self, values: &KeyValues, layout: &Layout, from: &[u64], to: &[u64]) -> u64 {
         let mut change = 0u64;
         for (word, (before, after)) in from.iter().zip(to).enumerate() {
+            // A field may differ in several bits, but counts once.
             let mut last_field = usize::MAX;
             for bit in Bits(before ^ after) {
                 let field = self.field_at[word * 64 + bit] as usize;

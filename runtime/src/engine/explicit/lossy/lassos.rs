@@ -13,9 +13,11 @@ use crate::space::{Stepper, narrowest_layout};
 
 /// About what a state takes, in the table and on the stacks, without its edges.
 const BYTES_PER_STATE: usize = 160;
+/// Each edge may lead to a state that gets a number, though it is never expanded.
 const BYTES_PER_TARGET: usize = 48;
 /// How many states around the first ones are searched for a shorter run.
-const BALL: usize = 50_000;
+const NEARBY_STATES: usize = 50_000;
+const MOST_CACHE_BYTES: usize = 1 << 30;
 
 /// A product whose edges come in a member's order.
 struct Reordered<'r, 's, S> {
@@ -32,8 +34,9 @@ impl<S> Reordered<'_, '_, S> {
     fn sort(&mut self, edges: &mut [Edge]) {
         let mut position = 0;
         edges.sort_by_cached_key(|edge| {
+            let rank = self.chooser.rank(self.system, position, edge.label);
             position += 1;
-            self.chooser.rank(self.system, position - 1, edge.label)
+            rank
         });
     }
 }
@@ -47,7 +50,7 @@ impl<S: FairGraph> FairGraph for Reordered<'_, '_, S> {
         let first = edges.len();
         self.product.expand(node, edges, demand, supply)?;
         self.sort(&mut edges[first..]);
-        // Each edge may lead to a state that gets a number, though it is never expanded.
+
         let bytes = BYTES_PER_STATE + (edges.len() - first) * (size_of::<Edge>() + BYTES_PER_TARGET);
         self.room = self.room.checked_sub(bytes).ok_or(Stop::Quota)?;
         if self.members.have_ended() { Err(Stop::Quota) } else { Ok(()) }
@@ -64,6 +67,7 @@ impl Members<'_> {
             return Ok(());
         }
 
+        // A system of its own, whose numberings are dropped with the search.
         let own = System::new(self.system.program, self.system.budget);
         match self.find_lasso(&own, claim, assignment) {
             Ok(Some(path)) => self.refute(claim, &own, path),
@@ -76,22 +80,25 @@ impl Members<'_> {
     }
 
     fn find_lasso<'o>(&self, own: &'o System<'o>, claim: usize, assignment: Assignment) -> Result<Option<Path>, Stop> {
-        let mut stepper = Stepper::with_tables(own, (assignment.room / 8).min(1 << 30));
+        let mut stepper = Stepper::with_tables(own, (assignment.room / 8).min(MOST_CACHE_BYTES));
         let mut monitor = monitor(own, claim).expect("a claim about cycles has a monitor");
         let mut product = OnTheFlyProduct::new(own, &mut stepper, &mut *monitor, &narrowest_layout(own))?;
         let mut first = product.first_edges(BEFORE)?;
 
         let chooser = Chooser::new(assignment.order, assignment.seed);
-        let mut reordered =
-            Reordered { product: &mut product, system: own, chooser, members: self, room: assignment.room / 4 * 3 };
+        let room = assignment.room / 4 * 3;
+        let mut reordered = Reordered { product: &mut product, system: own, chooser, members: self, room };
         reordered.sort(&mut first);
+
         let mut components = Components::new(own.budget);
         components.quota = assignment.round.states;
-        if !cycles::finds_witness(&mut components, &mut reordered, first.iter().rev().map(|edge| edge.target))? {
+        let roots = first.iter().rev().map(|edge| edge.target);
+        let is_found = cycles::finds_witness(&mut components, &mut reordered, roots)?;
+        if !is_found {
             return Ok(None);
         }
 
-        let evidence = cycles::shortened_witness(&mut product, components, &first, BALL, own.budget)?;
+        let evidence = cycles::shortened_witness(&mut product, components, &first, NEARBY_STATES, own.budget)?;
         Ok(Some(evidence.path))
     }
 }
