@@ -1,0 +1,19 @@
+//! The only module that names the runtime. It turns a [`Configuration`] into calls and their results into plain
+//! data, and panics if a run has failed the ledger's replay.
+
+mod checkpoints;
+mod deadlines;
+mod from_runtime;
+mod graphs;
+mod ranks;
+mod runs;
+mod searches;
+mod to_runtime;
+
+pub use checkpoints::Saved;
+pub use deadlines::{Deadline, Work};
+pub use graphs::{local_graph, text_graph};
+pub use ranks::RankDeadline;
+pub use rendez_runtime::bytecode::Program;
+pub use runs::{simulate, tour};
+pub use searches::{Verifier, explore, sound_reductions};
