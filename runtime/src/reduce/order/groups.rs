@@ -14,7 +14,7 @@ pub const INTERNAL: u8 = 0;
 const LAST_OWN: u8 = 62;
 
 /// A module's own numbers for its groups, and what claims see of any of its instances.
-pub struct Own {
+pub struct ModuleGroups {
     /// By port.
     pub sending: Vec<u8>,
     /// By port.
@@ -27,7 +27,7 @@ pub struct Own {
     pub is_seen: Vec<bool>,
 }
 
-impl Own {
+impl ModuleGroups {
     fn of(module: &Automaton) -> Self {
         let mut last = INTERNAL;
         let mut next_number = || {
@@ -54,7 +54,7 @@ impl Own {
         }
 
         let is_seen = vec![false; module.transitions.len()];
-        Own { sending, receiving, count: usize::from(last) + 1, seen_cells: Vec::new(), is_seen }
+        ModuleGroups { sending, receiving, count: usize::from(last) + 1, seen_cells: Vec::new(), is_seen }
     }
 }
 
@@ -103,9 +103,9 @@ pub struct Groups {
     /// Each instance's internal group comes first, at its own number.
     pub all: Vec<Group>,
     /// By module.
-    pub own: Vec<Own>,
+    pub own: Vec<ModuleGroups>,
     /// By instance and own number: the groups that the number stands for.
-    pub behind: Vec<Vec<Vec<u32>>>,
+    pub by_own_number: Vec<Vec<Vec<u32>>>,
     /// By sending endpoint: its group.
     of_endpoint: Vec<u32>,
 }
@@ -115,18 +115,18 @@ impl Groups {
         let codes: Vec<&Code> = claims.iter().filter_map(|&claim| program.claims[claim].kind.code()).collect();
         let seen_topics: HashSet<Topic> =
             codes.iter().flat_map(|code| &code.subscriptions).map(|wanted| wanted.topic).collect();
-        let mut own: Vec<Own> = program.modules.iter().map(Own::of).collect();
+        let mut own: Vec<ModuleGroups> = program.modules.iter().map(ModuleGroups::of).collect();
         note_seen_cells(program, &codes, &mut own);
         note_seen_transitions(program, &seen_topics, &mut own);
 
         let instances = 0..program.instances.len() as u32;
         let internal_group = |instance| Group::started_by(Member::new(program, instance, INTERNAL));
         let all = instances.clone().map(internal_group).collect();
-        let mut groups = Groups { all, own, behind: Vec::new(), of_endpoint: vec![0; program.endpoints.len()] };
+        let mut groups = Groups { all, own, by_own_number: Vec::new(), of_endpoint: vec![0; program.endpoints.len()] };
         for sender in instances {
             groups.add_links_from(program, sender, &seen_topics);
         }
-        groups.behind = groups.by_own_number(program);
+        groups.by_own_number = groups.list_by_own_number(program);
         bar_priorities(program, &mut groups.all);
         groups
     }
@@ -159,7 +159,7 @@ impl Groups {
     }
 
     /// For each instance and own number, the groups that the number stands for.
-    fn by_own_number(&self, program: &Program) -> Vec<Vec<Vec<u32>>> {
+    fn list_by_own_number(&self, program: &Program) -> Vec<Vec<Vec<u32>>> {
         let own_counts = program.instances.iter().map(|instance| self.own[instance.module as usize].count);
         let mut lists: Vec<_> = own_counts.map(|count| vec![Vec::new(); count]).collect();
         for (number, group) in (0..).zip(&self.all) {
@@ -192,7 +192,7 @@ impl Groups {
     }
 }
 
-fn note_seen_cells(program: &Program, claim_codes: &[&Code], by_module: &mut [Own]) {
+fn note_seen_cells(program: &Program, claim_codes: &[&Code], by_module: &mut [ModuleGroups]) {
     for input in claim_codes.iter().flat_map(|code| &code.inputs) {
         let module = program.instances[input.instance as usize].module;
         let first = input.source as usize;
@@ -204,7 +204,7 @@ fn note_seen_cells(program: &Program, claim_codes: &[&Code], by_module: &mut [Ow
     }
 }
 
-fn note_seen_transitions(program: &Program, seen_topics: &HashSet<Topic>, by_module: &mut [Own]) {
+fn note_seen_transitions(program: &Program, seen_topics: &HashSet<Topic>, by_module: &mut [ModuleGroups]) {
     for instance in &program.instances {
         let by_transition = &mut by_module[instance.module as usize].is_seen;
         for (topic, is_seen) in (instance.first_topic..).zip(by_transition) {

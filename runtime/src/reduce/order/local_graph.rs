@@ -2,7 +2,7 @@
 //!
 //! A module whose graph takes too much effort is left *unstudied*.
 
-use super::groups::{Groups, INTERNAL, Own};
+use super::groups::{Groups, INTERNAL, ModuleGroups};
 use crate::bytecode::{CONTROL, Endpoint, Program};
 use crate::model::{DeadVariables, LocalId, LocalStates, Machine, Move, Moves, Output, System, Variant};
 use crate::vm::StepEvents;
@@ -64,7 +64,7 @@ struct Action {
 struct Draft<'d> {
     machine: Machine<'d>,
     states: &'d LocalStates,
-    own: &'d Own,
+    own: &'d ModuleGroups,
     edges: Vec<Vec<LocalEdge>>,
     /// By state: how many of the `incoming` messages it has been offered.
     offered: Vec<usize>,
@@ -78,7 +78,7 @@ struct Draft<'d> {
 }
 
 impl<'d> Draft<'d> {
-    fn new(mut machine: Machine<'d>, own: &'d Own, effort: usize) -> Self {
+    fn new(mut machine: Machine<'d>, own: &'d ModuleGroups, effort: usize) -> Self {
         let is_short = machine.automaton.code.instructions.len() <= SHORT_CODE;
         let effort = if is_short { effort * SHORT_CODE_EFFORT_FACTOR } else { effort };
         // A start that faults is a state of its own, which no local graph has.

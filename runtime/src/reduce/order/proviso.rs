@@ -107,7 +107,7 @@ pub fn acyclic_groups(program: &Program, groups: &Groups, local_graphs: &[Option
     let mut waiting: Vec<u32> = (0..program.instances.len() as u32).collect();
     loop {
         while let Some(instance) = waiting.pop() {
-            let by_own_number = &groups.behind[instance as usize];
+            let by_own_number = &groups.by_own_number[instance as usize];
             let module = program.instances[instance as usize].module;
             let cyclic = cycles.cyclic_groups(module, open_groups(by_own_number, &status));
             for group in by_own_number.iter().flatten().map(|&group| group as usize) {

@@ -69,7 +69,7 @@ impl<'s> StubbornSet<'s> {
                 }
 
                 for own in Bits(needs & !SEEN) {
-                    for &needed in &independence.groups.behind[member.instance as usize][own] {
+                    for &needed in &independence.groups.by_own_number[member.instance as usize][own] {
                         self.take(needed, state);
                     }
                 }
@@ -115,7 +115,7 @@ impl<'s> StubbornSet<'s> {
 
             let mut cost = 0;
             for own in Bits(self.dependencies.needs(member, local) & !SEEN) {
-                for &needed in &independence.groups.behind[member.instance as usize][own] {
+                for &needed in &independence.groups.by_own_number[member.instance as usize][own] {
                     if self.taken_by[needed as usize] != self.attempt {
                         cost += if state.is_enabled(needed) { 64 } else { 1 };
                     }
