@@ -83,9 +83,9 @@ pub struct Group {
     pub members: Vec<Member>,
     is_multicast: bool,
     /// A priority may drop its steps, so that having none proves nothing.
-    pub is_ranked: bool,
+    pub has_priorities: bool,
     /// Its steps are never taken to the exclusion of others.
-    pub is_barred: bool,
+    pub is_unprunable: bool,
 }
 
 impl Group {
@@ -94,7 +94,7 @@ impl Group {
     }
 
     /// The members that take part in each of its steps.
-    pub fn always_there(&self) -> &[Member] {
+    pub fn required_members(&self) -> &[Member] {
         if self.is_multicast { &self.members[..1] } else { &self.members }
     }
 }
@@ -127,7 +127,7 @@ impl Groups {
             groups.add_links_from(program, sender, &seen_topics);
         }
         groups.by_own_number = groups.list_by_own_number(program);
-        bar_priorities(program, &mut groups.all);
+        mark_priorities_unprunable(program, &mut groups.all);
         groups
     }
 
@@ -153,7 +153,7 @@ impl Groups {
             let number = self.all.len() - 1;
             let group = &mut self.all[number];
             group.members.push(Member::new(program, peer.instance, peer_own));
-            group.is_barred |= seen_topics.contains(&sent_from(endpoint));
+            group.is_unprunable |= seen_topics.contains(&sent_from(endpoint));
             self.of_endpoint[endpoint as usize] = number as u32;
         }
     }
@@ -171,13 +171,13 @@ impl Groups {
     }
 
     /// An unstudied module has no local graph to tell its steps apart. If a claim looks at it, they all count as seen.
-    pub fn bar_seen_instances(&mut self, program: &Program, is_unstudied: impl Fn(usize) -> bool) {
+    pub fn mark_seen_instances_unprunable(&mut self, program: &Program, is_unstudied: impl Fn(usize) -> bool) {
         let is_seen =
             |module: usize| !self.own[module].seen_cells.is_empty() || self.own[module].is_seen.contains(&true);
-        let barred: Vec<bool> =
+        let is_unprunable: Vec<bool> =
             (0..program.modules.len()).map(|module| is_unstudied(module) && is_seen(module)).collect();
         for group in &mut self.all {
-            group.is_barred |= group.members.iter().any(|member| barred[member.module as usize]);
+            group.is_unprunable |= group.members.iter().any(|member| is_unprunable[member.module as usize]);
         }
     }
 
@@ -219,17 +219,17 @@ fn has_priorities(module: &Automaton) -> bool {
 }
 
 /// What an instance with priorities may do depends on all its partners, so their steps keep their order.
-fn bar_priorities(program: &Program, all: &mut [Group]) {
-    let is_ranked: Vec<bool> = program.modules.iter().map(has_priorities).collect();
-    let mut is_in_ranked_group = vec![false; program.instances.len()];
+fn mark_priorities_unprunable(program: &Program, all: &mut [Group]) {
+    let module_has_priorities: Vec<bool> = program.modules.iter().map(has_priorities).collect();
+    let mut meets_priorities = vec![false; program.instances.len()];
     for group in all.iter_mut() {
-        group.is_ranked = group.members.iter().any(|member| is_ranked[member.module as usize]);
+        group.has_priorities = group.members.iter().any(|member| module_has_priorities[member.module as usize]);
         for member in &group.members {
-            is_in_ranked_group[member.instance as usize] |= group.is_ranked;
+            meets_priorities[member.instance as usize] |= group.has_priorities;
         }
     }
 
     for group in all {
-        group.is_barred |= group.members.iter().any(|member| is_in_ranked_group[member.instance as usize]);
+        group.is_unprunable |= group.members.iter().any(|member| meets_priorities[member.instance as usize]);
     }
 }

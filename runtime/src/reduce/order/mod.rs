@@ -89,9 +89,9 @@ impl Independence {
     fn of(system: &System, plan: &Plan) -> Self {
         let program = system.program;
         let mut groups = Groups::of(program, &plan.claims);
-        let is_hopeless = groups.all.iter().all(|group| group.is_barred);
+        let is_hopeless = groups.all.iter().all(|group| group.is_unprunable);
         let graphs = local_graphs(system, &plan.dead, &groups, if is_hopeless { 0 } else { plan.effort });
-        groups.bar_seen_instances(program, |module| graphs[module].is_none());
+        groups.mark_seen_instances_unprunable(program, |module| graphs[module].is_none());
 
         let is_acyclic = proviso::acyclic_groups(program, &groups, &graphs);
         let study = |graph: LocalGraph| Study { needs: Needs::of(&graph), graph };
@@ -103,7 +103,7 @@ impl Independence {
 
     fn can_prune(&self) -> bool {
         let is_studied = |member: &Member| self.studies[member.module as usize].is_some();
-        self.groups.all.iter().any(|group| !group.is_barred && group.always_there().iter().any(is_studied))
+        self.groups.all.iter().any(|group| !group.is_unprunable && group.required_members().iter().any(is_studied))
     }
 }
 

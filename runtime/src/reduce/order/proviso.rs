@@ -64,7 +64,7 @@ enum GroupStatus {
     /// It may still be on a cycle of pruned states.
     Open,
     Acyclic,
-    /// It is barred or has been given up, and so closes no cycle of pruned states for the others.
+    /// It is unprunable or has been given up, and so closes no cycle of pruned states for the others.
     Excluded,
 }
 
@@ -98,7 +98,7 @@ pub fn acyclic_groups(program: &Program, groups: &Groups, local_graphs: &[Option
     let mut status: Vec<GroupStatus> = groups
         .all
         .iter()
-        .map(|group| if group.is_barred { GroupStatus::Excluded } else { GroupStatus::Open })
+        .map(|group| if group.is_unprunable { GroupStatus::Excluded } else { GroupStatus::Open })
         .collect();
     let mut to_give_up = order_of_giving_up(groups, &mut cycles).into_iter();
     let instances_in = |group: usize| groups.all[group].members.iter().map(|member| member.instance);
@@ -114,7 +114,7 @@ pub fn acyclic_groups(program: &Program, groups: &Groups, local_graphs: &[Option
                 if status[group] != GroupStatus::Open {
                     continue;
                 }
-                let members = groups.all[group].always_there();
+                let members = groups.all[group].required_members();
                 let cannot_repeat =
                     members.iter().any(|member| member.instance == instance && !has_group(cyclic, member.own));
                 if cannot_repeat {

@@ -100,7 +100,7 @@ impl<'s> Pruner<'s> {
     fn states_with_a_seed(&self) -> u64 {
         let groups = &self.independence.groups.all;
         let seeds =
-            self.present.iter().filter(|&&group| groups.get(group as usize).is_some_and(|group| !group.is_barred));
+            self.present.iter().filter(|&&group| groups.get(group as usize).is_some_and(|group| !group.is_unprunable));
         seeds.fold(0, |states, &group| states | self.presence[group as usize].urgent)
     }
 

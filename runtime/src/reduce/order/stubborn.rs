@@ -52,12 +52,12 @@ impl<'s> StubbornSet<'s> {
             let is_enabled = state.is_enabled(number);
             let mut members = &group.members[..];
             if is_enabled {
-                if group.is_barred || !self.makes_progress(independence, number, state) {
+                if group.is_unprunable || !self.makes_progress(independence, number, state) {
                     return false;
                 }
             } else if let Some(position) = self.cheapest_blocker(independence, number, state) {
                 members = &members[position..=position];
-            } else if group.is_ranked {
+            } else if group.has_priorities {
                 return false;
             }
 
@@ -99,7 +99,7 @@ impl<'s> StubbornSet<'s> {
         let advances =
             |member: &Member| self.dependencies.of(member, state.layout, state.key).looping >> member.own & 1 == 0;
         independence.is_acyclic[group as usize]
-            || independence.groups.all[group as usize].always_there().iter().any(advances)
+            || independence.groups.all[group as usize].required_members().iter().any(advances)
     }
 
     /// One member that has nothing to offer keeps a group disabled by itself. Gives the position of the one whose
@@ -107,7 +107,7 @@ impl<'s> StubbornSet<'s> {
     #[inline]
     fn cheapest_blocker(&mut self, independence: &Independence, group: u32, state: StateAtHand) -> Option<usize> {
         let mut cheapest: Option<(u32, usize)> = None;
-        for (position, member) in independence.groups.all[group as usize].always_there().iter().enumerate() {
+        for (position, member) in independence.groups.all[group as usize].required_members().iter().enumerate() {
             let local = self.dependencies.of(member, state.layout, state.key);
             if local.active >> member.own & 1 == 1 {
                 continue;
