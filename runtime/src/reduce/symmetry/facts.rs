@@ -15,7 +15,7 @@ pub fn mix(hash: u64, word: u64) -> u64 {
 }
 
 /// Gathers the facts of some values. The `hash` that is passed along says where in those values a part lies.
-pub struct Facts<'f> {
+pub struct IdentityFacts<'f> {
     types: &'f Types,
     identities: &'f Identities,
     /// The identities on the way to the part at hand.
@@ -24,13 +24,13 @@ pub struct Facts<'f> {
     pub found: BTreeMap<Vec<Id>, u64>,
 }
 
-impl<'f> Facts<'f> {
+impl<'f> IdentityFacts<'f> {
     pub fn new(types: &'f Types, identities: &'f Identities) -> Self {
-        Facts { types, identities, subjects: Vec::new(), found: BTreeMap::new() }
+        IdentityFacts { types, identities, subjects: Vec::new(), found: BTreeMap::new() }
     }
 
     /// Records a fact about the identities on the way here, if there are any.
-    pub fn state(&mut self, hash: u64) {
+    pub fn record(&mut self, hash: u64) {
         if !self.subjects.is_empty() {
             let sum = self.found.entry(self.subjects.clone()).or_default();
             *sum = sum.wrapping_add(mix(hash, 0));
@@ -82,14 +82,14 @@ impl<'f> Facts<'f> {
         match types[ty] {
             _ if !types.has_identities(ty) => {
                 if !self.subjects.is_empty() && cells != types.default_value(ty) {
-                    self.under(ty, cells, hash, Self::state);
+                    self.under(ty, cells, hash, Self::record);
                 }
             }
             Type::Symmetric(..) if cells[0] == 0 => {}
-            Type::Symmetric(..) => self.under(ty, cells, hash, Self::state),
+            Type::Symmetric(..) => self.under(ty, cells, hash, Self::record),
             Type::Set(element) => {
                 for member in types.members(element, cells) {
-                    self.under(element, &member, hash, Self::state);
+                    self.under(element, &member, hash, Self::record);
                 }
             }
             Type::Array { index, element } => {
@@ -104,7 +104,7 @@ impl<'f> Facts<'f> {
                 let head = types.head(ty, cells);
                 let hash = mix(hash, head as u64);
                 if head != 0 {
-                    self.state(hash);
+                    self.record(hash);
                 }
                 for (part, offset) in types.parts(ty, head) {
                     self.describe(part, &cells[offset..], mix(hash, offset as u64));

@@ -1,7 +1,7 @@
 //! What a renaming does to instances, to ports, and to the labels of steps.
 
 use super::Symmetry;
-use super::facts::Facts;
+use super::facts::IdentityFacts;
 use super::renaming::Id;
 use crate::bytecode::{PortArray, Program};
 use crate::model::{Label, LabelId, Participant, System, Variant};
@@ -69,7 +69,7 @@ impl Symmetry {
         let program = system.program;
         let types = system.types();
         let label = system.label(id);
-        let mut facts = Facts::new(types, &self.identities);
+        let mut facts = IdentityFacts::new(types, &self.identities);
 
         for &participant in &label.participants {
             let any = system.transition(participant).any;

@@ -1,7 +1,7 @@
 //! Renames and describes the local states of instances and observers, with nothing remembered.
 
 use super::Symmetry;
-use super::facts::{Facts, mix};
+use super::facts::{IdentityFacts, mix};
 use super::renaming::{Id, Renaming};
 use crate::bytecode::{Automaton, CONTROL, ClaimKind, Code, Pc, Program, Types};
 use crate::model::{
@@ -102,7 +102,7 @@ impl<'s> Locals<'s> {
     }
 
     /// What a local state says about identities.
-    pub fn facts<'f>(&mut self, symmetry: &'f Symmetry, holder: Holder, local: LocalId) -> Facts<'f>
+    pub fn facts<'f>(&mut self, symmetry: &'f Symmetry, holder: Holder, local: LocalId) -> IdentityFacts<'f>
     where
         's: 'f,
     {
@@ -117,7 +117,7 @@ impl<'s> Locals<'s> {
         }
         let registers = &self.registers;
 
-        let mut facts = Facts::new(types, &symmetry.identities);
+        let mut facts = IdentityFacts::new(types, &symmetry.identities);
         let hash = enter_holder(&mut facts, self.system.program, symmetry, holder);
         facts.describe(automaton.state_type, registers, mix(hash, 0));
         for variable in &automaton.variables {
@@ -128,7 +128,12 @@ impl<'s> Locals<'s> {
             let Some(reading) = valuation.reading(timer) else { continue };
             let transition = &automaton.transitions[variant.transition as usize];
             let hash = mix(mix(hash, transition.timer.into()), reading as u64 + 1);
-            facts.under(transition.any, &types.nth(transition.any, variant.variant.into()), hash, Facts::state);
+            facts.under(
+                transition.any,
+                &types.nth(transition.any, variant.variant.into()),
+                hash,
+                IdentityFacts::record,
+            );
         }
 
         if let Situation::Parked(Variant { transition, variant }, _) = situation {
@@ -137,7 +142,7 @@ impl<'s> Locals<'s> {
                 hash = mix(hash, symmetry.sites[position].rank(pc) as u64);
             }
             let any = automaton.transitions[transition as usize].any;
-            facts.under(any, &types.nth(any, variant.into()), hash, Facts::state);
+            facts.under(any, &types.nth(any, variant.into()), hash, IdentityFacts::record);
             for name in call_stack.iter().flat_map(|&pc| automaton.code.own_names(pc)) {
                 hash = mix(hash, 1);
                 facts.describe(name.ty, &registers[name.register as usize..], hash);
@@ -148,7 +153,7 @@ impl<'s> Locals<'s> {
 }
 
 /// Makes all further facts be about the identities in the holder's address too. Gives a hash that no renaming changes.
-fn enter_holder(facts: &mut Facts, program: &Program, symmetry: &Symmetry, holder: Holder) -> u64 {
+fn enter_holder(facts: &mut IdentityFacts, program: &Program, symmetry: &Symmetry, holder: Holder) -> u64 {
     let Some(address) = program.symmetries.addresses.get(holder as usize) else { return mix(1, holder.into()) };
 
     // Not by its place in the source, so that an edit elsewhere leaves the counts alone.

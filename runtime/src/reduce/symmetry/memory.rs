@@ -1,6 +1,6 @@
 //! One thread's memory of what local states say about identities, and of what renamings do to them and to labels.
 
-use super::facts::{Facts, mix};
+use super::facts::{IdentityFacts, mix};
 use super::locals::Holder;
 use super::renaming::Id;
 use crate::model::{LabelId, LocalId};
@@ -71,7 +71,7 @@ impl Memory {
 
     /// Adds the profile of a local state, and gives its number.
     #[cold]
-    pub fn learn(&mut self, holder: Holder, local: LocalId, facts: &Facts, identity_count: Id) -> u32 {
+    pub fn learn(&mut self, holder: Holder, local: LocalId, facts: &IdentityFacts, identity_count: Id) -> u32 {
         let weights = self.add_weights(facts);
         let relations = self.add_relations(facts);
         let first_image = self.single_images.len();
@@ -85,7 +85,7 @@ impl Memory {
         number
     }
 
-    fn add_weights(&mut self, facts: &Facts) -> Range<u32> {
+    fn add_weights(&mut self, facts: &IdentityFacts) -> Range<u32> {
         let mentioned = facts.mentioned();
         let first = self.weights.len();
         self.weights.extend(mentioned.iter().map(|&id| Weight { id, sum: 0 }));
@@ -100,7 +100,7 @@ impl Memory {
         first as u32..self.weights.len() as u32
     }
 
-    fn add_relations(&mut self, facts: &Facts) -> Range<u32> {
+    fn add_relations(&mut self, facts: &IdentityFacts) -> Range<u32> {
         let first = self.relations.len() as u32;
         for (ids, &hash) in &facts.found {
             let is_about_several = ids.iter().any(|&id| id != ids[0]);

@@ -25,7 +25,7 @@ use super::plan::Plan;
 use crate::bytecode::{Address, ClaimKind, Program};
 use crate::model::{DeadVariables, Sites, System};
 use crate::space::BoxedSpace;
-use facts::Facts;
+use facts::IdentityFacts;
 use hashbrown::HashMap;
 use renamer::Renamer;
 use renaming::{Id, Identities, Images, Renaming};
@@ -106,7 +106,7 @@ impl Symmetry {
 
 /// For each symmetric type, the identities that no claim names. Then each named one by itself.
 fn classes(program: &Program, claims: &[usize], identities: &Identities) -> Vec<Vec<Id>> {
-    let mut facts = Facts::new(&program.types, identities);
+    let mut facts = IdentityFacts::new(&program.types, identities);
     for (ty, cells) in claims.iter().flat_map(|&claim| program.named_by(claim)) {
         facts.mention(*ty, cells);
     }
