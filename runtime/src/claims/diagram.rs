@@ -140,7 +140,7 @@ impl<'s> Diagram<'s> {
         let mut cells = Vec::new();
         self.system.locals_of(instance).read_cells(local, &mut cells);
         for input in self.atoms.code.inputs.iter().filter(|input| input.instance == instance) {
-            self.vm.show(self.system.types(), input, &cells[input.source as usize..]);
+            self.vm.write_input(self.system.types(), input, &cells[input.source as usize..]);
         }
     }
 
@@ -149,7 +149,7 @@ impl<'s> Diagram<'s> {
         let code = &self.atoms.code;
         self.vm.refuel();
         self.vm.pauses_from = code.frame;
-        self.vm.is_cleared = loaded.is_some();
+        self.vm.may_read_once = loaded.is_some();
 
         loop {
             let exit = self.vm.run(code, self.system.types(), pc, StepEvents::default());
@@ -164,7 +164,7 @@ impl<'s> Diagram<'s> {
             };
 
             pc = at;
-            self.vm.is_cleared = true;
+            self.vm.may_read_once = true;
             if let Some(instance) = self.owner_of(registers)?
                 && Some(instance) != loaded
             {

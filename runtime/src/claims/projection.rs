@@ -156,7 +156,7 @@ impl<'s> Projection<'s> {
         for window in &self.windows {
             let mut cells: &[i64] = bytemuck::cast_slice(window.seen.get(window.field.get(&self.key)));
             for input in &window.inputs {
-                vm.show(types, input, cells);
+                vm.write_input(types, input, cells);
                 cells = &cells[types.cells(input.source_type)..];
             }
         }

@@ -85,7 +85,7 @@ impl System<'_> {
         let mut cells = Vec::new();
         for input in &atoms.code.inputs {
             self.locals_of(input.instance).read_cells(state[input.instance as usize], &mut cells);
-            vm.show(types, input, &cells[input.source as usize..]);
+            vm.write_input(types, input, &cells[input.source as usize..]);
         }
         let events = StepEvents { events: &self.events(label), current: None };
         let register = vm.evaluate(&atoms.code, types, atoms.entries[0].start, events)?;

@@ -58,7 +58,7 @@ impl Vm {
             ($address:expr, $len:expr) => {
                 let first = r!($address) as usize;
                 if first >= self.pauses_from {
-                    let may_read = std::mem::take(&mut self.is_cleared);
+                    let may_read = std::mem::take(&mut self.may_read_once);
                     if !may_read {
                         return Ok(Exit::Reads { at: *next - 1, registers: first..first + $len as usize });
                     }

@@ -81,7 +81,7 @@ pub struct Vm {
     /// Code stops with [`Exit::Reads`] before it reads a register from this one on through an address.
     pub pauses_from: usize,
     /// Lets the next such read go ahead, and is reset by it.
-    pub is_cleared: bool,
+    pub may_read_once: bool,
     /// A stack.
     alternatives: Vec<Alternative>,
     /// The registers of each alternative, in the same order.
@@ -104,7 +104,7 @@ impl Default for Vm {
             notes: Vec::new(),
             tag: 0,
             pauses_from: usize::MAX,
-            is_cleared: false,
+            may_read_once: false,
             alternatives: Vec::new(),
             saved_frames: Vec::new(),
             listing_from: None,
@@ -140,7 +140,7 @@ impl Vm {
     }
 
     /// Puts the cells of an instance's variable where a claim reads them.
-    pub fn show(&mut self, types: &Types, input: &Input, cells: &[i64]) {
+    pub fn write_input(&mut self, types: &Types, input: &Input, cells: &[i64]) {
         let registers = &mut self.registers[input.register as usize..];
         types.convert(input.source_type, cells, input.ty, registers).expect("an input's type holds all its sources");
     }
