@@ -58,7 +58,7 @@ fn write(types: &Types, ty: TypeId, written: Expr, out: &mut [i64]) -> Result<()
             for member in members {
                 let mut cells = vec![0; types.cells(element)];
                 write(types, element, member, &mut cells)?;
-                let bit = types.ordinal(element, &cells) + types.set_bits(element) - types.count(element);
+                let bit = types.ordinal(element, &cells) + types.first_set_bit(element);
                 out[bit as usize / 64] |= 1 << (bit % 64);
             }
         }

@@ -76,7 +76,7 @@ impl<'a> Checker<'a> {
         let looks_like_set = !indexed_by_sets && is_set_expression(written);
         let index = self.expression(written, Some(if looks_like_set { set_type } else { index_type }));
         if matches!(self.types[index.ty], Type::Set(_)) && self.join(index.ty, index_type, span).is_none() {
-            let unused_bits = self.types.set_bits(index_type) - self.types.count(index_type);
+            let unused_bits = self.types.first_set_bit(index_type);
             let first = i64::from(ips.first) - unused_bits as i64;
             return Some(Action::Multicast { first, set: self.coerce(index, set_type), message });
         }

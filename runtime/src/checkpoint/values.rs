@@ -61,7 +61,7 @@ impl<'v> ValueReader<'v> {
 
     fn members(&mut self, element: TypeId, set: &mut [i64]) -> Result<(), Unreadable> {
         let types = self.types;
-        let first_bit = types.set_bits(element) - types.count(element);
+        let first_bit = types.first_set_bit(element);
         let mut member = vec![0; types.cells(element)];
         for _ in 0..self.number(0, types.count(element) as i64)? {
             self.value(element, &mut member)?;

@@ -108,7 +108,7 @@ impl<'a> Checker<'a> {
         if let Action::Multicast { first, set, .. } = output
             && let Type::Set(index) = self.types[set.ty]
         {
-            let unused_bits = (self.types.set_bits(index) - self.types.count(index)) as i64;
+            let unused_bits = self.types.first_set_bit(index) as i64;
             self.scenario.symmetry.multicasts.push((self.scopes[self.body.scope].interface, first + unused_bits));
         }
     }
