@@ -74,7 +74,7 @@ impl Types {
             }
             Type::Set(element) => {
                 for (cell, range) in ranges.iter_mut().enumerate() {
-                    *range = match self.set_bits(*element) - cell as u64 * 64 {
+                    *range = match self.set_width(*element) - cell as u64 * 64 {
                         64.. => CellRange { low: i64::MIN, high: i64::MAX },
                         bits => CellRange::up_to(((1u64 << bits) - 1) as i64),
                     };

@@ -209,14 +209,14 @@ impl Types {
     }
 
     /// How many bits a set of `element` spans, from bit 0 to its greatest member.
-    pub fn set_bits(&self, element: TypeId) -> u64 {
+    pub fn set_width(&self, element: TypeId) -> u64 {
         let unused = self.bounds(element).map_or(0, |(low, _)| low & 63);
         self.count(element).saturating_add(unused as u64)
     }
 
     /// The bit of a set of `element` that stands for the least member. Those below it are never set.
     pub fn first_set_bit(&self, element: TypeId) -> u64 {
-        self.set_bits(element) - self.count(element)
+        self.set_width(element) - self.count(element)
     }
 
     /// For the type that is about to be added.
@@ -235,7 +235,7 @@ impl Types {
                 depth: self.depth(index).max(self.depth(element)) + 1,
             },
             Type::Set(element) => TypeSize {
-                cells: self.set_bits(element).div_ceil(64).max(1) as usize,
+                cells: self.set_width(element).div_ceil(64).max(1) as usize,
                 values: saturating_power(2, self.count(element)),
                 depth: self.depth(element) + 1,
             },
