@@ -25,14 +25,14 @@ struct IncomingEdge {
     edge: u32,
 }
 
-/// The reversed graph: the edges into each node.
-pub struct Reverse {
+/// The edges into each node.
+pub struct ReversedGraph {
     /// By node: where its edges end in `edges`. They start where those of the node before it end.
     ends: Vec<u32>,
     edges: Vec<IncomingEdge>,
 }
 
-impl Reverse {
+impl ReversedGraph {
     pub fn of(graph: &StoredGraph, system: &System) -> Result<Self, Stop> {
         let mut ends = system.budget.filled(0, graph.nodes() + 1)?;
         let mut edges = system.budget.filled(IncomingEdge::default(), graph.targets.len())?;
@@ -50,7 +50,7 @@ impl Reverse {
                 *end += 1;
             }
         }
-        Ok(Reverse { ends, edges })
+        Ok(ReversedGraph { ends, edges })
     }
 
     fn edges_into(&self, node: u32) -> &[IncomingEdge] {
@@ -69,7 +69,7 @@ fn not(set: &FixedBitSet) -> FixedBitSet {
 pub struct Labelling<'g, 's> {
     pub system: &'s System<'s>,
     pub graph: &'g StoredGraph,
-    reverse: &'g Reverse,
+    reversed: &'g ReversedGraph,
     pub temporal: &'g Temporal,
     /// By subformula: the positions at which it holds.
     values: Vec<EdgeSet>,
@@ -86,13 +86,13 @@ enum Horizon {
 /// one is wanted. An atom that faults where its value is needed makes the formula fail.
 pub fn check_ctl<'s>(
     system: &'s System<'s>,
-    (graph, reverse): (&StoredGraph, &Reverse),
+    (graph, reversed): (&StoredGraph, &ReversedGraph),
     (temporal, letters): (&Temporal, &mut Letters),
     wants_witness: bool,
 ) -> Result<(bool, Option<Evidence>), Stop> {
     let letter_at = letters_by_edge(graph, letters, system.budget)?;
     let truth = |atom: u32, edge: usize| letters.truths(letter_at[edge])[atom as usize];
-    let mut labelling = Labelling { system, graph, reverse, temporal, values: Vec::new() };
+    let mut labelling = Labelling { system, graph, reversed, temporal, values: Vec::new() };
     for formula in &temporal.formulas {
         system.budget.check()?;
         let value = match *formula {
@@ -159,7 +159,7 @@ impl Labelling<'_, '_> {
     fn backward_closure(&self, mut nodes: NodeSet, allowed: &EdgeSet) -> NodeSet {
         let mut waiting: Vec<u32> = nodes.ones().map(|node| node as u32).collect();
         while let Some(node) = waiting.pop() {
-            for &IncomingEdge { source, edge } in self.reverse.edges_into(node) {
+            for &IncomingEdge { source, edge } in self.reversed.edges_into(node) {
                 if !allowed[edge as usize] {
                     continue;
                 }
@@ -239,7 +239,7 @@ impl Labelling<'_, '_> {
         while let Some((node, distance)) = queue.pop_front() {
             if ticks[node as usize] == UNREACHABLE {
                 ticks[node as usize] = distance;
-                for &IncomingEdge { source, edge } in self.reverse.edges_into(node) {
+                for &IncomingEdge { source, edge } in self.reversed.edges_into(node) {
                     enqueue(&mut queue, source, edge as usize, distance);
                 }
             }

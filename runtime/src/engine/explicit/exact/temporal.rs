@@ -1,6 +1,6 @@
 //! Decides the claims that are about whole runs or about branching: cycles, CTL and measures.
 
-use super::ctl::{Reverse, check_ctl};
+use super::ctl::{ReversedGraph, check_ctl};
 use super::measure::measure;
 use crate::budget::Stop;
 use crate::bytecode::{Atoms, ClaimKind, Temporal};
@@ -34,7 +34,7 @@ pub struct TemporalChecks<'t, 's> {
 /// A stored graph, with its edges reversed once some claim needs that.
 struct SharedGraph {
     graph: StoredGraph,
-    reverse: OnceLock<Result<Reverse, Stop>>,
+    reversed: OnceLock<Result<ReversedGraph, Stop>>,
 }
 
 impl<'t, 's> TemporalChecks<'t, 's> {
@@ -147,7 +147,7 @@ impl<'t, 's> TemporalChecks<'t, 's> {
     fn decide_on_graph(&self, claims: &[usize], space: &mut dyn StateSpace, product_states: usize) {
         self.system.budget.announce("storing the graph");
         let shared = match StoredGraph::build(self.system, space, product_states / 2) {
-            Ok(graph) => SharedGraph { graph, reverse: OnceLock::new() },
+            Ok(graph) => SharedGraph { graph, reversed: OnceLock::new() },
             Err(stop) => return self.record_stop(stop),
         };
 
@@ -167,11 +167,11 @@ impl<'t, 's> TemporalChecks<'t, 's> {
     }
 
     fn decide_ctl(&self, claim: usize, temporal: &'s Temporal, shared: &SharedGraph) -> Result<(), Stop> {
-        let reverse = shared.reverse.get_or_init(|| Reverse::of(&shared.graph, self.system));
-        let reverse = reverse.as_ref().map_err(|stop| *stop)?;
+        let reversed = shared.reversed.get_or_init(|| ReversedGraph::of(&shared.graph, self.system));
+        let reversed = reversed.as_ref().map_err(|stop| *stop)?;
         let mut letters = Letters::new(self.system, &temporal.atoms);
         let (holds, evidence) =
-            check_ctl(self.system, (&shared.graph, reverse), (temporal, &mut letters), self.options.witnesses)?;
+            check_ctl(self.system, (&shared.graph, reversed), (temporal, &mut letters), self.options.witnesses)?;
         self.ledger.decide(claim, self.plan, holds, evidence.map(|evidence| evidence.path));
         self.ledger.note(claim, letters.notes());
         Ok(())
