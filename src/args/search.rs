@@ -8,7 +8,7 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use clap::{Args, ValueEnum};
 use rendez_runtime::engine::{Method, Swarm};
 use rendez_runtime::reduce::{REDUCTIONS, Reductions};
-use rendez_runtime::store::Lossy;
+use rendez_runtime::store::LossyStore;
 
 #[derive(Args)]
 pub struct Search {
@@ -48,8 +48,8 @@ impl Search {
         let store = match (self.store, self.swarm) {
             (None | Some(Store::Exact), None) => return Ok(None),
             (Some(Store::Exact), Some(_)) => return Err(refuse("--swarm needs --store hash or --store bitstate")),
-            (Some(Store::Hash), _) => Lossy::Hash,
-            (None | Some(Store::Bitstate), _) => Lossy::Bitstate,
+            (Some(Store::Hash), _) => LossyStore::Hash,
+            (None | Some(Store::Bitstate), _) => LossyStore::Bitstate,
         };
         Ok(Some(Swarm { store, members: self.swarm.map_or(1, usize::from) }))
     }

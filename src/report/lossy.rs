@@ -5,14 +5,14 @@ use super::text::line;
 use crate::console::{OPEN, counted};
 use rendez_runtime::budget::Stop;
 use rendez_runtime::engine::{Counts, Loss};
-use rendez_runtime::store::Lossy;
+use rendez_runtime::store::LossyStore;
 use serde_json::json;
 use thousands::Separable;
 
 fn store_name(loss: Loss) -> &'static str {
     match loss.swarm.store {
-        Lossy::Hash => "hash",
-        Lossy::Bitstate => "bitstate",
+        LossyStore::Hash => "hash",
+        LossyStore::Bitstate => "bitstate",
     }
 }
 
@@ -40,7 +40,7 @@ pub fn show(loss: Loss, counts: Counts) {
         let depth = depth.separate_with_commas();
         line(OPEN, "", &format!("the search turned back at depth {depth}, so more may be missed"));
     }
-    if counts.stop == Some(Stop::Memory) && loss.swarm.store == Lossy::Hash {
+    if counts.stop == Some(Stop::Memory) && loss.swarm.store == LossyStore::Hash {
         line(OPEN, "hint", "--store bitstate goes on where the fingerprints no longer fit");
     }
 }

@@ -4,7 +4,7 @@ use crate::engines::{Configuration, Engine, Store, Strategy};
 use rendez_runtime::budget::Budget;
 use rendez_runtime::engine::{self, Method, Options, Swarm};
 use rendez_runtime::reduce;
-use rendez_runtime::store::Lossy;
+use rendez_runtime::store::LossyStore;
 
 pub fn budget_of(memory: usize) -> Budget {
     Budget::new(memory, || 0)
@@ -34,8 +34,10 @@ pub fn options_of(configuration: &Configuration) -> Options {
 pub fn method_of(engine: Engine) -> Method<'static> {
     match engine {
         Engine::Explicit => Method::Exact,
-        Engine::Lossy { store: Store::Hash, members } => Method::Lossy(Swarm { store: Lossy::Hash, members }),
-        Engine::Lossy { store: Store::Bitstate, members } => Method::Lossy(Swarm { store: Lossy::Bitstate, members }),
+        Engine::Lossy { store: Store::Hash, members } => Method::Lossy(Swarm { store: LossyStore::Hash, members }),
+        Engine::Lossy { store: Store::Bitstate, members } => {
+            Method::Lossy(Swarm { store: LossyStore::Bitstate, members })
+        }
         Engine::Partitioned { .. } => unreachable!("each rank has a method of its own"),
     }
 }

@@ -8,7 +8,7 @@ use crate::budget::Stop;
 
 /// What becomes of the table when it can grow no more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Lossy {
+pub enum LossyStore {
     /// It is full, and the search stops. This is hash compaction.
     Hash,
     /// It turns into a Bloom filter, which is never full but takes ever more new states for seen ones.
@@ -26,7 +26,7 @@ const FIRST_WORDS: usize = 512;
 const FREE: u64 = 0;
 
 pub struct LossySet {
-    kind: Lossy,
+    kind: LossyStore,
     /// The slots of a table with linear probing, or the bits of the filter.
     words: Pages<u64>,
     most_words: usize,
@@ -55,7 +55,7 @@ fn filter_bits(fingerprint: u64) -> impl Iterator<Item = (usize, u64)> {
 }
 
 impl LossySet {
-    pub fn new(kind: Lossy, bytes: usize) -> Result<Self, Stop> {
+    pub fn new(kind: LossyStore, bytes: usize) -> Result<Self, Stop> {
         let most_words = (bytes / 8).max(FIRST_WORDS) / BLOCK_WORDS * BLOCK_WORDS;
         let words = Pages::zeroed(FIRST_WORDS)?;
         Ok(LossySet { kind, words, most_words, is_filter: false, entries: 0, omissions: 0.0 })
@@ -158,7 +158,7 @@ impl LossySet {
             if self.entries < self.most_words / 8 * 7 {
                 return Ok(());
             }
-            if self.kind == Lossy::Hash {
+            if self.kind == LossyStore::Hash {
                 return Err(Stop::Memory);
             }
         }
@@ -194,7 +194,7 @@ mod tests {
 
     #[test]
     fn a_table_loses_nothing_until_it_is_full() {
-        let mut set = LossySet::new(Lossy::Hash, 100_000).unwrap();
+        let mut set = LossySet::new(LossyStore::Hash, 100_000).unwrap();
         let taken = fill(&mut set, 10_000).unwrap();
         assert_eq!(taken.len(), 10_000);
         assert!(taken.iter().all(|&fingerprint| set.contains(fingerprint)));
@@ -206,7 +206,7 @@ mod tests {
     #[test]
     fn a_filter_keeps_what_it_took_and_knows_how_much_it_lost() {
         for offered in [50_000, 150_000, 400_000] {
-            let mut set = LossySet::new(Lossy::Bitstate, 100_000).unwrap();
+            let mut set = LossySet::new(LossyStore::Bitstate, 100_000).unwrap();
             let taken = fill(&mut set, offered).unwrap();
             assert!(taken.iter().all(|&fingerprint| set.contains(fingerprint)));
             let lost = (offered - taken.len()) as f64;

@@ -13,7 +13,7 @@ mod word_map;
 
 pub use interner::Interner;
 pub use layout::{KeyField, Layout};
-pub use lossy::{Lossy, LossySet};
+pub use lossy::{LossySet, LossyStore};
 pub use numbered::Numbered;
 pub use pages::{Pages, prefetch};
 pub use shards::{Parcel, Sender, Shards, parcel_of};

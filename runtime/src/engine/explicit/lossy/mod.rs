@@ -20,13 +20,13 @@ use crate::engine::summary::{Counts, SearchSummary};
 use crate::engine::{Engine, Progress, Quota, Task};
 use crate::ledger::{Ledger, Support};
 use crate::model::System;
-use crate::store::Lossy;
+use crate::store::LossyStore;
 use std::sync::atomic::Ordering::Relaxed;
 use swarm::{LargestSearch, Members, SwarmRecord};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Swarm {
-    pub store: Lossy,
+    pub store: LossyStore,
     /// How many differently ordered searches share the memory.
     pub members: usize,
 }
