@@ -33,7 +33,7 @@ impl<'a> Checker<'a> {
             ty = self.join(ty, value.ty, span).unwrap_or_else(|| self.mismatch(value, &self.describe(ty)).ty);
             values.push(value);
         }
-        (values, hint.filter(|&hint| self.types.includes(hint, ty, false)).unwrap_or(ty))
+        (values, hint.filter(|&hint| self.types.includes(hint, ty)).unwrap_or(ty))
     }
 
     /// The members' type for a set that is built from values of `ty`.

@@ -205,9 +205,9 @@ impl<'a> Checker<'a> {
     pub(super) fn join(&mut self, a: TypeId, b: TypeId, at: Span) -> Option<TypeId> {
         if a == Types::UNKNOWN || b == Types::UNKNOWN {
             return Some(Types::UNKNOWN);
-        } else if self.types.includes(a, b, false) {
+        } else if self.types.includes(a, b) {
             return Some(a);
-        } else if self.types.includes(b, a, false) {
+        } else if self.types.includes(b, a) {
             return Some(b);
         }
         let pair = (self.types[a].clone(), self.types[b].clone());
@@ -228,7 +228,7 @@ impl<'a> Checker<'a> {
             }
             (Type::Array { index, element }, Type::Array { index: other_index, element: other }) => {
                 let element = self.join(element, other, at)?;
-                if !(self.types.includes(index, other_index, false) && self.types.includes(other_index, index, false)) {
+                if !(self.types.includes(index, other_index) && self.types.includes(other_index, index)) {
                     // Other constants might make the bounds agree.
                     return self.join(index, other_index, at).filter(|_| self.lenient).map(|_| Types::UNKNOWN);
                 }

@@ -280,7 +280,7 @@ impl<'a> Checker<'a> {
         let (Some(sent), Some(received)) = (sent, received) else { return Some(sent.is_none()) };
         let joined = self.join(sent, received, at);
         let undecided = joined == Some(Types::UNKNOWN) || self.lenient && joined.is_some();
-        (!undecided).then(|| self.types.includes(received, sent, false))
+        (!undecided).then(|| self.types.includes(received, sent))
     }
 
     fn disagree(&mut self, a: &End, b: &End, at: Span) {

@@ -305,9 +305,9 @@ impl Types {
         from == to || (self.cells(from) == self.cells(to) && self.includes_as(Inclusion::InPlace, to, from))
     }
 
-    /// Whether `outer` has every value of `inner`; with `in_place`, also in the same cells.
-    pub fn includes(&self, outer: TypeId, inner: TypeId, in_place: bool) -> bool {
-        self.includes_as(if in_place { Inclusion::InPlace } else { Inclusion::ByValue }, outer, inner)
+    /// Whether `outer` has every value of `inner`.
+    pub fn includes(&self, outer: TypeId, inner: TypeId) -> bool {
+        self.includes_as(Inclusion::ByValue, outer, inner)
     }
 
     fn includes_as(&self, inclusion: Inclusion, outer: TypeId, inner: TypeId) -> bool {

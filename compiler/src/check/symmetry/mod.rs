@@ -95,7 +95,7 @@ impl<'a> Checker<'a> {
     /// Two whole arrays of ips are joined position by position.
     pub(super) fn require_same_identities(&mut self, indices: [Option<TypeId>; 2], at: Span) {
         if let [Some(a), Some(b)] = indices
-            && !(self.types.includes(a, b, false) || indices.contains(&Some(Types::UNKNOWN)))
+            && !(self.types.includes(a, b) || indices.contains(&Some(Types::UNKNOWN)))
             && let Some(ty) = [a, b].into_iter().find(|&ty| self.types.has_identities(ty))
         {
             let what = format!("joining ips over `{}` to ips over `{}`", self.types.name(a), self.types.name(b));
