@@ -1,7 +1,7 @@
 //! An invariant that reads no events, checked for a batch of states at a time.
 
 use super::diagram::Diagram;
-use super::letters::Assertion;
+use super::letters::{Assertion, AssertionScope};
 use super::{Monitor, Position};
 use crate::bytecode::{Atoms, ClaimKind};
 use crate::model::{START, System};
@@ -39,7 +39,7 @@ impl<'s> Invariant<'s> {
         Invariant {
             system,
             atoms,
-            assertion: Assertion::new(system, atoms, true),
+            assertion: Assertion::new(system, atoms, AssertionScope::AllStates),
             diagram: DiagramUse::NotYet,
             earlier_notes: Vec::new(),
             states: 0,

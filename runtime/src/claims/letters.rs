@@ -2,7 +2,7 @@
 
 use super::projection::Projection;
 use super::{BEFORE, Monitor, MonitorEdge, Position};
-use crate::bytecode::Atoms;
+use crate::bytecode::{Atoms, ClaimKind};
 use crate::model::{FaultId, System};
 use crate::vm::{StepEvents, Vm};
 
@@ -81,16 +81,32 @@ impl<'s> Letters<'s> {
 /// The edge of an assertion that holds: its monitor has one state, and no acceptance marks.
 const UNBROKEN: MonitorEdge = MonitorEdge { state: 0, marks: 0 };
 
+/// The states of which an assertion speaks.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AssertionScope {
+    FirstStates,
+    AllStates,
+}
+
+impl AssertionScope {
+    pub fn of(kind: &ClaimKind) -> Self {
+        match kind {
+            ClaimKind::Assertion { everywhere: false, .. } => AssertionScope::FirstStates,
+            _ => AssertionScope::AllStates,
+        }
+    }
+}
+
 /// An invariant, or a claim about the first states. Its one atom faults where the claim is broken.
 pub struct Assertion<'s> {
     letters: Letters<'s>,
-    everywhere: bool,
+    scope: AssertionScope,
     edges: [MonitorEdge; 1],
 }
 
 impl<'s> Assertion<'s> {
-    pub fn new(system: &'s System<'s>, atoms: &'s Atoms, everywhere: bool) -> Self {
-        Assertion { letters: Letters::new(system, atoms), everywhere, edges: [UNBROKEN] }
+    pub fn new(system: &'s System<'s>, atoms: &'s Atoms, scope: AssertionScope) -> Self {
+        Assertion { letters: Letters::new(system, atoms), scope, edges: [UNBROKEN] }
     }
 
     /// How often its result was not remembered.
@@ -107,7 +123,7 @@ impl<'s> Assertion<'s> {
 
 impl Monitor for Assertion<'_> {
     fn step(&mut self, state: u32, position: Position) -> &[MonitorEdge] {
-        if state != BEFORE && !self.everywhere {
+        if state != BEFORE && self.scope == AssertionScope::FirstStates {
             return &[];
         }
         let fault = self.fault_at(position);

@@ -28,7 +28,7 @@ use crate::bytecode::{Atoms, Claim, ClaimKind, Formula, Mark, Temporal};
 use crate::model::{FaultId, LabelId, System};
 use crate::store::Layout;
 use cycle_observer::CycleObserver;
-use letters::Assertion;
+use letters::{Assertion, AssertionScope};
 use ltl::Tableau;
 
 /// A position of a run: a state, and the step that led to it.
@@ -124,7 +124,7 @@ pub fn is_observer(kind: &ClaimKind) -> bool {
 pub fn monitor<'s>(system: &'s System<'s>, claim: usize) -> Option<Box<dyn Monitor + 's>> {
     let span = system.program.claims[claim].span;
     Some(match &system.program.claims[claim].kind {
-        ClaimKind::Assertion { atoms, everywhere } => Box::new(Assertion::new(system, atoms, *everywhere)),
+        kind @ ClaimKind::Assertion { atoms, .. } => Box::new(Assertion::new(system, atoms, AssertionScope::of(kind))),
         kind @ ClaimKind::Observer(automaton) if needs_cycles(kind) => {
             Box::new(CycleObserver::new(Observer::new(system, claim, automaton)))
         }

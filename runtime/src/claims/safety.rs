@@ -1,6 +1,6 @@
 //! Several safety claims followed as one monitor, so that a step costs one look-up however many there are.
 
-use super::letters::Assertion;
+use super::letters::{Assertion, AssertionScope};
 use super::observer::Observer;
 use super::projection::Projection;
 use super::tuples::{DONE, MonitorTuples};
@@ -44,8 +44,8 @@ impl<'s> SafetyMonitors<'s> {
         let mut run_at_each_step = Vec::new();
         for &claim in tuples.members() {
             match &system.program.claims[claim].kind {
-                ClaimKind::Assertion { atoms, everywhere } => {
-                    monitors.push(Box::new(Assertion::new(system, atoms, *everywhere)));
+                kind @ ClaimKind::Assertion { atoms, everywhere } => {
+                    monitors.push(Box::new(Assertion::new(system, atoms, AssertionScope::of(kind))));
                     if *everywhere {
                         run_at_each_step.push(&atoms.code);
                     }
