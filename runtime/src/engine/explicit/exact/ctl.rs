@@ -82,14 +82,23 @@ enum Horizon {
     Unbounded,
 }
 
+/// A formula to decide on a graph.
+pub struct CtlQuery<'q> {
+    pub graph: &'q StoredGraph,
+    pub reversed: &'q ReversedGraph,
+    pub temporal: &'q Temporal,
+    /// Whether to look for a run also if the formula holds.
+    pub wants_witness: bool,
+}
+
 /// Whether the formula holds, and a run that shows it if one run can: a counterexample always, and a witness if
 /// one is wanted. An atom that faults where its value is needed makes the formula fail.
 pub fn check_ctl<'s>(
     system: &'s System<'s>,
-    (graph, reversed): (&StoredGraph, &ReversedGraph),
-    (temporal, letters): (&Temporal, &mut Letters),
-    wants_witness: bool,
+    query: CtlQuery,
+    letters: &mut Letters,
 ) -> Result<(bool, Option<Evidence>), Stop> {
+    let CtlQuery { graph, reversed, temporal, wants_witness } = query;
     let letter_at = letters_by_edge(graph, letters, system.budget)?;
     let truth = |atom: u32, edge: usize| letters.truths(letter_at[edge])[atom as usize];
     let mut labelling = Labelling { system, graph, reversed, temporal, values: Vec::new() };

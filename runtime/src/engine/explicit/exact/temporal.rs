@@ -1,6 +1,6 @@
 //! Decides the claims that are about whole runs or about branching: cycles, CTL and measures.
 
-use super::ctl::{ReversedGraph, check_ctl};
+use super::ctl::{CtlQuery, ReversedGraph, check_ctl};
 use super::measure::measure;
 use crate::budget::Stop;
 use crate::bytecode::{Atoms, ClaimKind, Temporal};
@@ -170,8 +170,8 @@ impl<'t, 's> TemporalChecks<'t, 's> {
         let reversed = shared.reversed.get_or_init(|| ReversedGraph::of(&shared.graph, self.system));
         let reversed = reversed.as_ref().map_err(|stop| *stop)?;
         let mut letters = Letters::new(self.system, &temporal.atoms);
-        let (holds, evidence) =
-            check_ctl(self.system, (&shared.graph, reversed), (temporal, &mut letters), self.options.witnesses)?;
+        let query = CtlQuery { graph: &shared.graph, reversed, temporal, wants_witness: self.options.witnesses };
+        let (holds, evidence) = check_ctl(self.system, query, &mut letters)?;
         self.ledger.decide(claim, self.plan, holds, evidence.map(|evidence| evidence.path));
         self.ledger.note(claim, letters.notes());
         Ok(())
