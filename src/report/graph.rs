@@ -9,7 +9,7 @@ use crate::outputs::{require_not_source, write_file};
 use rendez_compiler::normalized;
 use rendez_runtime::budget::Stop;
 use rendez_runtime::engine::Counts;
-use rendez_runtime::lts::{Generated, INTERNAL, Visibility, event_names, generate, is_covered, minimize};
+use rendez_runtime::lts::{Generated, INTERNAL, IdleTicks, Visibility, event_names, generate, is_covered, minimize};
 use rendez_runtime::model::System;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -88,7 +88,8 @@ fn generate_and_minimize<'s>(
     export: &Export,
     counts: &mut Counts,
 ) -> Result<Generated, Stop> {
-    let mut graph = generate(system, visibility, export.idle_ticks, counts)?;
+    let idle_ticks = if export.idle_ticks { IdleTicks::Listed } else { IdleTicks::Omitted };
+    let mut graph = generate(system, visibility, idle_ticks, counts)?;
     if export.minimize {
         graph.lts = minimize(graph.lts, system.budget)?;
     }

@@ -36,11 +36,18 @@ impl ActionNames<'_> {
     }
 }
 
+/// What becomes of the ticks that change nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IdleTicks {
+    Listed,
+    Omitted,
+}
+
 /// Fills in `counts` as `explore` would, also if it is stopped.
 pub fn generate<'s>(
     system: &'s System<'s>,
     visibility: &Visibility,
-    with_idle_ticks: bool,
+    idle_ticks: IdleTicks,
     counts: &mut Counts,
 ) -> Result<Generated, Stop> {
     system.budget.announce("exploring");
@@ -63,7 +70,7 @@ pub fn generate<'s>(
 
         for ExpandedNode { labels, targets, diagnosis, .. } in chunk.nodes() {
             let transitions = labels.len() - usize::from(diagnosis.is_idle);
-            let listed = if with_idle_ticks { labels.len() } else { transitions };
+            let listed = if idle_ticks == IdleTicks::Listed { labels.len() } else { transitions };
             edges.clear();
             for (&label, target) in labels[..listed].iter().zip(targets) {
                 edges.push((names.of(label), target + added_states));

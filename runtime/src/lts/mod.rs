@@ -8,7 +8,7 @@ mod partition;
 mod tests;
 
 pub use actions::{Visibility, describe, event_names, is_covered};
-pub use generate::{Generated, generate};
+pub use generate::{Generated, IdleTicks, generate};
 pub use minimize::minimize;
 
 use crate::budget::{Budget, Stop};
