@@ -1,5 +1,6 @@
 //! The runtime's seams, each by itself.
 
+mod checkpoints;
 mod engines;
 mod layers;
 mod ledger;
