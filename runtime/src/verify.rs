@@ -46,7 +46,7 @@ pub fn verify_from<'s>(
         }
         match rest {
             Rest::Nothing => return Report { decisions: ledger.into_decisions(), search },
-            Rest::Work(work) => resumed = ExactEngine::resume(system, options, search.counts, work),
+            Rest::Work(work) => resumed = Some(ExactEngine::resume(system, options, search.counts, work)),
             Rest::SearchAgain => {}
         }
     }

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::path::Path;
 
 /// How a file was laid out before the command.
-enum Layout {
+enum Formatting {
     Standard,
     Other,
 }
@@ -19,8 +19,8 @@ pub fn run(args: &args::Fmt) -> Outcome {
     let mut has_refused = false;
     for file in &files {
         match format_file(file, args) {
-            Ok(Layout::Standard) => {}
-            Ok(Layout::Other) => changed += 1,
+            Ok(Formatting::Standard) => {}
+            Ok(Formatting::Other) => changed += 1,
             // The other files still get their turn.
             Err(Refused) => has_refused = true,
         }
@@ -34,12 +34,12 @@ pub fn run(args: &args::Fmt) -> Outcome {
     Ok(if args.check && changed > 0 { Status::Unexpected } else { Status::AsExpected })
 }
 
-fn format_file(path: &Path, args: &args::Fmt) -> Outcome<Layout> {
+fn format_file(path: &Path, args: &args::Fmt) -> Outcome<Formatting> {
     let name = path.display().to_string();
     let saved = read_source(path, File::open(path)).map_err(refuse)?;
     let formatted = format_or_show_errors(&name, without_byte_order_mark(&saved))?;
     if formatted == saved {
-        return Ok(Layout::Standard);
+        return Ok(Formatting::Standard);
     }
 
     if args.check {
@@ -48,7 +48,7 @@ fn format_file(path: &Path, args: &args::Fmt) -> Outcome<Layout> {
         std::fs::write(path, formatted).map_err(|error| refuse(format!("cannot write {name}: {error}")))?;
         say!("{}: formatted", inert(&name));
     }
-    Ok(Layout::Other)
+    Ok(Formatting::Other)
 }
 
 fn format_or_show_errors(name: &str, text: &str) -> Outcome<String> {

@@ -1,6 +1,6 @@
 //! Graphviz's DOT language.
 
-use super::{Diagram, Direction, Group, Shape};
+use super::{Diagram, Direction, NodeShape, Subgraph};
 use crate::console::inert;
 use rendez_runtime::lts::{INTERNAL, Lts};
 use std::io::{self, Write};
@@ -18,15 +18,15 @@ fn write_header(out: &mut dyn Write, title: &str) -> io::Result<()> {
 }
 
 /// The `id` of an inner group begins with that of the group around it, which keeps them all distinct.
-fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Group, id: &str, indent: &str) -> io::Result<()> {
+fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Subgraph, id: &str, indent: &str) -> io::Result<()> {
     for &number in &group.nodes {
         let node = &diagram.nodes[number];
         let shape = match node.shape {
-            Shape::Instance => "shape=box",
-            Shape::State => "shape=ellipse",
-            Shape::FinalState => "shape=ellipse, peripheries=2",
-            Shape::AnyState => "shape=ellipse, style=dashed",
-            Shape::Start => "shape=point, width=0.15",
+            NodeShape::Instance => "shape=box",
+            NodeShape::State => "shape=ellipse",
+            NodeShape::FinalState => "shape=ellipse, peripheries=2",
+            NodeShape::AnyState => "shape=ellipse, style=dashed",
+            NodeShape::Start => "shape=point, width=0.15",
         };
         let lines: Vec<String> = node.lines.iter().map(|line| escape(line)).collect();
         let label = lines.join(r"\n");

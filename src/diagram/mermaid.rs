@@ -1,6 +1,6 @@
 //! A diagram as a Mermaid flowchart.
 
-use super::{Diagram, Direction, Group, Shape};
+use super::{Diagram, Direction, NodeShape, Subgraph};
 use crate::chart::mermaid::escape;
 use std::io::{self, Write};
 
@@ -9,16 +9,16 @@ fn label(lines: &[String]) -> String {
 }
 
 /// The `id` of an inner group begins with that of the group around it, which keeps them all distinct.
-fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Group, id: &str, indent: &str) -> io::Result<()> {
+fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Subgraph, id: &str, indent: &str) -> io::Result<()> {
     for &number in &group.nodes {
         let node = &diagram.nodes[number];
         let text = label(&node.lines);
         let shape = match node.shape {
-            Shape::Instance => format!("[\"{text}\"]"),
-            Shape::State => format!("([\"{text}\"])"),
-            Shape::FinalState => format!("(((\"{text}\")))"),
-            Shape::AnyState => format!("{{{{\"{text}\"}}}}"),
-            Shape::Start => "((\" \"))".into(),
+            NodeShape::Instance => format!("[\"{text}\"]"),
+            NodeShape::State => format!("([\"{text}\"])"),
+            NodeShape::FinalState => format!("(((\"{text}\")))"),
+            NodeShape::AnyState => format!("{{{{\"{text}\"}}}}"),
+            NodeShape::Start => "((\" \"))".into(),
         };
         writeln!(out, "{indent}n{number}{shape}")?;
     }

@@ -8,7 +8,7 @@ pub mod system;
 use indexmap::IndexMap;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
+pub enum NodeShape {
     Instance,
     State,
     FinalState,
@@ -17,16 +17,16 @@ pub enum Shape {
     Start,
 }
 
-pub struct Node {
+pub struct DiagramNode {
     pub lines: Vec<String>,
-    pub shape: Shape,
+    pub shape: NodeShape,
 }
 
 /// The nodes and the structures in a structure, or at the top.
 #[derive(Default)]
-pub struct Group {
+pub struct Subgraph {
     pub nodes: Vec<usize>,
-    pub groups: IndexMap<String, Group>,
+    pub groups: IndexMap<String, Subgraph>,
 }
 
 /// Between the nodes with these numbers.
@@ -46,17 +46,17 @@ pub enum Direction {
 #[derive(Default)]
 pub struct Diagram {
     pub title: String,
-    pub nodes: Vec<Node>,
-    pub top: Group,
+    pub nodes: Vec<DiagramNode>,
+    pub top: Subgraph,
     /// Each with its lines of text. Arrows that would run side by side are one.
     pub arrows: IndexMap<Arrow, Vec<String>>,
 }
 
 impl Diagram {
     /// `within` names the groups around it, the outermost first. The result is the node's number.
-    fn add_node(&mut self, within: &[&str], shape: Shape, lines: Vec<String>) -> usize {
+    fn add_node(&mut self, within: &[&str], shape: NodeShape, lines: Vec<String>) -> usize {
         let number = self.nodes.len();
-        self.nodes.push(Node { lines, shape });
+        self.nodes.push(DiagramNode { lines, shape });
 
         let mut group = &mut self.top;
         for &name in within {

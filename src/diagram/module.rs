@@ -1,6 +1,6 @@
 //! The control states and transitions of a module or an observer.
 
-use super::{Arrow, Diagram, Direction, Shape};
+use super::{Arrow, Diagram, Direction, NodeShape};
 use rendez_compiler::Arena;
 use rendez_runtime::bytecode::{Automaton, ControlState, Mark, Transition, Trigger};
 use rendez_syntax::lexer::{Token, tokens};
@@ -14,10 +14,10 @@ const FIRST_STATE: usize = 0;
 pub fn diagram(title: String, automaton: &Automaton) -> Diagram {
     let mut diagram = Diagram { title, ..Diagram::default() };
     for state in &automaton.states {
-        let shape = if state.mark == Some(Mark::Final) { Shape::FinalState } else { Shape::State };
+        let shape = if state.mark == Some(Mark::Final) { NodeShape::FinalState } else { NodeShape::State };
         diagram.add_node(&[], shape, state_lines(state, &automaton.name));
     }
-    let start = diagram.add_node(&[], Shape::Start, Vec::new());
+    let start = diagram.add_node(&[], NodeShape::Start, Vec::new());
 
     for transition in &automaton.transitions {
         if matches!(transition.trigger, Trigger::Initialize) {
@@ -50,9 +50,9 @@ fn any_state_node(diagram: &mut Diagram, automaton: &Automaton) -> usize {
     if automaton.states.len() == 1 {
         return FIRST_STATE;
     }
-    match diagram.nodes.iter().position(|node| node.shape == Shape::AnyState) {
+    match diagram.nodes.iter().position(|node| node.shape == NodeShape::AnyState) {
         Some(node) => node,
-        None => diagram.add_node(&[], Shape::AnyState, vec!["any state".into()]),
+        None => diagram.add_node(&[], NodeShape::AnyState, vec!["any state".into()]),
     }
 }
 

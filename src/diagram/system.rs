@@ -1,6 +1,6 @@
 //! A system's instances and links.
 
-use super::{Arrow, Diagram, Direction, Shape};
+use super::{Arrow, Diagram, Direction, NodeShape};
 use rendez_runtime::bytecode::Program;
 
 /// A node has the number of its instance.
@@ -10,7 +10,7 @@ pub fn diagram(title: String, program: &Program) -> Diagram {
         let mut structures: Vec<&str> = instance.name.split('.').collect();
         let own_name = structures.pop().unwrap_or_default();
         let text = format!("{own_name}: {}", program.module_of(number).name);
-        diagram.add_node(&structures, Shape::Instance, vec![text]);
+        diagram.add_node(&structures, NodeShape::Instance, vec![text]);
     }
     for (near, endpoint) in (0..).zip(&program.endpoints) {
         if is_drawn_from(program, near, endpoint.peer) {

@@ -11,7 +11,7 @@ use std::rc::Rc;
 const MOST_CACHED: usize = 10_000;
 
 /// The state of one instance.
-pub struct LocalState {
+pub struct NamedLocalState {
     pub view: LocalView,
     /// `state`, if the module declares any, and the variables.
     pub values: Vec<(String, Value)>,
@@ -23,7 +23,7 @@ pub struct LocalDecoder<'s> {
     /// By module.
     machines: HashMap<u32, Machine<'s>>,
     /// By module and local state: the instances of one module share their numbers.
-    cache: HashMap<(u32, LocalId), Rc<LocalState>>,
+    cache: HashMap<(u32, LocalId), Rc<NamedLocalState>>,
 }
 
 impl<'s> LocalDecoder<'s> {
@@ -32,11 +32,11 @@ impl<'s> LocalDecoder<'s> {
     }
 
     /// One instance's part of a global state.
-    pub fn decode_in(&mut self, state: &[LocalId], instance: u32) -> Rc<LocalState> {
+    pub fn decode_in(&mut self, state: &[LocalId], instance: u32) -> Rc<NamedLocalState> {
         self.decode(instance, state[instance as usize])
     }
 
-    pub fn decode(&mut self, instance: u32, local: LocalId) -> Rc<LocalState> {
+    pub fn decode(&mut self, instance: u32, local: LocalId) -> Rc<NamedLocalState> {
         let system = self.system;
         let module = system.program.instances[instance as usize].module;
         if self.cache.len() > MOST_CACHED {
@@ -56,13 +56,13 @@ impl<'s> LocalDecoder<'s> {
             let cells = &view.cells[variable.register as usize..];
             values.push((variable.name.clone(), system.types().value(variable.ty, cells)));
         }
-        let decoded = Rc::new(LocalState { view, values });
+        let decoded = Rc::new(NamedLocalState { view, values });
         self.cache.insert((module, local), decoded.clone());
         decoded
     }
 }
 
-impl LocalState {
+impl NamedLocalState {
     /// The source text of the `output` at which the instance is parked; empty if it is not parked.
     pub fn parked_at(&self, job: &Job) -> String {
         match &self.view.parked {

@@ -1,6 +1,6 @@
 //! A run in the model's own names: who did what, and what changed. Every kind of chart is drawn from this.
 
-use super::locals::{LocalDecoder, LocalState};
+use super::locals::{LocalDecoder, NamedLocalState};
 use super::remark::Remark;
 use super::wording::message_text;
 use crate::inputs::Job;
@@ -138,7 +138,7 @@ fn changes_between(instance: usize, old: &Listing, new: &Listing) -> Vec<Change>
 struct Lister<'j, 's> {
     job: &'j Job<'j>,
     decoder: LocalDecoder<'s>,
-    first: Vec<Rc<LocalState>>,
+    first: Vec<Rc<NamedLocalState>>,
 }
 
 impl<'j, 's> Lister<'j, 's> {

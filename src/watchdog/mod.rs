@@ -9,7 +9,7 @@ pub use threads::start_threads;
 use crate::Status;
 use crate::args::Limits;
 use indicatif::HumanBytes;
-use progress::Progress;
+use progress::ProgressLine;
 use rendez_runtime::budget::{Budget, Stop};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -21,7 +21,7 @@ const POLL_INTERVAL: Duration = Duration::from_millis(10);
 #[derive(Clone)]
 pub struct Watchdog {
     pub budget: Arc<Budget>,
-    progress: Arc<Progress>,
+    progress: Arc<ProgressLine>,
     /// Set by the handler of SIGTERM.
     is_terminated: Arc<AtomicBool>,
 }

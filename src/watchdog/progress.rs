@@ -12,7 +12,7 @@ const QUIET_TIME: Duration = Duration::from_millis(500);
 const DRAWS_PER_SECOND: u8 = 5;
 
 #[derive(Default)]
-pub struct Progress {
+pub struct ProgressLine {
     current: Mutex<Option<RunningSearch>>,
 }
 
@@ -23,7 +23,7 @@ struct RunningSearch {
     line: Option<ProgressBar>,
 }
 
-impl Progress {
+impl ProgressLine {
     pub fn begin(&self, name: &str) {
         *self.current() = Some(RunningSearch { name: name.into(), started: Instant::now(), line: None });
     }

@@ -59,6 +59,13 @@ fn verdict(ledger: &Ledger, claim: usize) -> Verdict {
     ledger.decisions()[claim].verdict
 }
 
+type Spoil = fn(&mut Path);
+
+fn skips_a_state(path: &mut Path) {
+    path.states.remove(1);
+    path.labels.remove(1);
+}
+
 #[test]
 fn nothing_holds_before_no_error_does() {
     with_ledger(Support::Proves, AfterFailure::KeepGoing, |system, ledger, claims| {
@@ -101,15 +108,11 @@ fn a_refuted_claim_is_never_proved() {
 
 #[test]
 fn a_run_that_fails_its_replay_leaves_its_claim_unknown_for_good() {
-    let skips_a_state = |path: &mut Path| {
-        path.states.remove(1);
-        path.labels.remove(1);
-    };
-    let flaws: [(&dyn Fn(&mut Path), &str); 4] = [
-        (&|path| path.end_at(1), "it does not break `low`"),
-        (&skips_a_state, "step 1 is not possible"),
-        (&|path| path.cycle = Some(0), "its loop does not come back to where it starts"),
-        (&|path| *path = Path::default(), "it does not begin in a first state"),
+    let flaws: [(Spoil, &str); 4] = [
+        (|path| path.end_at(1), "it does not break `low`"),
+        (skips_a_state, "step 1 is not possible"),
+        (|path| path.cycle = Some(0), "its loop does not come back to where it starts"),
+        (|path| *path = Path::default(), "it does not begin in a first state"),
     ];
     for (spoil, reason) in flaws {
         with_ledger(Support::Proves, AfterFailure::KeepGoing, |system, ledger, claims| {

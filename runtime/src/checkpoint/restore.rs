@@ -14,10 +14,9 @@ use crate::budget::Stop;
 use crate::bytecode::Claim;
 use crate::claims::{DONE, MonitorTuples, has_safety_part};
 use crate::engine::{Counts, SavedSearch, SearchSummary, UnfinishedWork};
-use crate::ledger::Verdict;
-use crate::ledger::{Decision, Readings};
+use crate::ledger::{Decision, Readings, Verdict};
 use crate::model::{FIRST_STEP, Label, LabelId, Output, Participant, Path, START, System, TICK, Variant};
-use crate::reduce::{REDUCTIONS_REVISION, Reductions};
+use crate::reduce::{Plan, REDUCTIONS_REVISION, Reductions};
 use crate::space::{Coverage, CoverageBits};
 use crate::store::Layout;
 use fixedbitset::FixedBitSet;
@@ -42,14 +41,18 @@ impl<'i> Reader<'i> {
     pub fn restore<'s>(mut self, system: &'s System<'s>, wanted: Reductions) -> Result<Restored, Unreadable> {
         let restored = match self.format {
             Format::One => migrate_format_1(system, wanted, &mut self.frames)?,
-            Format::Two => read_format_2(system, &mut self.frames)?,
+            Format::Two => read_format_2(system, wanted, &mut self.frames)?,
         };
         self.frames.end()?;
         Ok(restored)
     }
 }
 
-fn read_format_2<'s>(system: &'s System<'s>, frames: &mut FrameReader) -> Result<Restored, Unreadable> {
+fn read_format_2<'s>(
+    system: &'s System<'s>,
+    wanted: Reductions,
+    frames: &mut FrameReader,
+) -> Result<Restored, Unreadable> {
     let Record { local_states, steps, results, unfinished } = frames.value()?;
     require(local_states.len() == system.all_local_states().len())?;
     for (codec, count) in LocalCodec::all(system).zip(local_states) {
@@ -70,7 +73,7 @@ fn read_format_2<'s>(system: &'s System<'s>, frames: &mut FrameReader) -> Result
         reader.end()?;
         labels.push(system.number_label(label));
     }
-    Numbering { system, labels }.restore(results, unfinished, frames)
+    Restorer { system, labels, wanted }.restore(results, unfinished, frames)
 }
 
 /// Each gets the number that it had, which keeps the keys good.
@@ -110,12 +113,14 @@ pub fn label_without_message(
 }
 
 /// A system that has numbered a file's local states as the file does, with the label of each of the file's steps.
-pub struct Numbering<'s> {
+pub struct Restorer<'s> {
     pub system: &'s System<'s>,
     pub labels: Vec<LabelId>,
+    /// The reductions that the saved run was given.
+    pub wanted: Reductions,
 }
 
-impl Numbering<'_> {
+impl Restorer<'_> {
     /// The keys of the searches are next in the `frames`.
     pub fn restore(
         &self,
@@ -223,13 +228,11 @@ impl Numbering<'_> {
         let Unfinished { reductions: names, revision, effort, studied, checked, searches } = unfinished;
         let searches = searches.into_iter().map(|search| self.search(search, frames)).collect::<Result<_, _>>()?;
 
-        let reductions = Reductions::named(&names);
-        let is_same_graph =
-            names.is_empty() || revision == REDUCTIONS_REVISION && reductions.names().len() == names.len();
-        if !is_same_graph {
-            return Ok(Rest::SearchAgain);
-        }
-        Ok(Rest::Work(UnfinishedWork { reductions, effort, studied, checked, searches }))
+        let claims: Vec<usize> = (0..self.system.program.claims.len()).collect();
+        let plan = self.system.budget.waived(|| Plan::new(self.system, &claims, self.wanted, effort));
+        let is_same_plan = plan.used.names() == names && plan.studied == studied;
+        let is_same_graph = is_same_plan && (plan.used.is_empty() || revision == REDUCTIONS_REVISION);
+        Ok(if is_same_graph { Rest::Work(UnfinishedWork { plan, checked, searches }) } else { Rest::SearchAgain })
     }
 
     fn search(&self, saved: SavedFrontier, frames: &mut FrameReader) -> Result<SavedSearch<'static>, Unreadable> {

@@ -158,10 +158,10 @@ fn save_coverage(coverage: &Coverage) -> SavedCoverage {
 
 fn save_work(work: &UnfinishedWork) -> Unfinished {
     Unfinished {
-        reductions: names(work.reductions),
+        reductions: names(work.plan.used),
         revision: REDUCTIONS_REVISION,
-        effort: work.effort,
-        studied: work.studied.clone(),
+        effort: work.plan.effort,
+        studied: work.plan.studied.clone(),
         checked: work.checked.clone(),
         searches: work.searches.iter().map(save_search).collect(),
     }

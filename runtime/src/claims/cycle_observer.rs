@@ -1,6 +1,7 @@
 //! Hand-written observers that only an infinite run may break.
 
-use super::{BEFORE, BROKEN, Monitor, MonitorEdge, Observer, Position};
+use super::observer::Observer;
+use super::{BEFORE, BROKEN, Monitor, MonitorEdge, Position};
 use crate::bytecode::Mark;
 
 /// An observer with `pending` or `accepting` states. In a pending state it may guess that it will never leave them.

@@ -23,7 +23,7 @@ const DOUBTFUL: u32 = 2;
 const LEAVES: u32 = 3;
 
 #[derive(Clone, Copy)]
-struct Node {
+struct DecisionNode {
     /// That of the instance that it reads.
     field: KeyField,
     /// It has an edge for each local state of that instance.
@@ -41,23 +41,23 @@ struct Pause {
 /// The invariant is not fit for a diagram: that would be too large or too slow, or one read spans several instances.
 struct Unfit;
 
-pub struct Diagram<'s> {
+pub struct DecisionDiagram<'s> {
     system: &'s System<'s>,
     atoms: &'s Atoms,
     pub vm: Vm,
     /// That of the layout for which the nodes were made.
     stamp: u64,
     root: u32,
-    nodes: Vec<Node>,
+    nodes: Vec<DecisionNode>,
     /// The node that each edge leads to.
     edges: Vec<u32>,
     /// For each node after the leaves.
     pauses: IndexSet<Pause, foldhash::fast::RandomState>,
 }
 
-impl<'s> Diagram<'s> {
+impl<'s> DecisionDiagram<'s> {
     pub fn new(system: &'s System<'s>, atoms: &'s Atoms) -> Self {
-        Diagram {
+        DecisionDiagram {
             system,
             atoms,
             vm: Vm::new(&atoms.code),
@@ -89,7 +89,7 @@ impl<'s> Diagram<'s> {
 
     fn start_over(&mut self, layout: &Layout) -> Result<(), Unfit> {
         self.stamp = layout.stamp;
-        self.nodes = (0..LEAVES).map(|leaf| Node { field: KeyField::default(), first_edge: leaf }).collect();
+        self.nodes = (0..LEAVES).map(|leaf| DecisionNode { field: KeyField::default(), first_edge: leaf }).collect();
         self.edges = (0..LEAVES).collect();
         self.pauses.clear();
         self.root = self.resume(layout, self.atoms.entries[0].start, None)?;
@@ -194,7 +194,7 @@ impl<'s> Diagram<'s> {
             if end > MOST_EDGES || number * self.atoms.code.frame > MOST_CELLS {
                 return Err(Unfit);
             }
-            self.nodes.push(Node { field, first_edge: self.edges.len() as u32 });
+            self.nodes.push(DecisionNode { field, first_edge: self.edges.len() as u32 });
             self.edges.resize(end, UNKNOWN);
         }
         Ok(LEAVES + number as u32)

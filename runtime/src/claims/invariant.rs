@@ -1,6 +1,6 @@
 //! An invariant that reads no events, checked for a batch of states at a time.
 
-use super::diagram::Diagram;
+use super::diagram::DecisionDiagram;
 use super::letters::{Assertion, AssertionScope};
 use super::{Monitor, Position};
 use crate::bytecode::{Atoms, ClaimKind};
@@ -12,7 +12,7 @@ const EVALUATIONS_BEFORE_A_DIAGRAM: usize = 2000;
 
 enum DiagramUse<'s> {
     NotYet,
-    InUse(Box<Diagram<'s>>),
+    InUse(Box<DecisionDiagram<'s>>),
     Never,
 }
 
@@ -74,7 +74,7 @@ impl<'s> Invariant<'s> {
     fn ask_diagram(&mut self, layout: &Layout, keys: &[u64]) -> Option<u64> {
         let is_slow = self.assertion.evaluations() > EVALUATIONS_BEFORE_A_DIAGRAM.max(self.states / 50);
         if is_slow && matches!(self.diagram, DiagramUse::NotYet) {
-            self.diagram = DiagramUse::InUse(Box::new(Diagram::new(self.system, self.atoms)));
+            self.diagram = DiagramUse::InUse(Box::new(DecisionDiagram::new(self.system, self.atoms)));
         }
 
         let DiagramUse::InUse(diagram) = &mut self.diagram else { return None };

@@ -24,21 +24,21 @@ const FIRST_SEARCH_SIZE: usize = 256;
 
 /// How the breadth-first search came to a node.
 #[derive(Clone, Copy)]
-struct Arrival {
+struct ReachedBy {
     /// The position in the ball of the edge's source; `None` for an edge into a first state.
     parent: Option<usize>,
     edge: Edge,
 }
 
 /// The nodes reached, in breadth-first order.
-type Ball = IndexMap<u32, Arrival, foldhash::fast::RandomState>;
+type Ball = IndexMap<u32, ReachedBy, foldhash::fast::RandomState>;
 
 fn node_at(ball: &Ball, position: usize) -> u32 {
     ball[position].edge.target
 }
 
 /// The edges from a first state up to and including that of `last`.
-fn stem_to(ball: &Ball, last: Arrival) -> Vec<Edge> {
+fn stem_to(ball: &Ball, last: ReachedBy) -> Vec<Edge> {
     let mut stem = vec![last.edge];
     let mut arrival = last;
     while let Some(parent) = arrival.parent {
@@ -97,7 +97,7 @@ pub fn find(
     let mut edges = first.to_vec();
     loop {
         for edge in edges.drain(..) {
-            let arrival = Arrival { parent, edge };
+            let arrival = ReachedBy { parent, edge };
             if edge.target == BROKEN {
                 return Ok(Some(Lasso { stem: stem_to(&ball, arrival), cycle: Vec::new() }));
             }
@@ -160,14 +160,14 @@ fn nearest_fair_component<G: FairGraph>(
 }
 
 /// A node of a fair component.
-struct ExpandedNode {
+struct ComponentNode {
     /// Those that stay inside the component.
     edges: Vec<Edge>,
     demand: Vec<u64>,
     supply: Vec<u64>,
 }
 
-fn expand_members(graph: &mut impl FairGraph, members: &HashSet<u32>) -> Result<HashMap<u32, ExpandedNode>, Stop> {
+fn expand_members(graph: &mut impl FairGraph, members: &HashSet<u32>) -> Result<HashMap<u32, ComponentNode>, Stop> {
     let width = graph.avoidable().len();
     let mut nodes = HashMap::new();
     for &node in members {
@@ -176,7 +176,7 @@ fn expand_members(graph: &mut impl FairGraph, members: &HashSet<u32>) -> Result<
         let mut supply = vec![0; width];
         graph.expand(node, &mut edges, &mut demand, &mut supply)?;
         edges.retain(|edge| members.contains(&edge.target));
-        nodes.insert(node, ExpandedNode { edges, demand, supply });
+        nodes.insert(node, ComponentNode { edges, demand, supply });
     }
     Ok(nodes)
 }
@@ -213,7 +213,7 @@ fn fair_cycle(graph: &mut impl FairGraph, component: &FairComponent) -> Result<V
 
 /// The fewest edges that lead from `start` up to and including a goal, which the component must have.
 fn shortest_stretch(
-    nodes: &HashMap<u32, ExpandedNode>,
+    nodes: &HashMap<u32, ComponentNode>,
     start: u32,
     mut is_goal: impl FnMut(Edge) -> bool,
 ) -> Vec<Edge> {

@@ -3,7 +3,7 @@
 //! - A run counts only once it has been made a run of the real system, and has passed its [`replay`].
 //! - A claim holds only on the word of an engine that can prove its kind, and only once `no_error` holds: a step that
 //!   meets an error is missing from the graph, and so is all that lies behind it.
-//! - A claim for which any run was given never comes to hold.
+//! - A claim for which any counterexample was given never comes to hold.
 
 mod culprit;
 mod decision;
@@ -143,8 +143,9 @@ impl<'s> Ledger<'s> {
         }
     }
 
-    /// Takes a formula's value on the whole graph, with a run that shows as much of that as one run can.
+    /// Takes a CTL formula's value on the whole graph, with a run that shows as much of that as one run can.
     pub fn decide(&self, claim: usize, plan: &Plan, holds: bool, path: Option<Path>) {
+        assert!(matches!(self.kind(claim), ClaimKind::Branching(_)), "any other claim fails only by a run");
         let verdict = if holds { Verdict::Holds } else { Verdict::Fails };
         let run = path.and_then(|path| self.confirm(claim, plan, path, Shows::verdict(claim, verdict)));
         if self.accepts_proof_of(claim) {

@@ -2,7 +2,7 @@
 //!
 //! Instances share no memory, so what one can do depends on itself alone. A *location* is all of an instance's
 //! state but the readings of its timers. [`LocalModel`] gives the moves of a location, each with the bounds that
-//! its timer must meet and the timers that it resets. [`rules`] joins such moves into steps.
+//! its timer must meet and the timers that it resets. [`Steps`] joins such moves into steps.
 
 mod inspect;
 mod label;

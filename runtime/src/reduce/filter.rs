@@ -30,7 +30,7 @@ pub trait Filter: Send {
 }
 
 /// What a reduction has learnt about a program, from which each thread makes its filter.
-pub trait View: Send + Sync {
+pub trait ReducedView: Send + Sync {
     fn wrap<'s>(self: Arc<Self>, system: &'s System<'s>, dead: &DeadVariables, inner: BoxedSpace<'s>)
     -> BoxedSpace<'s>;
 }

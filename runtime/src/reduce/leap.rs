@@ -4,7 +4,7 @@
 //! the only one until some timer reaches a bound.
 
 use super::Reduction;
-use super::filter::{Expanded, Filter, Filtered, View};
+use super::filter::{Expanded, Filter, Filtered, ReducedView};
 use super::plan::Plan;
 use super::stuttering::can_follow_leaps;
 use crate::model::{DeadVariables, LONGEST_LEAP, LocalId, LocalStates, System, TICK};
@@ -36,7 +36,7 @@ fn add_to(plan: &mut Plan, system: &System) -> bool {
 
 struct Leaps;
 
-impl View for Leaps {
+impl ReducedView for Leaps {
     fn wrap<'s>(self: Arc<Self>, system: &'s System<'s>, _: &DeadVariables, inner: BoxedSpace<'s>) -> BoxedSpace<'s> {
         Box::new(Filtered { inner, filter: Leaper::new(system) })
     }

@@ -1,7 +1,7 @@
 //! The reductions for one set of claims, with what was learnt about the program for them.
 
 use super::Reductions;
-use super::filter::View;
+use super::filter::ReducedView;
 use super::symmetry::Symmetry;
 use crate::model::{DeadVariables, System};
 use crate::space::{BoxedSpace, Caches, Coverage, CoverageBits, Stepper};
@@ -21,7 +21,7 @@ pub struct Plan {
     pub studied: Vec<bool>,
     pub(super) dead: DeadVariables,
     /// Innermost first.
-    pub(super) views: Vec<Arc<dyn View>>,
+    pub(super) views: Vec<Arc<dyn ReducedView>>,
     /// The outermost view. It stands apart because a search with observers may have to rename states itself.
     pub(super) symmetry: Option<Arc<Symmetry>>,
 }

@@ -9,7 +9,7 @@ pub use packing::describe_packing;
 use super::frames::FrameReader;
 use super::local_states::LocalCodec;
 use super::record::{Results, SavedDecision, SavedFrontier, Unfinished};
-use super::restore::{Numbering, label_without_message};
+use super::restore::{Restorer, label_without_message};
 use super::{Restored, Unreadable, require};
 use crate::ledger::{Decision, ReplayedRun, Shows};
 use crate::model::{LabelId, Path, System};
@@ -44,7 +44,7 @@ pub fn migrate_format_1<'s>(
         with_reduced_runs.clone_from(&unfinished.open);
     }
 
-    let mut restored = Numbering { system, labels }.restore(results(report), unfinished.map(rest), frames)?;
+    let mut restored = Restorer { system, labels, wanted }.restore(results(report), unfinished.map(rest), frames)?;
     system.budget.waived(|| realise_runs(system, wanted, &with_reduced_runs, &mut restored.decisions))?;
     Ok(restored)
 }

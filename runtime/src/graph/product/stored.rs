@@ -16,7 +16,7 @@ const MOST_LAYERED_NODES: usize = 1 << 31;
 
 /// What a node of the product stands for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Pair {
+struct ProductState {
     graph_node: u32,
     monitor_state: u32,
 }
@@ -29,7 +29,7 @@ pub struct StoredProduct<'p, 's> {
     /// So many of the monitor's states each have a block of numbers, with one for each node of the graph.
     layers: u32,
     /// The nodes after those blocks.
-    others: IndexSet<Pair, foldhash::fast::RandomState>,
+    others: IndexSet<ProductState, foldhash::fast::RandomState>,
 }
 
 impl<'p, 's> StoredProduct<'p, 's> {
@@ -44,10 +44,10 @@ impl<'p, 's> StoredProduct<'p, 's> {
         }
     }
 
-    fn pair(&self, node: u32) -> Pair {
+    fn pair(&self, node: u32) -> ProductState {
         let nodes = self.graph.nodes() as u32;
         if node < self.layers * nodes {
-            Pair { graph_node: node % nodes, monitor_state: node / nodes }
+            ProductState { graph_node: node % nodes, monitor_state: node / nodes }
         } else {
             self.others[(node - self.layers * nodes) as usize]
         }
@@ -69,7 +69,7 @@ impl<'p, 's> StoredProduct<'p, 's> {
                     BROKEN => BROKEN,
                     layer if layer < self.layers => layer * nodes + graph_node,
                     monitor_state => {
-                        let (position, _) = self.others.insert_full(Pair { graph_node, monitor_state });
+                        let (position, _) = self.others.insert_full(ProductState { graph_node, monitor_state });
                         let number = (self.layers * nodes) as usize + position;
                         if number >= BEFORE as usize {
                             return Err(Stop::Memory);
@@ -91,7 +91,7 @@ impl FairGraph for StoredProduct<'_, '_> {
 
     #[inline]
     fn expand(&mut self, node: u32, edges: &mut Vec<Edge>, demand: &mut [u64], supply: &mut [u64]) -> Result<(), Stop> {
-        let Pair { graph_node, monitor_state } = self.pair(node);
+        let ProductState { graph_node, monitor_state } = self.pair(node);
         let steps = self.graph.edges(graph_node);
         self.fairness.assess(self.graph.labels[steps.clone()].iter().copied(), demand, supply);
         self.follow_steps(steps, monitor_state, edges)

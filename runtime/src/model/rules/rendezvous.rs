@@ -93,7 +93,7 @@ pub struct Share<Next> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Step<When> {
+pub struct JoinedStep<When> {
     pub label: LabelId,
     /// That of its starter.
     pub when: When,
@@ -109,7 +109,7 @@ struct ReplyChoice {
 
 /// The steps of one global state.
 pub struct Steps<When, Next> {
-    steps: Vec<Step<When>>,
+    steps: Vec<JoinedStep<When>>,
     shares: Vec<Share<Next>>,
     /// The first fault that was met on the way.
     pub blame: Option<Blame>,
@@ -137,13 +137,13 @@ impl<When: Copy, Next: Copy> Steps<When, Next> {
     }
 
     #[inline]
-    pub fn all(&self) -> &[Step<When>] {
+    pub fn all(&self) -> &[JoinedStep<When>] {
         &self.steps
     }
 
     /// The starter's comes first.
     #[inline]
-    pub fn shares_in(&self, step: &Step<When>) -> &[Share<Next>] {
+    pub fn shares_in(&self, step: &JoinedStep<When>) -> &[Share<Next>] {
         &self.shares[step.shares.range()]
     }
 
@@ -199,7 +199,11 @@ impl<When: Copy, Next: Copy> Steps<When, Next> {
             let first_share = self.shares.len();
             self.shares.push(Share { instance: starter, strength: offer.strength, next: offer.next });
             let label = add_receiver(&mut self.shares, partners, offer.label, receiver.instance, position);
-            self.steps.push(Step { label, when: offer.when, shares: Stretch::new(first_share..self.shares.len()) });
+            self.steps.push(JoinedStep {
+                label,
+                when: offer.when,
+                shares: Stretch::new(first_share..self.shares.len()),
+            });
         }
         !replies.is_empty()
     }
@@ -226,7 +230,7 @@ impl<When: Copy, Next: Copy> Steps<When, Next> {
         for choice in &self.choices {
             label = add_receiver(&mut self.shares, partners, label, choice.receiver, choice.current);
         }
-        self.steps.push(Step { label, when: offer.when, shares: Stretch::new(first_share..self.shares.len()) });
+        self.steps.push(JoinedStep { label, when: offer.when, shares: Stretch::new(first_share..self.shares.len()) });
     }
 
     /// Counts through the receivers' replies like an odometer. Says whether there was another combination.

@@ -1,12 +1,12 @@
 //! Which registers of a module are live in each control state, and where a body is parked.
 
-use super::summaries::{Summary, summarise, within_frame};
+use super::summaries::{CodeSummary, summarise, within_frame};
 use crate::bytecode::{Automaton, Pc, Program, Transition, Trigger, Use};
 use fixedbitset::FixedBitSet;
 
 pub struct Liveness {
     /// By instruction.
-    pub summaries: Vec<Summary>,
+    pub summaries: Vec<CodeSummary>,
     /// By control state: what is live while no body is parked.
     pub at_rest: Vec<FixedBitSet>,
     /// By control state: what its `preempt` transitions need.

@@ -6,16 +6,16 @@ use std::ops::Range;
 
 /// What the code does from one instruction to the end of its routine or body.
 #[derive(Clone, PartialEq)]
-pub struct Summary {
+pub struct CodeSummary {
     /// The registers that it may read before it writes them.
     pub reads: FixedBitSet,
     /// The registers that it may leave as they are.
     pub keeps: FixedBitSet,
 }
 
-impl Summary {
+impl CodeSummary {
     fn empty(code: &Code) -> Self {
-        Summary { reads: FixedBitSet::with_capacity(code.frame), keeps: FixedBitSet::with_capacity(code.frame) }
+        CodeSummary { reads: FixedBitSet::with_capacity(code.frame), keeps: FixedBitSet::with_capacity(code.frame) }
     }
 
     /// Turns what is live after the code into what is live before.
@@ -31,8 +31,8 @@ pub fn within_frame(registers: &Range<usize>, code: &Code) -> Range<usize> {
 }
 
 /// By instruction. A routine's code stands before that of its callers, so its summary is complete when they need it.
-pub fn summarise(code: &Code) -> Vec<Summary> {
-    let mut summaries = vec![Summary::empty(code); code.instructions.len()];
+pub fn summarise(code: &Code) -> Vec<CodeSummary> {
+    let mut summaries = vec![CodeSummary::empty(code); code.instructions.len()];
     let starts = code.labels.iter().map(|&(start, _)| start);
     let ends = starts.clone().skip(1).chain([code.instructions.len() as Pc]);
     for (start, end) in starts.zip(ends) {
@@ -42,7 +42,7 @@ pub fn summarise(code: &Code) -> Vec<Summary> {
 }
 
 /// Goes backwards over a routine or a body until nothing changes.
-fn summarise_routine(code: &Code, routine: Range<Pc>, summaries: &mut [Summary]) {
+fn summarise_routine(code: &Code, routine: Range<Pc>, summaries: &mut [CodeSummary]) {
     let mut has_changed = true;
     while has_changed {
         has_changed = false;
@@ -55,9 +55,9 @@ fn summarise_routine(code: &Code, routine: Range<Pc>, summaries: &mut [Summary])
 }
 
 /// One instruction's summary, from what is known so far of the others.
-fn summary_at(code: &Code, pc: Pc, summaries: &[Summary]) -> Summary {
+fn summary_at(code: &Code, pc: Pc, summaries: &[CodeSummary]) -> CodeSummary {
     let instruction = code.instructions[pc as usize];
-    let mut summary = Summary::empty(code);
+    let mut summary = CodeSummary::empty(code);
     for next in successors(instruction, pc).into_iter().flatten() {
         summary.reads.union_with(&summaries[next as usize].reads);
         summary.keeps.union_with(&summaries[next as usize].keeps);

@@ -54,7 +54,7 @@ enum EdgeCause {
 
 /// The transition and the control state that it enters are part of an action, so that coverage stays exact.
 #[derive(PartialEq, Eq, Hash)]
-struct Action {
+struct LocalAction {
     cause: EdgeCause,
     variant: Option<Variant>,
     entered: Option<i64>,
@@ -72,7 +72,7 @@ struct Draft<'d> {
     outgoing: Set<PortMessage>,
     /// How many of the `outgoing` messages its partners have been told of.
     announced: usize,
-    actions: Set<Action>,
+    actions: Set<LocalAction>,
     /// How much more work may go into it; `None` once it is unstudied.
     effort: Option<usize>,
 }
@@ -192,15 +192,15 @@ impl<'d> Draft<'d> {
         let is_seen = variant.is_some_and(|variant| self.own.is_seen[variant.transition as usize])
             || self.own.seen_cells.iter().any(|&cell| before[cell] != after[cell]);
         let entered = (after[CONTROL] != before[CONTROL]).then_some(after[CONTROL]);
-        let (action, _) = self.actions.insert_full(Action { cause, variant, entered });
+        let (action, _) = self.actions.insert_full(LocalAction { cause, variant, entered });
         self.edges[state].push(LocalEdge { group, action: action as u32, target, is_seen });
     }
 
     /// What its partners have not been told yet. Once it is unstudied, that is all that its ports can carry.
-    fn take_news(&mut self, program: &Program) -> Vec<News> {
+    fn take_news(&mut self, program: &Program) -> Vec<NewMessage> {
         let mut news = Vec::new();
         for PortMessage { port, message } in &self.outgoing[self.announced..] {
-            news.push(News { port: *port, message: Some(message.clone()) });
+            news.push(NewMessage { port: *port, message: Some(message.clone()) });
         }
         self.announced = self.outgoing.len();
         if self.is_studied() {
@@ -211,18 +211,18 @@ impl<'d> Draft<'d> {
             let Some(ty) = declared.sends else { continue };
             let count = program.types.count(ty);
             if count > MOST_MESSAGES {
-                news.push(News { port, message: None });
+                news.push(NewMessage { port, message: None });
                 continue;
             }
             for ordinal in 0..count {
-                news.push(News { port, message: Some(program.types.nth(ty, ordinal)) });
+                news.push(NewMessage { port, message: Some(program.types.nth(ty, ordinal)) });
             }
         }
         news
     }
 
     /// Takes in what may come to one of its endpoints. Says whether that changes anything.
-    fn hear(&mut self, system: &System, endpoint: u32, news: &News) -> bool {
+    fn hear(&mut self, system: &System, endpoint: u32, news: &NewMessage) -> bool {
         let Some(message) = &news.message else {
             let was_studied = self.is_studied();
             self.give_up();
@@ -246,7 +246,7 @@ impl<'d> Draft<'d> {
 }
 
 /// Something that a module may send.
-struct News {
+struct NewMessage {
     port: u32,
     /// `None` stands for more messages than can be listed.
     message: Option<Vec<i64>>,

@@ -23,7 +23,7 @@ mod throttle;
 pub use throttle::{FIRST_EFFORT, FULL_EFFORT, PruningThrottle};
 
 use super::Reduction;
-use super::filter::{Filtered, View};
+use super::filter::{Filtered, ReducedView};
 use super::plan::Plan;
 use super::stuttering::ignores_inserted_steps;
 use super::symmetry::SYMMETRY;
@@ -107,7 +107,7 @@ impl Independence {
     }
 }
 
-impl View for Independence {
+impl ReducedView for Independence {
     fn wrap<'s>(
         self: Arc<Self>,
         system: &'s System<'s>,

@@ -30,7 +30,7 @@ pub struct Weight {
 }
 
 /// A fact about several identities.
-pub struct Relation {
+pub struct KnownRelation {
     pub hash: u64,
     /// A range of `related`.
     pub ids: Range<u32>,
@@ -46,7 +46,7 @@ pub struct Memory {
     pub numbers: Vec<Vec<u32>>,
     pub profiles: Vec<Profile>,
     pub weights: Vec<Weight>,
-    pub relations: Vec<Relation>,
+    pub relations: Vec<KnownRelation>,
     pub related: Vec<Id>,
     /// What a local state that mentions just one identity becomes, by the image of that.
     pub single_images: Vec<(Holder, LocalId)>,
@@ -107,7 +107,7 @@ impl Memory {
             if is_about_several {
                 let start = self.related.len() as u32;
                 self.related.extend(ids);
-                self.relations.push(Relation { hash, ids: start..self.related.len() as u32 });
+                self.relations.push(KnownRelation { hash, ids: start..self.related.len() as u32 });
             }
         }
         first..self.relations.len() as u32

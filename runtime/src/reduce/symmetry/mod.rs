@@ -20,7 +20,7 @@ pub use joint::JointRenamer;
 pub use unwind::Unwinder;
 
 use super::Reduction;
-use super::filter::{Filtered, View};
+use super::filter::{Filtered, ReducedView};
 use super::plan::Plan;
 use crate::bytecode::{Address, ClaimKind, Program};
 use crate::model::{DeadVariables, Sites, System};
@@ -44,7 +44,7 @@ fn add_to(plan: &mut Plan, system: &System) -> bool {
     plan.symmetry.is_some()
 }
 
-impl View for Symmetry {
+impl ReducedView for Symmetry {
     fn wrap<'s>(
         self: Arc<Self>,
         system: &'s System<'s>,

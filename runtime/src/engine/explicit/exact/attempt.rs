@@ -6,7 +6,8 @@ use super::UnfinishedWork;
 use super::temporal::TemporalChecks;
 use crate::budget::Stop;
 use crate::claims::{has_safety_part, is_observer, is_safety, needs_cycles};
-use crate::engine::explicit::safety::{BreadthFirst, Past, Purpose, Rounds, SafetySearch, SavedSearch, SearchEvent};
+use crate::engine::explicit::claims_for;
+use crate::engine::explicit::safety::{BreadthFirst, Past, Rounds, SafetySearch, SavedSearch, SearchEvent, SearchGoal};
 use crate::engine::options::{Options, Strategy};
 use crate::engine::summary::{Counts, SearchSummary};
 use crate::engine::{Progress, Quota, Task};
@@ -83,9 +84,10 @@ impl<'s> Attempt<'s> {
         }
     }
 
-    pub fn resume(&mut self, work: UnfinishedWork<'s>) {
-        self.checked = work.checked;
-        self.saved = work.searches;
+    pub fn resume(system: &'s System<'s>, options: &Options, work: UnfinishedWork<'s>) -> Self {
+        let fresh =
+            Attempt::new(system, options, Task::Verify, claims_for(system, Task::Verify), work.plan, Counts::default());
+        Attempt { checked: work.checked, saved: work.searches, ..fresh }
     }
 
     pub fn claims(&self) -> &[usize] {
@@ -104,14 +106,8 @@ impl<'s> Attempt<'s> {
         if let Some(own) = &self.own {
             searches.push(own.rounds.saved());
         }
-        let Plan { used, effort, ref studied, .. } = self.plan;
-        Some(UnfinishedWork {
-            reductions: used,
-            effort,
-            studied: studied.clone(),
-            checked: self.checked.clone(),
-            searches,
-        })
+
+        Some(UnfinishedWork { plan: self.plan.clone(), checked: self.checked.clone(), searches })
     }
 
     pub fn advance(&mut self, quota: Quota, ledger: &Ledger, summary: &mut SearchSummary) -> Progress {
@@ -136,7 +132,7 @@ impl<'s> Attempt<'s> {
     fn start(
         &mut self,
         claims: &[usize],
-        purpose: Purpose,
+        goal: SearchGoal,
         saved: Option<SavedSearch>,
         ledger: &Ledger,
     ) -> Result<LocalSearch<'s>, Stop> {
@@ -144,7 +140,7 @@ impl<'s> Attempt<'s> {
             let past = if self.task == Task::Explore { Past::Dropped } else { Past::Kept };
             return Ok(SafetySearch::new(
                 BreadthFirst::new(self.system, &self.plan, claims, &self.options, past)?,
-                purpose,
+                goal,
             ));
         };
 
@@ -154,16 +150,17 @@ impl<'s> Attempt<'s> {
         let mut rounds = resumed?;
         let decided: Vec<usize> = rounds.claims().iter().copied().filter(|&claim| !ledger.is_open(claim)).collect();
         rounds.set_broken(&decided);
-        Ok(SafetySearch::resumed(rounds, purpose))
+        Ok(SafetySearch::resumed(rounds, goal))
     }
 
     fn start_shared(&mut self, ledger: &Ledger) -> Result<LocalSearch<'s>, Stop> {
         ledger.begin_search(&self.claims, self.plan.used);
         let claims = ledger
             .open_among(&self.claims, |kind| has_safety_part(kind) && (self.observers_share || !is_observer(kind)));
-        let purpose = if self.task == Task::Explore { Purpose::Count } else { Purpose::DecideAll(self.claims.clone()) };
+        let goal =
+            if self.task == Task::Explore { SearchGoal::Count } else { SearchGoal::DecideAll(self.claims.clone()) };
         let saved = if self.saved.is_empty() { None } else { Some(self.saved.remove(0)) };
-        self.start(&claims, purpose, saved, ledger)
+        self.start(&claims, goal, saved, ledger)
     }
 
     fn advance_shared(&mut self, quota: Quota, ledger: &Ledger, summary: &mut SearchSummary) -> Progress {
@@ -237,7 +234,7 @@ impl<'s> Attempt<'s> {
 
     fn start_own(&mut self, observer: usize, ledger: &Ledger) -> Result<LocalSearch<'s>, Stop> {
         let saved = self.saved.pop_if(|saved| saved.claims == [observer]);
-        self.start(&[observer], Purpose::DecideOwn, saved, ledger)
+        self.start(&[observer], SearchGoal::DecideOwn, saved, ledger)
     }
 
     fn advance_observers(&mut self, quota: Quota, ledger: &Ledger, summary: &mut SearchSummary) -> Progress {

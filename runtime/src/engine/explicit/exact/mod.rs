@@ -17,19 +17,16 @@ use crate::bytecode::ClaimKind;
 use crate::engine::options::Options;
 use crate::engine::summary::{Counts, SearchSummary};
 use crate::engine::{Engine, Progress, Quota, Task};
-use crate::ledger::Verdict;
-use crate::ledger::{Ledger, Support};
+use crate::ledger::{Ledger, Support, Verdict};
 use crate::model::System;
-use crate::reduce::{Plan, Reductions};
+use crate::reduce::Plan;
 use crate::space::Coverage;
 use attempt::Attempt;
 
 /// What an exact search has done under one plan, apart from what the ledger knows.
 pub struct UnfinishedWork<'k> {
-    /// As in the [`Plan`]. With the claims and the options, they determine its graph.
-    pub reductions: Reductions,
-    pub effort: usize,
-    pub studied: Vec<bool>,
+    /// It gives the graph that is being searched.
+    pub plan: Plan,
     /// The observers whose own safety search is complete.
     pub checked: Vec<usize>,
     /// The shared safety search, and perhaps that of one observer.
@@ -62,17 +59,9 @@ impl<'s> ExactEngine<'s> {
         )
     }
 
-    /// Goes on with saved work, if this build reduces the model to the very same graph.
-    pub fn resume(system: &'s System<'s>, options: &Options, counts: Counts, work: UnfinishedWork<'s>) -> Option<Self> {
-        let claims = claims_for(system, Task::Verify);
-        let plan = system.budget.waived(|| Plan::new(system, &claims, options.reductions, work.effort));
-        if (plan.used, &plan.studied) != (work.reductions, &work.studied) {
-            return None;
-        }
-
-        let mut attempt = Attempt::new(system, options, Task::Verify, claims, plan, Counts::default());
-        attempt.resume(work);
-        Some(Self::with(system, options, attempt, Counts { stop: None, ..counts }))
+    /// `counts` are those of the searches so far.
+    pub fn resume(system: &'s System<'s>, options: &Options, counts: Counts, work: UnfinishedWork<'s>) -> Self {
+        Self::with(system, options, Attempt::resume(system, options, work), Counts { stop: None, ..counts })
     }
 
     fn with(system: &'s System<'s>, options: &Options, attempt: Attempt<'s>, counts: Counts) -> Self {

@@ -11,7 +11,7 @@ mod translation;
 pub use totals::RankLoad;
 
 use super::claims_for;
-use super::safety::{BreadthFirst, Past, Purpose, Rounds, SafetySearch, SearchEvent, shorten_counterexamples};
+use super::safety::{BreadthFirst, Past, Rounds, SafetySearch, SearchEvent, SearchGoal, shorten_counterexamples};
 use crate::budget::Stop;
 use crate::bytecode::ClaimKind;
 use crate::claims::{has_safety_part, is_safety};
@@ -55,13 +55,13 @@ impl<'s> PartitionedEngine<'s> {
     fn start(&mut self, ledger: &Ledger) -> Result<SafetySearch<Rank<'s>>, Stop> {
         ledger.begin_search(&self.claims, self.plan.used);
         self.summary.reductions = self.plan.used;
-        let (purpose, past) = match self.task {
-            Task::Verify => (Purpose::DecideAll(self.claims.clone()), Past::Kept),
-            Task::Explore => (Purpose::Count, Past::Dropped),
+        let (goal, past) = match self.task {
+            Task::Verify => (SearchGoal::DecideAll(self.claims.clone()), Past::Kept),
+            Task::Explore => (SearchGoal::Count, Past::Dropped),
         };
         let open = ledger.open_among(&self.claims, |_| true);
         let own = BreadthFirst::new(self.system, &self.plan, &open, &self.options, past);
-        Ok(SafetySearch::new(Rank::join(own, self.transport)?, purpose))
+        Ok(SafetySearch::new(Rank::join(own, self.transport)?, goal))
     }
 
     fn finish(&mut self, rank: Rank, event: SearchEvent, ledger: &Ledger) {

@@ -18,7 +18,7 @@ pub struct RankLoad {
 }
 
 #[derive(Default)]
-pub struct Totals {
+pub struct ClusterTotals {
     pub counts: Counts,
     /// By rank.
     pub loads: Vec<RankLoad>,
@@ -37,7 +37,7 @@ struct RankCounts {
 
 /// What rank 0 is told.
 #[derive(Serialize, Deserialize)]
-struct Seen {
+struct RankCoverage {
     fired: Vec<Label>,
     refused: Vec<Label>,
     /// By instance, in the sender's numbers.
@@ -45,13 +45,13 @@ struct Seen {
     notes: Vec<(usize, Vec<bool>)>,
 }
 
-impl Seen {
+impl RankCoverage {
     fn by(search: &BreadthFirst) -> Self {
         let bits = search.coverage_bits();
         let values = |labels: &FixedBitSet| {
             labels.ones().map(|label| Label::clone(&search.system().label(label as LabelId))).collect()
         };
-        Seen {
+        RankCoverage {
             fired: values(&bits.fired),
             refused: values(&bits.refused),
             reached: bits.reached.iter().map(|locals| locals.ones().collect()).collect(),
@@ -60,7 +60,7 @@ impl Seen {
     }
 
     /// `tables` give our number for each of the sender's, by instance.
-    fn add_to<'t>(self, totals: &mut Totals, system: &System, tables: impl Iterator<Item = &'t [u32]>) {
+    fn add_to<'t>(self, totals: &mut ClusterTotals, system: &System, tables: impl Iterator<Item = &'t [u32]>) {
         let numbers =
             |labels: Vec<Label>| labels.into_iter().map(|label| system.number_label(label) as usize).collect();
         let ours = |(locals, table): (&Vec<usize>, &[u32])| locals.iter().map(|&local| table[local] as usize).collect();
@@ -71,19 +71,19 @@ impl Seen {
 }
 
 impl Rank<'_> {
-    pub fn gather(self) -> Totals {
+    pub fn gather(self) -> ClusterTotals {
         let Rank { mut own, mut messenger, .. } = self;
         own.free_visited_set();
         let Counts { states, transitions, deadlocks, .. } = own.counts();
         let counts = RankCounts { load: RankLoad { states, bytes_sent: messenger.bytes_sent }, transitions, deadlocks };
-        let seen = encode(&Seen::by(&own));
+        let seen = encode(&RankCoverage::by(&own));
         let (all, mail) = messenger.send(own.layout(), &counts, |rank, message| {
             if rank == 0 {
                 message.extend(&seen);
             }
         });
 
-        let mut totals = Totals::default();
+        let mut totals = ClusterTotals::default();
         for rank in all {
             totals.counts.states += rank.load.states;
             totals.counts.transitions += rank.transitions;
@@ -91,7 +91,7 @@ impl Rank<'_> {
             totals.loads.push(rank.load);
         }
         for (rank, message) in mail.iter().enumerate().filter(|(_, message)| !message.content().is_empty()) {
-            let (seen, _) = decode::<Seen>(message.content());
+            let (seen, _) = decode::<RankCoverage>(message.content());
             seen.add_to(&mut totals, own.system(), messenger.translation.tables(rank));
         }
         totals

@@ -27,7 +27,7 @@ pub trait Rounds {
 }
 
 /// Why a search is made, which says when it is no longer needed.
-pub enum Purpose {
+pub enum SearchGoal {
     /// To count all states.
     Count,
     /// To decide its claims, and to prepare the ground for the other claims of this list.
@@ -51,26 +51,26 @@ pub enum SearchEvent {
 
 pub struct SafetySearch<R> {
     pub rounds: R,
-    purpose: Purpose,
+    goal: SearchGoal,
     /// The claims for which it has found no run.
     unbroken: Vec<usize>,
     next_review: usize,
 }
 
 impl<R: Rounds> SafetySearch<R> {
-    pub fn new(rounds: R, purpose: Purpose) -> Self {
-        let is_reviewed = matches!(purpose, Purpose::Count | Purpose::DecideAll(_));
+    pub fn new(rounds: R, goal: SearchGoal) -> Self {
+        let is_reviewed = matches!(goal, SearchGoal::Count | SearchGoal::DecideAll(_));
         SafetySearch {
             unbroken: rounds.claims().to_vec(),
             rounds,
-            purpose,
+            goal,
             next_review: if is_reviewed { FIRST_REVIEW } else { usize::MAX },
         }
     }
 
     /// For a search that was saved, and has had the reviews that were due by then.
-    pub fn resumed(rounds: R, purpose: Purpose) -> Self {
-        let mut search = Self::new(rounds, purpose);
+    pub fn resumed(rounds: R, goal: SearchGoal) -> Self {
+        let mut search = Self::new(rounds, goal);
         while search.rounds.states() >= search.next_review {
             search.next_review *= 8;
         }
@@ -78,7 +78,7 @@ impl<R: Rounds> SafetySearch<R> {
     }
 
     pub fn advance(&mut self, quota: Quota, system: &System, ledger: &Ledger) -> SearchEvent {
-        system.budget.announce(if let Purpose::Count = self.purpose { "exploring" } else { "checking safety" });
+        system.budget.announce(if let SearchGoal::Count = self.goal { "exploring" } else { "checking safety" });
         let enough = self.rounds.states().saturating_add(quota.states);
         let mut last_round = None;
         loop {
@@ -110,11 +110,11 @@ impl<R: Rounds> SafetySearch<R> {
 
     fn is_needed(&self, ledger: &Ledger) -> bool {
         let serves = |claims: &[usize]| !ledger.has_ended() && claims.iter().any(|&claim| ledger.is_open(claim));
-        match &self.purpose {
-            Purpose::Count => true,
-            Purpose::DecideAll(claims) => serves(claims),
-            Purpose::DecideOwn => serves(&self.unbroken),
-            Purpose::Shorten => !self.unbroken.is_empty(),
+        match &self.goal {
+            SearchGoal::Count => true,
+            SearchGoal::DecideAll(claims) => serves(claims),
+            SearchGoal::DecideOwn => serves(&self.unbroken),
+            SearchGoal::Shorten => !self.unbroken.is_empty(),
         }
     }
 }

@@ -8,9 +8,11 @@ mod driver;
 mod key_values;
 mod product;
 mod shorten;
+mod tally;
 
 pub use breadth_first::{BreadthFirst, Past, SavedSearch};
-pub use driver::{Purpose, Rounds, SafetySearch, SearchEvent};
+pub use driver::{Rounds, SafetySearch, SearchEvent, SearchGoal};
 pub use key_values::KeyValues;
-pub use product::{SafetyProduct, SingleExpansion, Violation};
+pub use product::{SafetyProduct, SingleExpansion};
 pub use shorten::shorten_counterexamples;
+pub use tally::Violation;

@@ -1,42 +1,14 @@
 //! The product of a state space with safety claims. The last field of a key holds the monitors' states.
 
+use super::tally::{Tally, Violation};
 use crate::budget::Stop;
 use crate::claims::{
     EventFilter, Invariant, JointMove, MonitorTuples, Position, SafetyMonitors, Watched, state_invariant,
 };
 use crate::model::{Diagnosis, LabelId, Path, START, System};
 use crate::reduce::{JointRenamer, Plan};
-use crate::space::{Arrival, Batch, BoxedSpace, Caches, CoverageBits, Expansion, Halt, StateSpace, Successors};
+use crate::space::{Batch, BoxedSpace, Caches, CoverageBits, Expansion, Halt, StateSpace, Successors};
 use crate::store::{BATCH, Bits, Layout};
-
-/// Where a claim is broken: in a state, or by a step from it.
-#[derive(Clone, Debug)]
-pub struct Violation {
-    pub claim: usize,
-    /// The state's position among those that were expanded; `None` if the step is the start.
-    pub source: Option<usize>,
-    pub step: Option<Arrival>,
-}
-
-/// What expansions have come to, besides their successors.
-#[derive(Default)]
-pub struct Tally {
-    pub transitions: u64,
-    pub pruned: u64,
-    pub deadlocks: u64,
-    /// The first for each claim.
-    pub violations: Vec<Violation>,
-}
-
-impl Tally {
-    #[cold]
-    fn record(&mut self, claim: usize, source: usize, step: Option<Position>) {
-        if self.violations.iter().all(|violation| violation.claim != claim) {
-            let step = step.map(|position| (position.label, position.layout.locals(position.key)));
-            self.violations.push(Violation { claim, source: Some(source), step });
-        }
-    }
-}
 
 /// The claims of a product, each in the form that is quickest to check.
 struct Checkers<'s> {
@@ -163,7 +135,7 @@ impl<'s> SafetyProduct<'s> {
     pub fn start(&mut self, layout: &Layout, key: &[u64]) -> Vec<u32> {
         let JointMove { tuples, broken_claims } = self.checkers.monitors.start(Position { label: START, key, layout });
         for claim in broken_claims {
-            if self.tally.violations.iter().all(|violation| violation.claim != claim) {
+            if !self.tally.has(claim) {
                 self.tally.violations.push(Violation { claim, source: None, step: Some((START, layout.locals(key))) });
             }
         }

@@ -3,7 +3,7 @@
 //! The partial-order reduction takes unrelated steps early, and a leap counts as one step however long it is.
 
 use super::breadth_first::{BreadthFirst, Past};
-use super::driver::{Purpose, SafetySearch};
+use super::driver::{SafetySearch, SearchGoal};
 use crate::claims::has_safety_part;
 use crate::engine::Quota;
 use crate::engine::options::Options;
@@ -39,6 +39,6 @@ pub fn shorten_counterexamples<'s>(system: &'s System<'s>, options: &Options, se
     if let Ok(rounds) =
         BreadthFirst::new(system, &Plan::default(), &claims, &Options { threads: 1, ..*options }, Past::Kept)
     {
-        SafetySearch::new(rounds, Purpose::Shorten).advance(QUOTA, system, ledger);
+        SafetySearch::new(rounds, SearchGoal::Shorten).advance(QUOTA, system, ledger);
     }
 }

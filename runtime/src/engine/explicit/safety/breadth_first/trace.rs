@@ -5,7 +5,8 @@
 
 use super::worker::Worker;
 use super::{BreadthFirst, LEAST_SHARED};
-use crate::engine::explicit::safety::product::{Pruning, SafetyProduct, Violation};
+use crate::engine::explicit::safety::product::{Pruning, SafetyProduct};
+use crate::engine::explicit::safety::tally::Violation;
 use crate::model::{Path, START};
 use crate::space::{Arrival, Halt, widening};
 use crate::store::{BATCH, Layout, same_words};

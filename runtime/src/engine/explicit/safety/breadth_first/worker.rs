@@ -1,6 +1,7 @@
 //! One thread's part in a round.
 
-use crate::engine::explicit::safety::product::{SafetyProduct, Tally};
+use crate::engine::explicit::safety::product::SafetyProduct;
+use crate::engine::explicit::safety::tally::Tally;
 use crate::store::{Parcel, Sender, grown_to};
 
 /// Aligned so that two threads do not write to one line of the cache.
