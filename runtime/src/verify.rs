@@ -66,7 +66,7 @@ fn run(system: &System, engine: &mut dyn Engine, mut ledger: Ledger, mut keeper:
             (Progress::Paused, Some(keeper)) if keeper.is_due() => save(system, engine, &ledger, keeper),
             (Progress::CutShort, Some(last_keeper)) => {
                 save(system, engine, &ledger, last_keeper);
-                // The searches after a stop end at once, and would save less than is there.
+                // The engine now drops that search, so any later checkpoint would lack it.
                 keeper = None;
             }
             _ => {}

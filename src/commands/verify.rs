@@ -43,7 +43,7 @@ fn run_in(args: &args::Verify, cluster: Option<&Cluster>) -> Outcome {
     let watchdog = Watchdog::among(cluster.map_or(1, Cluster::neighbours), &args.search.limits).catch_interrupts();
     let method = args.search.method(cluster)?;
     if args.checkpoints.checkpoint.is_some() || args.checkpoints.resume.is_some() {
-        if let Method::Lossy(_) = method {
+        if !matches!(method, Method::Exact) {
             return Err(refuse("checkpoints need the exact store: leave out --store and --swarm"));
         }
         watchdog.catch_termination();

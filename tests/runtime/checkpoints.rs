@@ -1,14 +1,14 @@
 //! A checkpoint depends on what a program means, and not on its names or its code.
 
-use crate::support::compile;
+use crate::support::{claim_named, compile};
 use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::Program;
-use rendez_runtime::checkpoint::{Checkpoint, Format, Heading, Reader};
-use rendez_runtime::engine::Options;
+use rendez_runtime::checkpoint::{Checkpoint, Format, Heading, Reader, Rest};
+use rendez_runtime::engine::{Method, Options, Strategy};
 use rendez_runtime::ledger::{Decision, Verdict};
 use rendez_runtime::model::System;
 use rendez_runtime::reduce::Reductions;
-use rendez_runtime::verify::{Keeper, verify_from};
+use rendez_runtime::verify::{Keeper, verify, verify_from};
 use std::cell::RefCell;
 
 const RELAY: &str = include_str!("../cli/checkpoints/relay.scn");
@@ -106,4 +106,40 @@ fn a_search_of_another_reduced_graph_starts_again() {
     let plain = Options::default();
     let resumed = verify_program(&program, &plain, Some(&checkpoints[checkpoints.len() / 2]), None);
     assert_eq!(resumed, verify_program(&program, &plain, None, None));
+}
+
+/// That happens if the observer's search finds its violation in the round in which the budget ends.
+#[test]
+fn saving_goes_on_after_a_saved_search_of_an_observer_that_is_decided() {
+    let program = compile(
+        "module Dial; var x: 0..9; trans turn: begin x := (x + 1) mod 10 end; end;
+ scenario s;
+   modvar d: Dial;
+   observer Early; trans when d.turn begin assert d.x < 5 end; end;
+   observer Fine; trans when d.turn begin assert d.x < 10 end; end;
+ end;",
+    );
+    let early = claim_named(&program, "Early");
+    let options = Options { strategy: Strategy::Separate, keep_going: true, ..Options::default() };
+    let archive = Archive::default();
+    verify_program(&program, &options, None, Some(&archive));
+
+    let budget = Budget::unlimited();
+    let mut tried = 0;
+    for bytes in archive.0.into_inner() {
+        let system = System::new(&program, &budget);
+        let mut restored = Reader::open(&mut &bytes[..]).unwrap().restore(&system, options.reductions).unwrap();
+        let Rest::Work(work) = &restored.rest else { unreachable!() };
+        if work.searches.last().unwrap().claims != [early] {
+            continue;
+        }
+
+        let path = verify(&system, &options, Method::Exact).decisions.swap_remove(early).run.unwrap().path;
+        restored.decisions[early] = Decision { verdict: Verdict::Fails, run: Some(path), ..Decision::default() };
+        let later = Archive::default();
+        verify_from(&system, &options, Some(restored), Some(&later));
+        assert!(later.0.into_inner().len() >= 10, "one for each round of the other observer's search");
+        tried += 1;
+    }
+    assert!(tried > 0);
 }

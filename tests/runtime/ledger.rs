@@ -4,7 +4,7 @@ use crate::support::{claim_named, compile};
 use rendez_runtime::budget::Budget;
 use rendez_runtime::ledger::{AfterFailure, Decision, Ledger, Readings, Support, Verdict};
 use rendez_runtime::model::{Path, START, System};
-use rendez_runtime::reduce::Plan;
+use rendez_runtime::reduce::{Plan, Reductions};
 use rendez_runtime::space::Stepper;
 
 const COUNTER: &str = "
@@ -108,11 +108,18 @@ fn a_refuted_claim_is_never_proved() {
 
 #[test]
 fn a_run_that_fails_its_replay_leaves_its_claim_unknown_for_good() {
-    let flaws: [(Spoil, &str); 4] = [
+    let flaws: [(Spoil, &str); 5] = [
         (|path| path.end_at(1), "it does not break `low`"),
         (skips_a_state, "step 1 is not possible"),
         (|path| path.cycle = Some(0), "its loop does not come back to where it starts"),
-        (|path| *path = Path::default(), "it does not begin in a first state"),
+        (|path| *path = Path::default(), "it is empty"),
+        (
+            |path| {
+                path.states.remove(0);
+                path.labels.pop();
+            },
+            "it does not begin in a first state",
+        ),
     ];
     for (spoil, reason) in flaws {
         with_ledger(Support::Proves, AfterFailure::KeepGoing, |system, ledger, claims| {
@@ -126,6 +133,29 @@ fn a_run_that_fails_its_replay_leaves_its_claim_unknown_for_good() {
             assert_eq!(decision.failed_replay.as_deref(), Some(reason));
         });
     }
+}
+
+#[test]
+fn an_empty_run_of_a_reduced_graph_is_refused() {
+    with_ledger(Support::Proves, AfterFailure::KeepGoing, |_, ledger, claims| {
+        let mut plan = Plan::default();
+        plan.used = Reductions::ALL;
+        ledger.refute(claims.low, &plan, Path::default());
+        assert_eq!(ledger.decisions()[claims.low].failed_replay.as_deref(), Some("it is empty"));
+    });
+}
+
+#[test]
+fn a_counterexample_that_has_passed_outlasts_one_that_fails() {
+    with_ledger(Support::Proves, AfterFailure::KeepGoing, |system, ledger, claims| {
+        ledger.refute(claims.low, &Plan::default(), run_of(system, 2));
+        ledger.refute(claims.low, &Plan::default(), run_of(system, 1));
+
+        let decision = &ledger.decisions()[claims.low];
+        assert_eq!(decision.verdict, Verdict::Fails);
+        assert_eq!(decision.run.as_ref().unwrap().path.length(), 2);
+        assert!(decision.failed_replay.is_some());
+    });
 }
 
 #[test]

@@ -5,4 +5,6 @@ mod engines;
 mod layers;
 mod ledger;
 mod local_model;
+mod pruning;
+mod rules;
 mod support;

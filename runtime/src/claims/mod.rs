@@ -93,6 +93,8 @@ pub trait Monitor: Send {
     fn forget(&mut self);
 }
 
+// The matches on a claim's kind name every kind. A default would let a new kind be proved without a check.
+
 /// Whether only a search for cycles can prove the claim.
 pub fn needs_cycles(kind: &ClaimKind) -> bool {
     match kind {
@@ -100,13 +102,18 @@ pub fn needs_cycles(kind: &ClaimKind) -> bool {
         ClaimKind::Observer(observer) => {
             observer.states.iter().any(|state| matches!(state.mark, Some(Mark::Pending | Mark::Accepting)))
         }
-        _ => false,
+        ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal | ClaimKind::Assertion { .. } => false,
+        ClaimKind::Branching(_) | ClaimKind::Measure(_) => false,
     }
 }
 
 /// Whether one finite run can break the claim in a way that a [`SafetyMonitors`] or a state's diagnosis shows.
 pub fn has_safety_part(kind: &ClaimKind) -> bool {
-    !matches!(kind, ClaimKind::Linear(_) | ClaimKind::Branching(_) | ClaimKind::Measure(_))
+    match kind {
+        ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal => true,
+        ClaimKind::Assertion { .. } | ClaimKind::Observer(_) => true,
+        ClaimKind::Linear(_) | ClaimKind::Branching(_) | ClaimKind::Measure(_) => false,
+    }
 }
 
 /// Whether a search of the reachable states is all that it takes to prove the claim.

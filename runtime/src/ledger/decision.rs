@@ -70,7 +70,7 @@ pub struct Decision<Run = ReplayedRun> {
     pub notes: Vec<bool>,
     /// Those of the search that decided it, or of the last that tried.
     pub reductions: Reductions,
-    /// How a run that a search gave for it fell short. That is a fault of Rendez, and the claim stays unknown.
+    /// How a run that a search gave for it fell short. That is a fault of Rendez, and the claim can no longer hold.
     pub failed_replay: Option<String>,
 }
 

@@ -114,7 +114,7 @@ impl<'s> Ledger<'s> {
 
     /// Takes a counterexample in the graph that `plan` gives. Of several it keeps a finite one, and then the shortest.
     pub fn refute(&self, claim: usize, plan: &Plan, path: Path) {
-        let Some(run) = self.confirm(claim, plan, path, Shows::Violation(claim)) else { return };
+        let Some(run) = self.replay_or_close(claim, plan, path, Shows::Violation(claim)) else { return };
         let size = |run: &ReplayedRun| (run.path.cycle.is_some(), run.path.length());
         {
             let decision = &mut self.decisions.lock()[claim];
@@ -147,7 +147,7 @@ impl<'s> Ledger<'s> {
     pub fn decide(&self, claim: usize, plan: &Plan, holds: bool, path: Option<Path>) {
         assert!(matches!(self.kind(claim), ClaimKind::Branching(_)), "any other claim fails only by a run");
         let verdict = if holds { Verdict::Holds } else { Verdict::Fails };
-        let run = path.and_then(|path| self.confirm(claim, plan, path, Shows::verdict(claim, verdict)));
+        let run = path.and_then(|path| self.replay_or_close(claim, plan, path, Shows::verdict(claim, verdict)));
         if self.accepts_proof_of(claim) {
             self.decisions.lock()[claim].run = run;
             self.set_verdict(claim, verdict);
@@ -156,9 +156,10 @@ impl<'s> Ledger<'s> {
 
     /// Takes the extremes of a measure on the whole graph.
     pub fn measure(&self, claim: usize, plan: &Plan, readings: &Readings<Path>) {
-        let confirm =
-            |ticks, path: &Path| self.confirm(claim, plan, path.clone(), Shows::Reading(claim, ticks)).ok_or(());
-        let Ok(readings) = readings.try_map(confirm) else { return };
+        let replay = |ticks, path: &Path| {
+            self.replay_or_close(claim, plan, path.clone(), Shows::Reading(claim, ticks)).ok_or(())
+        };
+        let Ok(readings) = readings.try_map(replay) else { return };
         if !self.accepts_proof_of(claim) {
             return;
         }
@@ -174,19 +175,21 @@ impl<'s> Ledger<'s> {
     /// Takes over what an earlier ledger had decided for the same program. Its runs are replayed again.
     pub fn restore(&self, claim: usize, saved: Decision<Path>) {
         let Decision { verdict, run, readings, notes, reductions, failed_replay } = saved;
-        self.decisions.lock()[claim] = Decision { notes, reductions, failed_replay, ..Decision::default() };
+        self.decisions.lock()[claim] = Decision { notes, reductions, ..Decision::default() };
 
         let real = Plan::default();
 
-        let run = run.and_then(|path| self.confirm(claim, &real, path, Shows::verdict(claim, verdict)));
-        let confirm =
-            |ticks, path: &Path| self.confirm(claim, &real, path.clone(), Shows::Reading(claim, ticks)).ok_or(());
-        let readings = readings.and_then(|readings| readings.try_map(confirm).ok());
+        let run = run.and_then(|path| self.replay_or_close(claim, &real, path, Shows::verdict(claim, verdict)));
+        let replay = |ticks, path: &Path| {
+            self.replay_or_close(claim, &real, path.clone(), Shows::Reading(claim, ticks)).ok_or(())
+        };
+        let readings = readings.and_then(|readings| readings.try_map(replay).ok());
 
         if self.is_open(claim) {
             self.decisions.lock()[claim].run = run;
             self.decisions.lock()[claim].readings = readings;
             self.set_verdict(claim, verdict);
+            self.decisions.lock()[claim].failed_replay = failed_replay;
         }
     }
 
@@ -210,16 +213,20 @@ impl<'s> Ledger<'s> {
         }
     }
 
-    /// A run that falls short closes its claim for good, since the search that gave it cannot be trusted.
-    fn confirm(&self, claim: usize, plan: &Plan, path: Path, shows: Shows) -> Option<ReplayedRun> {
+    /// A run that falls short closes its claim for good, since the search that gave it cannot be trusted. Only a
+    /// counterexample that has passed its own replay still stands.
+    fn replay_or_close(&self, claim: usize, plan: &Plan, path: Path, shows: Shows) -> Option<ReplayedRun> {
         // What was found is reported even if the budget has ended meanwhile.
         let confirmed = self.system.budget.waived(|| ReplayedRun::of_reduced(self.system, plan, path, shows));
         match confirmed.unwrap_or_else(|_| Err("memory ran out".into())) {
             Ok(run) => Some(run),
             Err(reason) => {
                 let decision = &mut self.decisions.lock()[claim];
-                *decision =
-                    Decision { reductions: decision.reductions, failed_replay: Some(reason), ..Decision::default() };
+                let is_refuted = decision.verdict == Verdict::Fails && decision.run.is_some();
+                if !is_refuted {
+                    *decision = Decision { reductions: decision.reductions, ..Decision::default() };
+                }
+                decision.failed_replay = Some(reason);
                 self.end_if_unexpected(claim);
                 None
             }

@@ -46,7 +46,8 @@ impl ReplayedRun {
         path: Path,
         shows: Shows,
     ) -> Result<Result<Self, String>, Stop> {
-        let ends_in_a_leap = path.cycle.is_none() && path.labels.last().is_some_and(|&label| ticks_in(label) > 1);
+        let Some(&last) = path.labels.last() else { return Ok(Err("it is empty".into())) };
+        let ends_in_a_leap = path.cycle.is_none() && ticks_in(last) > 1;
         let Some(mut path) = plan.realise(system, path)? else {
             return Ok(Err("the real system cannot follow it".into()));
         };

@@ -79,7 +79,8 @@ pub fn can_follow_leaps(kind: &ClaimKind) -> bool {
             moves_only_on_events(observer)
                 && observer.code.subscriptions.iter().all(|wanted| wanted.topic != TICK_TOPIC)
         }
-        _ => true,
+        ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal => true,
+        ClaimKind::Assertion { .. } | ClaimKind::Observer(_) | ClaimKind::Linear(_) | ClaimKind::Measure(_) => true,
     }
 }
 

@@ -92,7 +92,12 @@ impl Symmetry {
             if needs_cycles(kind) && self.observers.contains(&claim) {
                 return Err(format!("`{name}` keeps identities and has `pending` or `accepting` states"));
             }
-            let depends_on_fairness = needs_cycles(kind) || matches!(kind, ClaimKind::Branching(_));
+            let depends_on_fairness = match kind {
+                ClaimKind::Linear(_) | ClaimKind::Branching(_) => true,
+                ClaimKind::Observer(_) => needs_cycles(kind),
+                ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal => false,
+                ClaimKind::Assertion { .. } | ClaimKind::Measure(_) => false,
+            };
             if depends_on_fairness && let Some(instance) = moved_fair_instance {
                 return Err(format!("`{name}` depends on fairness to each identity, as in `{instance}`"));
             }

@@ -6,7 +6,9 @@
 mod attempt;
 mod ctl;
 mod ctl_witness;
+mod local_search;
 mod measure;
+mod observers;
 mod region;
 mod temporal;
 
@@ -22,6 +24,7 @@ use crate::model::System;
 use crate::reduce::Plan;
 use crate::space::Coverage;
 use attempt::Attempt;
+use local_search::Setting;
 
 /// What an exact search has done under one plan, apart from what the ledger knows.
 pub struct UnfinishedWork<'k> {
@@ -33,17 +36,19 @@ pub struct UnfinishedWork<'k> {
     pub searches: Vec<SavedSearch<'k>>,
 }
 
-/// What the first attempt leaves to the end of a second.
-struct FirstResult {
-    coverage: Option<Coverage>,
+enum WhichAttempt {
+    First,
+    /// It does not reach the code of the claims that it leaves out, so only the first attempt's coverage is reported.
+    Second {
+        first_coverage: Option<Coverage>,
+    },
 }
 
 pub struct ExactEngine<'s> {
     system: &'s System<'s>,
     options: Options,
     attempt: Attempt<'s>,
-    /// Set once the second attempt has begun.
-    first_result: Option<FirstResult>,
+    which: WhichAttempt,
     summary: SearchSummary,
 }
 
@@ -54,7 +59,7 @@ impl<'s> ExactEngine<'s> {
         Self::with(
             system,
             options,
-            Attempt::new(system, options, task, claims, plan, Counts::default()),
+            Attempt::new(Setting { system, options: *options, plan }, task, claims, Counts::default()),
             Counts::default(),
         )
     }
@@ -66,7 +71,7 @@ impl<'s> ExactEngine<'s> {
 
     fn with(system: &'s System<'s>, options: &Options, attempt: Attempt<'s>, counts: Counts) -> Self {
         let summary = SearchSummary { counts, reductions: attempt.plan().used, ..SearchSummary::default() };
-        ExactEngine { system, options: *options, attempt, first_result: None, summary }
+        ExactEngine { system, options: *options, attempt, which: WhichAttempt::First, summary }
     }
 
     /// For as many of the open claims as can do with more reductions than the first attempt had.
@@ -74,9 +79,10 @@ impl<'s> ExactEngine<'s> {
         let first_plan = self.attempt.plan();
         let mut claims = Vec::new();
         for claim in ledger.open_among(self.attempt.claims(), |_| true) {
-            claims.push(claim);
-            if self.options.reductions.sound_for(self.system, &claims) == first_plan.allowed {
-                claims.pop();
+            // Claims that each allow more may not do so together, as when they name different identities.
+            let with_it = [&claims[..], &[claim]].concat();
+            if self.options.reductions.sound_for(self.system, &with_it) != first_plan.allowed {
+                claims = with_it;
             }
         }
         if claims.is_empty() {
@@ -87,13 +93,17 @@ impl<'s> ExactEngine<'s> {
         if plan.used == first_plan.used {
             return None;
         }
-        Some(Attempt::new(self.system, &self.options, Task::Verify, claims, plan, self.summary.counts))
+        Some(Attempt::new(
+            Setting { system: self.system, options: self.options, plan },
+            Task::Verify,
+            claims,
+            self.summary.counts,
+        ))
     }
 
     fn finish(&mut self, ledger: &Ledger) {
-        if let Some(first) = self.first_result.take() {
-            // What the other claims' code reached is not known to the second attempt, and must not be missed.
-            self.summary.coverage = first.coverage;
+        if let WhichAttempt::Second { first_coverage } = &mut self.which {
+            self.summary.coverage = first_coverage.take();
             if ledger.decisions().iter().any(|decision| decision.verdict == Verdict::Unknown) {
                 self.summary.counts.stop.get_or_insert(Stop::Memory);
             }
@@ -109,7 +119,7 @@ impl Engine for ExactEngine<'_> {
 
     fn advance(&mut self, quota: Quota, ledger: &Ledger) -> Progress {
         let progress = self.attempt.advance(quota, ledger, &mut self.summary);
-        let is_first = self.first_result.is_none();
+        let is_first = matches!(self.which, WhichAttempt::First);
         if is_first {
             self.summary.reductions = self.attempt.plan().used;
         }
@@ -122,7 +132,7 @@ impl Engine for ExactEngine<'_> {
             && let Some(second) = self.second_attempt(ledger)
         {
             self.attempt = second;
-            self.first_result = Some(FirstResult { coverage: self.summary.coverage.take() });
+            self.which = WhichAttempt::Second { first_coverage: self.summary.coverage.take() };
             return Progress::Paused;
         }
         self.finish(ledger);
@@ -135,6 +145,9 @@ impl Engine for ExactEngine<'_> {
 
     fn unfinished_work(&self) -> Option<UnfinishedWork<'_>> {
         // A second attempt is made again whenever the first runs out of memory, so only the first is saved.
-        if self.first_result.is_some() { None } else { self.attempt.unfinished_work() }
+        match self.which {
+            WhichAttempt::First => self.attempt.unfinished_work(),
+            WhichAttempt::Second { .. } => None,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Decides the claims that are about whole runs or about branching: cycles, CTL and measures.
 
 use super::ctl::{CtlQuery, ReversedGraph, check_ctl};
+use super::local_search::Setting;
 use super::measure::measure;
 use crate::budget::Stop;
 use crate::bytecode::{Atoms, ClaimKind, Temporal};
@@ -38,13 +39,8 @@ struct SharedGraph {
 }
 
 impl<'t, 's> TemporalChecks<'t, 's> {
-    pub fn new(
-        system: &'s System<'s>,
-        options: &'t Options,
-        plan: &'t Plan,
-        ledger: &'t Ledger<'t>,
-        counts: Counts,
-    ) -> Self {
+    pub fn new(setting: &'t Setting<'s>, ledger: &'t Ledger<'t>, counts: Counts) -> Self {
+        let Setting { system, options, plan } = setting;
         TemporalChecks { system, options, plan, ledger, counts: Mutex::new(counts) }
     }
 

@@ -59,7 +59,7 @@ impl Members<'_> {
             chooser: Chooser::new(assignment.order, assignment.seed),
             seen: LossySet::new(self.swarm.store, assignment.share / 2)?,
             has_more: Vec::new(),
-            most_depth: assignment.round.depth,
+            most_depth: assignment.pass.depth,
             depth_limit: None,
             counts: Counts::default(),
             expansions: 0,
@@ -193,7 +193,7 @@ impl DepthFirst<'_> {
     }
 
     fn enter(&mut self, fingerprint: u64) -> Result<(), Stop> {
-        if self.counts.states >= self.assignment.round.states as u64 {
+        if self.counts.states >= self.assignment.pass.states as u64 {
             return Err(Stop::Quota);
         }
         self.seen.insert(fingerprint)?;

@@ -91,7 +91,7 @@ impl Members<'_> {
         reordered.sort(&mut first);
 
         let mut components = Components::new(own.budget);
-        components.quota = assignment.round.states;
+        components.quota = assignment.pass.states;
         let roots = first.iter().rev().map(|edge| edge.target);
         let is_found = cycles::finds_witness(&mut components, &mut reordered, roots)?;
         if !is_found {

@@ -48,33 +48,33 @@ impl Loss {
     }
 }
 
-/// How far one search may go.
+/// How far each search of one pass over the swarm may go.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Round {
+pub struct Pass {
     depth: usize,
     states: usize,
 }
 
-const LAST: Round = Round { depth: usize::MAX, states: usize::MAX };
-const ROUNDS: [Round; 7] = [
-    Round { depth: 4, states: 1 << 12 },
-    Round { depth: 16, states: 1 << 13 },
-    Round { depth: 64, states: 1 << 14 },
-    Round { depth: 256, states: 1 << 15 },
-    Round { depth: 2048, states: 1 << 17 },
-    Round { depth: 32_768, states: 1 << 19 },
+const LAST: Pass = Pass { depth: usize::MAX, states: usize::MAX };
+const PASSES: [Pass; 7] = [
+    Pass { depth: 4, states: 1 << 12 },
+    Pass { depth: 16, states: 1 << 13 },
+    Pass { depth: 64, states: 1 << 14 },
+    Pass { depth: 256, states: 1 << 15 },
+    Pass { depth: 2048, states: 1 << 17 },
+    Pass { depth: 32_768, states: 1 << 19 },
     LAST,
 ];
 
-/// What one slice does: one search of a round for each member of the swarm.
+/// What one slice does: one search of a pass for each member of the swarm.
 #[derive(Clone, Copy)]
 enum Slice {
     Safety {
-        round: usize,
+        pass: usize,
     },
     /// For each claim about cycles.
     Cycles {
-        round: usize,
+        pass: usize,
     },
 }
 
@@ -90,16 +90,16 @@ pub struct LossyEngine<'s> {
 }
 
 fn schedule(task: Task) -> Vec<Slice> {
-    let last = ROUNDS.len() - 1;
+    let last = PASSES.len() - 1;
     let mut slices = Vec::new();
     if task == Task::Verify {
-        for round in 0..last {
-            slices.extend([Slice::Safety { round }, Slice::Cycles { round }]);
+        for pass in 0..last {
+            slices.extend([Slice::Safety { pass }, Slice::Cycles { pass }]);
         }
         // The last search for safety can take hours, and one for cycles ends much sooner.
-        slices.push(Slice::Cycles { round: last });
+        slices.push(Slice::Cycles { pass: last });
     }
-    slices.push(Slice::Safety { round: last });
+    slices.push(Slice::Safety { pass: last });
     slices
 }
 
@@ -123,16 +123,16 @@ impl<'s> LossyEngine<'s> {
         let members =
             Members { system: self.system, threads: self.threads, swarm: self.swarm, ledger, record: &self.record };
         match slice {
-            Slice::Safety { round } => {
+            Slice::Safety { pass } => {
                 budget.announce(if self.task == Task::Verify { "looking for faults" } else { "exploring" });
-                members.each(round, |assignment| {
+                members.each(pass, |assignment| {
                     members.search_for_safety(&ledger.open_among(&claims, has_safety_part), assignment)
                 });
             }
-            Slice::Cycles { round } => {
+            Slice::Cycles { pass } => {
                 for claim in ledger.open_among(&claims, needs_cycles) {
                     budget.announce(format!("checking {}", self.system.program.claims[claim].name));
-                    members.each(round, |assignment| members.search_for_cycle(claim, assignment));
+                    members.each(pass, |assignment| members.search_for_cycle(claim, assignment));
                 }
             }
         }

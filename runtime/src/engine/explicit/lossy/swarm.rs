@@ -1,7 +1,7 @@
 //! Runs the members of a swarm side by side, and gathers what they find.
 
 use super::order::Order;
-use super::{ROUNDS, Round, Swarm};
+use super::{PASSES, Pass, Swarm};
 use crate::budget::Stop;
 use crate::engine::summary::Counts;
 use crate::ledger::Ledger;
@@ -17,7 +17,7 @@ const SLACK: usize = 6 << 20;
 /// What one search is given.
 #[derive(Clone, Copy)]
 pub struct Assignment {
-    pub round: Round,
+    pub pass: Pass,
     pub order: Order,
     pub seed: u64,
     /// Bytes for all that it holds.
@@ -62,17 +62,17 @@ impl Members<'_> {
         self.ledger.has_ended() || self.record.is_stopped.load(Relaxed)
     }
 
-    /// Runs one search of a round for each member, as many at once as there are threads.
-    pub fn each(&self, round: usize, search: impl Fn(Assignment) -> Result<(), Stop> + Sync) {
+    /// Runs one search of a pass for each member, as many at once as there are threads.
+    pub fn each(&self, pass: usize, search: impl Fn(Assignment) -> Result<(), Stop> + Sync) {
         let budget = self.system.budget;
         let members = self.swarm.members;
         let at_once = self.threads.min(members);
         let free = budget.memory.saturating_sub(budget.poll_memory());
         let free = free - (at_once * SLACK).min(free / 2);
         let assignment = |member: usize| Assignment {
-            round: ROUNDS[round],
-            order: Order::nth(member + ROUNDS.len() - 1 - round),
-            seed: (member * ROUNDS.len() + round) as u64,
+            pass: PASSES[pass],
+            order: Order::nth(member + PASSES.len() - 1 - pass),
+            seed: (member * PASSES.len() + pass) as u64,
             room: free / at_once,
             share: free / members,
         };

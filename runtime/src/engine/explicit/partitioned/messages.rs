@@ -1,4 +1,4 @@
-//! Messages between ranks: the sender's new values, its layout and a note, and then keys in its own numbers.
+//! Messages between ranks: the sender's new values, its layout and a header, and then keys in its own numbers.
 
 use super::Transport;
 use super::translation::{News, Translation};
@@ -22,8 +22,8 @@ pub fn decode<T: DeserializeOwned>(bytes: &[u8]) -> (T, &[u8]) {
 }
 
 /// What each rank says, in the order of the ranks. It must hold no numbers of local states.
-pub fn tell_all<T: Serialize + DeserializeOwned>(transport: &dyn Transport, note: &T) -> Vec<T> {
-    transport.exchange(vec![encode(note); transport.ranks()]).iter().map(|bytes| decode(bytes).0).collect()
+pub fn tell_all<T: Serialize + DeserializeOwned>(transport: &dyn Transport, header: &T) -> Vec<T> {
+    transport.exchange(vec![encode(header); transport.ranks()]).iter().map(|bytes| decode(bytes).0).collect()
 }
 
 /// The bytes of a key that are sent. The rest of its last word is empty.
@@ -56,12 +56,12 @@ fn take_keys(sent: &[u8], layout: &Layout) -> Vec<u64> {
     keys
 }
 
-/// What a rank has sent after its note.
+/// What a rank has sent after its header.
 pub struct Message {
     rank: usize,
     layout: Layout,
     bytes: Vec<u8>,
-    /// Where the note ends.
+    /// Where the header ends.
     start: usize,
 }
 
@@ -101,15 +101,15 @@ impl<'s> Messenger<'s> {
         search.keep_first_states(|key| owner(key) == self.transport.rank())
     }
 
-    /// Sends the note to all ranks, and to each what `append` adds for it. Gives the same from each rank.
+    /// Sends the header to all ranks, and to each what `append` adds for it. Gives the same from each rank.
     pub fn send<T: Serialize + DeserializeOwned>(
         &mut self,
         layout: &Layout,
-        note: &T,
+        header: &T,
         append: impl Fn(usize, &mut Vec<u8>),
     ) -> (Vec<T>, Vec<Message>) {
         let widths: Vec<u32> = layout.fields.iter().map(|field| field.width()).collect();
-        let mut outgoing = vec![encode(&(self.translation.news(), widths, note)); self.transport.ranks()];
+        let mut outgoing = vec![encode(&(self.translation.news(), widths, header)); self.transport.ranks()];
         for (rank, bytes) in outgoing.iter_mut().enumerate() {
             append(rank, bytes);
             if rank != self.transport.rank() {
@@ -117,15 +117,15 @@ impl<'s> Messenger<'s> {
             }
         }
 
-        let mut notes = Vec::new();
+        let mut headers = Vec::new();
         let mut mail = Vec::new();
         for (rank, bytes) in self.transport.exchange(outgoing).into_iter().enumerate() {
-            let ((news, widths, note), rest) = decode::<(News, Vec<u32>, T)>(&bytes);
+            let ((news, widths, header), rest) = decode::<(News, Vec<u32>, T)>(&bytes);
             self.translation.learn(rank, news);
-            notes.push(note);
+            headers.push(header);
             mail.push(Message { rank, layout: Layout::new(&widths), start: bytes.len() - rest.len(), bytes });
         }
-        (notes, mail)
+        (headers, mail)
     }
 
     /// Sends each key to its owner. The parcels are packed for one shard.
@@ -133,11 +133,11 @@ impl<'s> Messenger<'s> {
         &mut self,
         layout: &Layout,
         parcels: &[&Parcel],
-        note: &T,
+        header: &T,
     ) -> (Vec<T>, Vec<Message>) {
         self.translation.catch_up();
         let sorted = self.sort_by_owner(layout, parcels);
-        self.send(layout, note, |rank, message| {
+        self.send(layout, header, |rank, message| {
             for by_rank in &sorted {
                 message.extend_from_slice(&by_rank[rank]);
             }

@@ -3,6 +3,8 @@
 //! In a round, each rank expands some of its states of the current level, all exchange the successors, and each
 //! inserts those that it got. Every message says how its sender stands, so that all ranks learn of a level's end,
 //! a violation or a stop in the same round. A level is whole before the next begins, so runs are shortest.
+//!
+//! `join`, `do_round`, `better_plan` and `gather` exchange messages, so all ranks must call them together.
 
 use super::Transport;
 use super::messages::{Messenger, tell_all};
@@ -63,7 +65,7 @@ impl<'s> Rank<'s> {
         if let Some(stop) = self.own_stop {
             return Err(stop);
         }
-        self.own.check_intact()?;
+        self.own.require_whole_visited_set()?;
         self.own.system().budget.check()?;
         self.own.expand_on_all_threads(ROUND, 1)
     }
@@ -142,7 +144,7 @@ impl Rounds for Rank<'_> {
         self.own.system().budget.states.store(self.states as u64, Relaxed);
         if stop.is_none() {
             self.own_stop = self.messenger.deliver(&mail, &mut self.own).err();
-            self.own.pass(count, self.own.threads());
+            self.own.finish_round(count, self.own.threads());
             if all.iter().all(|rank| rank.waiting_after == 0) {
                 self.own.end_level();
             }

@@ -2,6 +2,7 @@
 
 use super::tally::{Tally, Violation};
 use crate::budget::Stop;
+use crate::bytecode::ClaimKind;
 use crate::claims::{
     EventFilter, Invariant, JointMove, MonitorTuples, Position, SafetyMonitors, Watched, state_invariant,
 };
@@ -25,12 +26,14 @@ impl<'s> Checkers<'s> {
         let mut invariants = Vec::new();
         for &claim in claims {
             let kind = &system.program.claims[claim].kind;
-            if kind.code().is_none() {
+            if matches!(kind, ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal) {
                 built_in.push(claim);
             } else if let Some(atoms) = state_invariant(kind) {
                 let invariant = Invariant::new(system, atoms);
                 invariants
                     .push((claim, if let Caches::None = caches { invariant.without_diagram() } else { invariant }));
+            } else {
+                assert!(tuples.members().contains(&claim), "a claim that nothing checks would be proved");
             }
         }
         Checkers {

@@ -86,7 +86,7 @@ impl Levels {
     }
 
     /// Counts the next states as expanded.
-    pub fn pass(&mut self, count: usize) {
+    pub fn mark_expanded(&mut self, count: usize) {
         self.expanded += count;
         let done = (self.expanded - self.dropped) * self.words;
         if self.past == Past::Dropped && done * 2 > self.keys.len() {

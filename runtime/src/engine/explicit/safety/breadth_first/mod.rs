@@ -51,7 +51,7 @@ pub struct BreadthFirst<'s> {
     broken: HashSet<usize>,
     /// What was seen before a checkpoint, or by workers that are gone.
     earlier_coverage: CoverageBits,
-    /// Set if the visited set was torn while a run was traced.
+    /// Set if keys could not be widened while a run was traced. The visited set may then have lost some.
     stop_while_tracing: Option<Stop>,
 }
 

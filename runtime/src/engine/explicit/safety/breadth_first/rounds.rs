@@ -17,8 +17,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 impl BreadthFirst<'_> {
-    /// To be asked before each round.
-    pub fn check_intact(&self) -> Result<(), Stop> {
+    /// Fails if the visited set may have lost keys. To be asked before each round.
+    pub fn require_whole_visited_set(&self) -> Result<(), Stop> {
         self.stop_while_tracing.map_or(Ok(()), Err)
     }
 
@@ -40,7 +40,7 @@ impl BreadthFirst<'_> {
 
         let out = &self.workers[0].product.out;
         self.visited.insert_all(&out.keys[..out.len * self.layout.words], self.levels.tail(), self.system.budget)?;
-        self.pass(count, 1);
+        self.finish_round(count, 1);
         Ok(())
     }
 
@@ -48,7 +48,7 @@ impl BreadthFirst<'_> {
         let threads = self.workers.len();
         let count = self.expand_on_all_threads(PIECES * PIECE, threads)?;
         self.visited.deliver(&parcels_in_order(&self.workers), self.levels.tail(), self.system.budget)?;
-        self.pass(count, threads);
+        self.finish_round(count, threads);
         Ok(())
     }
 
@@ -118,14 +118,14 @@ impl BreadthFirst<'_> {
     }
 
     /// Counts a round of `count` states as done, once all their successors are stored. So many workers were active.
-    pub fn pass(&mut self, count: usize, active: usize) {
+    pub fn finish_round(&mut self, count: usize, active: usize) {
         for worker in &self.workers[..active] {
             let tally = &worker.product.tally;
             self.transitions += tally.transitions;
             self.deadlocks += tally.deadlocks;
             self.throttle.count(tally.transitions, tally.pruned);
         }
-        self.levels.pass(count);
+        self.levels.mark_expanded(count);
     }
 
     pub fn end_level(&mut self) {
@@ -152,7 +152,7 @@ impl Rounds for BreadthFirst<'_> {
     }
 
     fn do_round(&mut self) -> Result<(), Stop> {
-        self.check_intact()?;
+        self.require_whole_visited_set()?;
         if self.workers.len() > 1 && self.levels.waiting() >= LEAST_SHARED {
             self.round_on_all_threads()?;
         } else {

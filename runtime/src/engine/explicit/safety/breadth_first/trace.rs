@@ -54,7 +54,7 @@ impl BreadthFirst<'_> {
 
     /// The first state of a level that has a step to `target`. States are given as the numbers in their keys.
     pub fn predecessor(&mut self, level: usize, target: &[u32]) -> Option<Vec<u32>> {
-        let found = self.with_room(|search| {
+        let found = self.try_widening(|search| {
             let layout = &search.layout;
             let target = layout.key(target);
             let keys = search.levels.keys(search.levels.level(level));
@@ -76,7 +76,7 @@ impl BreadthFirst<'_> {
 
     /// The step by which a state breaks a claim; `None` if the state itself does.
     pub fn breaking_step(&mut self, claim: usize, state: &[u32]) -> Option<Arrival> {
-        let violations = self.with_room(|search| {
+        let violations = self.try_widening(|search| {
             let worker = &mut search.workers[0];
             worker.begin_round();
             worker.product.expand_all(&search.layout, &search.layout.key(state), 0, Pruning::Off)?;
@@ -87,7 +87,7 @@ impl BreadthFirst<'_> {
 
     /// The run through the states of a trail, and then by one more step if that is given.
     pub fn run_along(&mut self, trail: &[Vec<u32>], last_step: Option<Arrival>) -> Path {
-        let found = self.with_room(|search| {
+        let found = self.try_widening(|search| {
             let layout = &search.layout;
             let product = &mut search.workers[0].product;
             let keys: Vec<Vec<u64>> = trail.iter().map(|numbers| layout.key(numbers)).collect();
@@ -112,7 +112,7 @@ impl BreadthFirst<'_> {
     }
 
     /// Steps that the search has pruned may lead to states that do not fit its keys.
-    fn with_room<T>(&mut self, job: impl FnMut(&mut Self) -> Result<T, Halt>) -> Option<T> {
+    fn try_widening<T>(&mut self, job: impl FnMut(&mut Self) -> Result<T, Halt>) -> Option<T> {
         let result = widening(self, job);
         if let Err(stop) = result {
             self.stop_while_tracing = Some(stop);
