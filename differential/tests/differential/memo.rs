@@ -44,11 +44,13 @@ fn an_instance_whose_states_never_recur_takes_the_same_steps() {
             format!("trans any p: 0..1 do {head} begin a := (a + {a} + p) mod 64; b := (b + {b}) mod 64; {last} end;")
         };
         let transitions: String = heads.iter().map(transition).collect();
+        // Local states are numbered in one stage without timers, and in two with them.
+        let delay = if seed % 2 == 0 { "delay(1)" } else { "" };
         let source = format!(
             "type Message = enum stop, pair(x, y: 0..1) end;
              function is_odd(n: integer): boolean; begin return n mod 2 = 1 end;
              module Server; ip rx: array [0..1] of in Message; tx: out 0..1; var a, b: 0..63; {transitions}
-               trans delay(1) begin a := (a + 1) mod 64 end; end;
+               trans {delay} begin a := (a + 1) mod 64 end; end;
              module Client; ip tx: out Message; trans any m: Message do delay(0, *) begin output tx(m) end; end;
              module Sink; ip rx: in 0..1; trans when rx; end;
              scenario s; modvar server: Server; client[i: 0..1]: Client; sink: Sink;

@@ -38,7 +38,7 @@ pub struct Replies {
 pub enum Reuse {
     Remembered,
     /// It is used for one global state and dropped, so the same work will be done very often and is worth short cuts.
-    /// In a module without timers, the effects then hold no location until [`LocalModel::number_postponed`].
+    /// The effects then hold placeholders for their locations, until [`LocalModel::number_postponed`].
     Once,
 }
 
@@ -65,7 +65,7 @@ impl ModuleRunner<'_> {
 /// Runs a job with the short cut that `reuse` allows.
 #[inline(always)]
 fn run<'s>(machine: &mut Machine<'s>, reuse: Reuse, job: impl FnOnce(&mut Machine<'s>)) {
-    if reuse == Reuse::Once && !machine.states.has_timers() { machine.postponing(job) } else { job(machine) }
+    if reuse == Reuse::Once { machine.postponing(job) } else { job(machine) }
 }
 
 /// A message at a port of a module.
@@ -268,18 +268,12 @@ impl<'s> LocalModel<'s> {
         }
     }
 
-    /// Numbers all the locations that [`Reuse::Once`] has left without a number, at once.
-    pub fn number_postponed(&mut self) {
-        for runner in self.runners.iter_mut().flatten() {
-            runner.machine.number_postponed(&mut runner.postponed_locations);
-        }
-    }
-
-    /// After [`Self::number_postponed`]: the location of an effect that held `placeholder`.
-    #[inline]
-    pub fn postponed_location(&self, instance: u32, placeholder: Location) -> Location {
-        let module = self.system.program.instances[instance as usize].module as usize;
-        self.runners[module].as_ref().expect("it has made a move").postponed_locations[placeholder as usize]
+    /// Numbers, all at once, the module's locations that [`Reuse::Once`] has left without a number. Gives them by
+    /// their placeholders.
+    pub fn number_postponed(&mut self, module: usize) -> &[Location] {
+        let Some(runner) = &mut self.runners[module] else { return &[] };
+        runner.machine.number_postponed(&mut runner.postponed_locations);
+        &runner.postponed_locations
     }
 
     /// The label with its next receiver added.

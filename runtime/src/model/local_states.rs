@@ -13,7 +13,7 @@ pub type Location = u32;
 pub type LocalId = u32;
 
 /// All the state of one instance.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct LocalState {
     pub location: Location,
     pub valuation: Valuation,
@@ -37,6 +37,17 @@ struct TimedStates {
     numbers: Interner,
     /// Room for packing one.
     words: Vec<u64>,
+}
+
+/// Local states of one module that wait for their numbers. Looking many up at once hides the misses of the cache.
+#[derive(Clone, Default)]
+pub struct PostponedStates {
+    words: Vec<u64>,
+    count: u32,
+    /// Room for packing one.
+    packing: Vec<u64>,
+    /// By placeholder, once they have been numbered.
+    pub numbers: Vec<LocalId>,
 }
 
 impl LocalStates {
@@ -85,7 +96,7 @@ impl LocalStates {
             return state.location;
         }
         let TimedStates { numbers, words } = &mut *self.timed.lock();
-        self.pack(state, words);
+        self.pack(state.location, state.valuation.readings(), words);
         numbers.intern(words)
     }
 
@@ -95,7 +106,45 @@ impl LocalStates {
         if !self.has_timers() {
             return effect.location;
         }
-        self.number(&LocalState { location: effect.location, valuation: state.valuation.after_resets(&effect.resets) })
+        let TimedStates { numbers, words } = &mut *self.timed.lock();
+        self.pack(effect.location, state.valuation.after_resets(&effect.resets), words);
+        numbers.intern(words)
+    }
+
+    /// The same for a move whose effect holds a placeholder for its location. Gives a placeholder too.
+    #[inline]
+    pub fn postpone_move(&self, state: &LocalState, effect: &Effect, postponed: &mut PostponedStates) -> LocalId {
+        if !self.has_timers() {
+            return effect.location;
+        }
+        self.pack(effect.location, state.valuation.after_resets(&effect.resets), &mut postponed.packing);
+        postponed.words.extend(postponed.packing.iter().copied());
+        postponed.count += 1;
+        postponed.count - 1
+    }
+
+    /// Numbers all the states that were postponed. `locations` are those that the effects' placeholders stand for.
+    pub fn number_postponed(&self, postponed: &mut PostponedStates, locations: &[Location]) {
+        let PostponedStates { words, count, numbers, .. } = postponed;
+        numbers.clear();
+        if *count == 0 {
+            numbers.extend_from_slice(locations);
+            return;
+        }
+
+        let interner = &mut self.timed.lock().numbers;
+        let length = words.len() / *count as usize;
+        for state in words.chunks_exact_mut(length) {
+            // The location is the low half of the first word.
+            let placeholder = state[0] as Location;
+            state[0] ^= u64::from(placeholder ^ locations[placeholder as usize]);
+            interner.prefetch(state);
+        }
+        for state in words.chunks_exact(length) {
+            numbers.push(interner.intern(state));
+        }
+        words.clear();
+        *count = 0;
     }
 
     #[inline]
@@ -103,10 +152,9 @@ impl LocalStates {
         if !self.has_timers() {
             return state.location;
         }
-        self.number(&LocalState {
-            location: state.location,
-            valuation: state.valuation.after_ticks(ticks, &self.delays),
-        })
+        let TimedStates { numbers, words } = &mut *self.timed.lock();
+        self.pack(state.location, state.valuation.after_ticks(ticks, &self.delays), words);
+        numbers.intern(words)
     }
 
     pub fn ticks_to_a_bound(&self, state: &LocalState) -> Option<i64> {
@@ -131,7 +179,7 @@ impl LocalStates {
         let state = self.get(local);
         let mut words = Vec::new();
         if self.has_timers() {
-            self.pack(&LocalState { location: 0, valuation: state.valuation }, &mut words);
+            self.pack(0, state.valuation.readings(), &mut words);
         }
         words.extend_from_slice(self.locations.lock().get(state.location));
         words
@@ -152,7 +200,7 @@ impl LocalStates {
             return Some(location);
         }
         let TimedStates { numbers, words } = &mut *self.timed.lock();
-        self.pack(&LocalState { location, valuation }, words);
+        self.pack(location, valuation.readings(), words);
         numbers.find(words)
     }
 
@@ -165,10 +213,11 @@ impl LocalStates {
         (self.unpack(timed).valuation, location)
     }
 
-    fn pack(&self, state: &LocalState, words: &mut Vec<u64>) {
+    #[inline]
+    fn pack(&self, location: Location, readings: impl Iterator<Item = Option<i64>>, words: &mut Vec<u64>) {
         let mut packer = Packer::new(words);
-        packer.put(LOCATIONS, state.location.into());
-        for (delay, reading) in self.delays.iter().zip(&state.valuation.0) {
+        packer.put(LOCATIONS, location.into());
+        for (delay, reading) in self.delays.iter().zip(readings) {
             packer.put(delay.packed_range(), reading.map_or(0, |reading| reading + 1));
         }
         packer.finish();

@@ -17,8 +17,8 @@ mod timers;
 
 pub use inspect::{LocalView, Obstacle};
 pub use label::{LONGEST_LEAP, Label, LabelId, Output, Participant, START, TICK, Variant, ticks_in};
-pub use local_model::{LocalModel, Offers, Replies, Reuse};
-pub use local_states::{LocalId, LocalStates, Location};
+pub use local_model::{LocalModel, MoveResult, Offers, Replies, Reuse};
+pub use local_states::{LocalId, LocalState, LocalStates, Location, PostponedStates};
 pub use machine::{
     DeadRegisters, DeadVariables, Effect, Eraser, Erasure, Machine, Move, Moves, ProgramPoint, Situation,
 };

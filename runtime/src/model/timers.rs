@@ -14,6 +14,14 @@ pub enum Reset {
     Stop(Timer),
 }
 
+impl Reset {
+    pub fn timer(self) -> Timer {
+        match self {
+            Reset::Start(timer) | Reset::Stop(timer) => timer,
+        }
+    }
+}
+
 /// `None` if the transition has no delay.
 pub fn timer_of(automaton: &Automaton, variant: Variant) -> Option<Timer> {
     let transition = &automaton.transitions[variant.transition as usize];
@@ -36,23 +44,27 @@ impl Valuation {
         self.0[timer]
     }
 
-    pub fn after_resets(&self, resets: &[Reset]) -> Self {
-        let mut readings = self.0.clone();
-        for &reset in resets {
-            match reset {
-                Reset::Start(timer) => readings[timer] = Some(0),
-                Reset::Stop(timer) => readings[timer] = None,
-            }
-        }
-        Valuation(readings)
+    pub fn readings(&self) -> impl Iterator<Item = Option<i64>> {
+        self.0.iter().copied()
+    }
+
+    /// The readings after a move. Its resets are in the order of their timers.
+    #[inline]
+    pub fn after_resets(&self, resets: &[Reset]) -> impl Iterator<Item = Option<i64>> {
+        let mut resets = resets.iter().peekable();
+        self.readings().enumerate().map(move |(timer, reading)| match resets.next_if(|reset| reset.timer() == timer) {
+            Some(Reset::Start(_)) => Some(0),
+            Some(Reset::Stop(_)) => None,
+            None => reading,
+        })
     }
 
     /// A timer stops counting at its greatest bound, since later readings would all behave alike.
-    pub fn after_ticks(&self, ticks: u32, delays: &[Delay]) -> Self {
-        let later = |(reading, delay): (&Option<i64>, &Delay)| {
+    pub fn after_ticks(&self, ticks: u32, delays: &[Delay]) -> impl Iterator<Item = Option<i64>> {
+        let later = move |(reading, delay): (&Option<i64>, &Delay)| {
             reading.map(|reading| (reading + i64::from(ticks)).min(delay.ceiling()))
         };
-        Valuation(self.0.iter().zip(delays).map(later).collect())
+        self.0.iter().zip(delays).map(later)
     }
 
     /// How many ticks it takes until a timer reaches one of its bounds; `None` if none will.

@@ -30,6 +30,7 @@ pub enum Situation {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Effect {
     pub location: Location,
+    /// In the order of their timers.
     pub resets: Vec<Reset>,
 }
 
@@ -187,11 +188,12 @@ impl<'s> Machine<'s> {
 
     /// The local states in which it can start, each once.
     pub fn first_states(&mut self) -> Vec<LocalId> {
-        let stopped = Valuation::all_stopped(self.automaton.timers.len());
+        // A start takes no notice of the location before it.
+        let before = LocalState { location: 0, valuation: Valuation::all_stopped(self.automaton.timers.len()) };
         let mut first_states = IndexSet::<LocalId>::new();
         for start in self.starts(StepEvents::default()) {
-            let Effect { location, resets } = start.unwrap_or_else(|_| self.failed_start());
-            first_states.insert(self.states.number(&LocalState { location, valuation: stopped.after_resets(&resets) }));
+            let effect = start.unwrap_or_else(|_| self.failed_start());
+            first_states.insert(self.states.after_move(&before, &effect));
         }
         first_states.into_iter().collect()
     }

@@ -85,8 +85,8 @@ impl Memo<'_> {
 
     #[inline(never)]
     fn answer_once(&mut self, receiver: Receiver, local: LocalId) -> Answer {
-        let location = self.model.system.locals_of(receiver.instance).location(local);
-        if self.model.is_closed(receiver, location) {
+        self.load(receiver.instance, local);
+        if self.model.is_closed(receiver, self.loaded.location) {
             self.answers.last_closed = Some((receiver.instance, local, receiver.port));
             return REFUSAL;
         }
@@ -95,14 +95,17 @@ impl Memo<'_> {
 
     #[inline(always)]
     fn compute_answer(&mut self, receiver: Receiver, local: LocalId) -> Answer {
-        let states = self.model.system.locals_of(receiver.instance);
-        let state = states.get(local);
-        self.model.replies(receiver, state.location, self.reuse(receiver.instance), &mut self.found_replies);
+        self.load(receiver.instance, local);
+        let mut found = std::mem::take(&mut self.found_replies);
+        self.model.replies(receiver, self.loaded.location, self.reuse(receiver.instance), &mut found);
 
         let first = self.replies.len();
-        for Reply { variant, strength, next } in self.found_replies.replies.drain(..) {
-            self.replies.push(Reply { variant, strength, next: next.map(|effect| states.after_move(&state, &effect)) });
+        for Reply { variant, strength, next } in found.replies.drain(..) {
+            let next = self.next_of(receiver.instance, next);
+            self.replies.push(Reply { variant, strength, next });
         }
-        Answer { replies: Stretch::new(first..self.replies.len()), fault: self.found_replies.fault }
+        let answer = Answer { replies: Stretch::new(first..self.replies.len()), fault: found.fault };
+        self.found_replies = found;
+        answer
     }
 }

@@ -9,7 +9,8 @@ mod rows;
 pub use rows::Row;
 
 use crate::model::{
-    Answer, FaultId, LocalId, LocalModel, Offer, Offers, Partners, Receiver, Replies, Reply, Reuse, Share, Urgency,
+    Answer, FaultId, LocalId, LocalModel, LocalState, MoveResult, Offer, Offers, Partners, PostponedStates, Receiver,
+    Replies, Reply, Reuse, Share, Urgency,
 };
 use crate::store::{Layout, prefetch};
 use answers::Answers;
@@ -45,6 +46,11 @@ pub struct Memo<'s> {
     /// By instance: whether its local states come back so seldom that nothing is remembered of them.
     is_uncached: Vec<bool>,
     pub has_uncached: bool,
+    /// By module.
+    postponed: Vec<PostponedStates>,
+    /// The local state whose moves were asked for last, and its instance and number.
+    loaded: LocalState,
+    loaded_as: Option<(u32, LocalId)>,
     /// How many global states have been expanded, with or without the memo's help.
     pub served: usize,
     next_review: usize,
@@ -60,6 +66,9 @@ impl<'s> Memo<'s> {
     pub fn new(model: LocalModel<'s>, bytes: usize) -> Self {
         let instances = model.system.program.instances.len();
         Memo {
+            postponed: vec![PostponedStates::default(); model.system.program.modules.len()],
+            loaded: LocalState::default(),
+            loaded_as: None,
             model,
             rows: vec![Vec::new(); instances],
             row_slots: 0,
@@ -125,13 +134,38 @@ impl<'s> Memo<'s> {
         if self.is_uncached[instance as usize] { Reuse::Once } else { Reuse::Remembered }
     }
 
-    /// The moves of an uncached instance without timers lead to placeholders. This puts local states in their place.
+    /// The moves of an uncached instance lead to placeholders. This puts local states in their place.
     pub fn number_postponed(&mut self, shares: &mut [Share<Next>]) {
-        self.model.number_postponed();
-        for Share { instance, next, .. } in shares {
-            if self.is_uncached[*instance as usize] && !self.model.system.locals_of(*instance).has_timers() {
-                *next = next.map(|placeholder| self.model.postponed_location(*instance, placeholder));
-            }
+        let system = self.model.system;
+        for (module, postponed) in self.postponed.iter_mut().enumerate() {
+            system.all_local_states()[module].number_postponed(postponed, self.model.number_postponed(module));
+        }
+
+        for Share { instance, next, .. } in shares.iter_mut().filter(|share| self.is_uncached[share.instance as usize])
+        {
+            let numbers = &self.postponed[system.program.instances[*instance as usize].module as usize].numbers;
+            *next = next.map(|placeholder| numbers[placeholder as usize]);
+        }
+    }
+
+    /// Where an instance goes by a move from the state that was [loaded](Self::load) last.
+    #[inline(always)]
+    fn next_of(&mut self, instance: u32, result: MoveResult) -> Next {
+        let system = self.model.system;
+        let module = system.program.instances[instance as usize].module as usize;
+        let states = &system.all_local_states()[module];
+        Ok(match self.reuse(instance) {
+            Reuse::Remembered => states.after_move(&self.loaded, &result?),
+            Reuse::Once => states.postpone_move(&self.loaded, &result?, &mut self.postponed[module]),
+        })
+    }
+
+    /// Unpacks a local state, unless it was the last.
+    #[inline(always)]
+    fn load(&mut self, instance: u32, local: LocalId) {
+        if self.loaded_as != Some((instance, local)) {
+            self.loaded = self.model.system.locals_of(instance).get(local);
+            self.loaded_as = Some((instance, local));
         }
     }
 

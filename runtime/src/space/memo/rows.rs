@@ -54,24 +54,24 @@ impl Memo<'_> {
 
     #[cold]
     fn compute_row(&mut self, instance: u32, local: LocalId) -> Row {
-        let states = self.model.system.locals_of(instance);
-        let state = states.get(local);
-        let after_tick = states.after_ticks(&state, 1);
+        self.load(instance, local);
         self.reached[instance as usize].grow_and_insert(local as usize);
+        let after_tick = self.model.system.locals_of(instance).after_ticks(&self.loaded, 1);
 
         let reuse = self.reuse(instance);
-        let is_enabled = |timing: Timing| timing.is_enabled(&state.valuation);
-        let found = &mut self.found_offers;
-        self.model.offers(instance, state.location, is_enabled, reuse, found);
+        let is_enabled = |timing: Timing| timing.is_enabled(&self.loaded.valuation);
+        let mut found = std::mem::take(&mut self.found_offers);
+        self.model.offers(instance, self.loaded.location, is_enabled, reuse, &mut found);
+        let fault = found.faults.iter().find(|&&(timing, _)| is_enabled(timing)).map(|&(_, fault)| fault);
 
         let first = self.offers.len();
         for Offer { label, receivers, strength, when, next } in found.offers.drain(..) {
-            let next = next.map(|effect| states.after_move(&state, &effect));
-            self.offers.push(Offer { label, receivers, strength, when: when.urgency(&state.valuation), next });
+            let next = self.next_of(instance, next);
+            self.offers.push(Offer { label, receivers, strength, when: when.urgency(&self.loaded.valuation), next });
         }
-        let fault = found.faults.iter().find(|&&(timing, _)| is_enabled(timing)).map(|&(_, fault)| fault);
         let row =
             Row { offers: Stretch::new(first..self.offers.len()), after_tick, status: status(fault, found.is_final) };
+        self.found_offers = found;
 
         if reuse == Reuse::Remembered {
             let rows = &mut self.rows[instance as usize];
