@@ -1,5 +1,6 @@
 //! What may end a search early, and what it tells others while it runs.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// An allocation of fewer bytes is not worth asking the gauge for.
@@ -15,6 +16,27 @@ pub enum Stop {
     Quota,
 }
 
+thread_local! {
+    static IS_WAIVED: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether a thread is in a job that must finish. Work that it shares out must be done under the same terms.
+#[derive(Clone, Copy)]
+pub struct Waiver(bool);
+
+impl Waiver {
+    pub fn of_this_thread() -> Self {
+        Waiver(IS_WAIVED.get())
+    }
+
+    pub fn during<T>(self, job: impl FnOnce() -> T) -> T {
+        let before = IS_WAIVED.replace(self.0);
+        let result = job();
+        IS_WAIVED.set(before);
+        result
+    }
+}
+
 /// Shared between the searches and whoever watches the clock and the memory.
 pub struct Budget {
     /// The most bytes that the process may hold.
@@ -25,8 +47,7 @@ pub struct Budget {
     pub interrupted: AtomicBool,
     /// Whether the process held too much when it was last polled.
     memory_alarm: AtomicBool,
-    /// How many jobs are running that must finish.
-    waivers: AtomicU64,
+
     /// What the current search has stored, for showing progress.
     pub states: AtomicU64,
     /// What is being done, in words for the user.
@@ -41,7 +62,7 @@ impl Budget {
             timed_out: false.into(),
             interrupted: false.into(),
             memory_alarm: false.into(),
-            waivers: 0.into(),
+
             states: 0.into(),
             activity: Default::default(),
         }
@@ -69,7 +90,7 @@ impl Budget {
 
     #[cold]
     fn check_alarms(&self) -> Result<(), Stop> {
-        if self.is_waived() {
+        if IS_WAIVED.get() {
             return Ok(());
         }
         if self.interrupted.load(Relaxed) {
@@ -83,21 +104,15 @@ impl Budget {
         if used > self.memory { Err(Stop::Memory) } else { Ok(()) }
     }
 
-    fn is_waived(&self) -> bool {
-        self.waivers.load(Relaxed) > 0
-    }
-
-    /// Runs a short job that must finish even if the budget has ended, such as checking a trace.
+    /// Runs a short job that must finish even if the budget has ended, such as checking a trace. Other threads keep
+    /// their limits, unless the job hands them its [`Waiver`].
     pub fn waived<T>(&self, job: impl FnOnce() -> T) -> T {
-        self.waivers.fetch_add(1, Relaxed);
-        let result = job();
-        self.waivers.fetch_sub(1, Relaxed);
-        result
+        Waiver(true).during(job)
     }
 
     /// Asks before a large allocation.
     pub fn admit(&self, bytes: usize) -> Result<(), Stop> {
-        if bytes < SMALL_ALLOCATION || self.is_waived() {
+        if bytes < SMALL_ALLOCATION || IS_WAIVED.get() {
             return Ok(());
         }
         let needed = (self.gauge)().saturating_add(bytes);
@@ -122,5 +137,25 @@ impl Budget {
 impl From<std::collections::TryReserveError> for Stop {
     fn from(_: std::collections::TryReserveError) -> Self {
         Stop::Memory
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_waiver_holds_for_its_own_thread_and_for_those_that_are_handed_it() {
+        let budget = Budget::unlimited();
+        budget.interrupted.store(true, Relaxed);
+        budget.waived(|| {
+            let waiver = Waiver::of_this_thread();
+            let elsewhere = std::thread::scope(|scope| {
+                scope.spawn(|| [budget.check(), waiver.during(|| budget.check())]).join().unwrap()
+            });
+            assert_eq!(budget.check(), Ok(()));
+            assert_eq!(elsewhere, [Err(Stop::Interrupt), Ok(())]);
+        });
+        assert_eq!(budget.check(), Err(Stop::Interrupt));
     }
 }

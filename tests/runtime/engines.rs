@@ -1,10 +1,13 @@
 //! Engines work in slices, and their results do not depend on how large those are.
 
-use crate::support::compile;
+use crate::support::{claim_named, compile};
 use rendez_runtime::budget::Budget;
 use rendez_runtime::engine::{Method, Options, Progress, Quota, Task, Transport};
 use rendez_runtime::ledger::{Ledger, Verdict};
 use rendez_runtime::model::System;
+use rendez_runtime::verify::verify;
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Relaxed;
 
 const DIALS: &str = "
 module Dial; var x: 0..5; trans begin x := (x + 1) mod 6 end; end;
@@ -67,4 +70,47 @@ fn the_quota_sets_the_size_of_a_slice_and_nothing_else() {
             assert_eq!(sliced.states, 6u64.pow(5));
         }
     }
+}
+
+/// A cluster of one rank, which is interrupted at one of its exchanges.
+struct Interrupting<'b> {
+    budget: &'b Budget,
+    at_exchange: usize,
+    exchanges: Cell<usize>,
+}
+
+impl Transport for Interrupting<'_> {
+    fn rank(&self) -> usize {
+        0
+    }
+
+    fn ranks(&self) -> usize {
+        1
+    }
+
+    fn exchange(&self, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+        self.exchanges.set(self.exchanges.get() + 1);
+        if self.exchanges.get() == self.at_exchange {
+            self.budget.interrupted.store(true, Relaxed);
+        }
+        outgoing
+    }
+}
+
+#[test]
+fn a_run_is_traced_on_all_threads_though_the_budget_ends_meanwhile() {
+    let program = compile(DIALS);
+    let search = |at_exchange| {
+        let budget = Budget::unlimited();
+        let system = System::new(&program, &budget);
+        let transport = Interrupting { budget: &budget, at_exchange, exchanges: Cell::new(0) };
+        let report = verify(&system, &Options { threads: 2, ..Options::default() }, Method::Partitioned(&transport));
+        let run = report.decisions[claim_named(&program, "late")].run.as_ref();
+        (run.map(|run| run.path.length()), transport.exchanges.get())
+    };
+
+    // Tracing takes an exchange for each level, and the widest levels are in the middle of the 26.
+    let (length, exchanges) = search(usize::MAX);
+    assert_eq!(length, Some(25));
+    assert_eq!(search(exchanges - 24).0, Some(25));
 }

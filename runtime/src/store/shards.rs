@@ -4,7 +4,7 @@ use super::hash_words;
 use super::layout::Layout;
 use super::recent::RecentKeys;
 use super::visited::Visited;
-use crate::budget::{Budget, Stop};
+use crate::budget::{Budget, Stop, Waiver};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 
@@ -182,7 +182,8 @@ impl Shards {
         if old_shards.len() == 1 {
             old_shards.into_iter().enumerate().try_for_each(move_keys)?;
         } else {
-            old_shards.into_par_iter().enumerate().try_for_each(move_keys)?;
+            let waiver = Waiver::of_this_thread();
+            old_shards.into_par_iter().enumerate().try_for_each(|shard| waiver.during(|| move_keys(shard)))?;
         }
 
         self.shards = new_sets.into_iter().map(Mutex::into_inner).map(Shard::new).collect();

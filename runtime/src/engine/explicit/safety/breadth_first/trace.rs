@@ -5,6 +5,7 @@
 
 use super::worker::Worker;
 use super::{BreadthFirst, LEAST_SHARED};
+use crate::budget::Waiver;
 use crate::engine::explicit::safety::product::{Pruning, SafetyProduct};
 use crate::engine::explicit::safety::tally::Violation;
 use crate::model::{Path, START};
@@ -60,8 +61,9 @@ impl BreadthFirst<'_> {
             let keys = search.levels.keys(search.levels.level(level));
             let share = (keys.len() / layout.words).div_ceil(search.workers.len()).max(LEAST_SHARED) * layout.words;
 
+            let waiver = Waiver::of_this_thread();
             let look = |(worker, keys): (&mut Worker, &[u64])| {
-                let position = first_predecessor(&mut worker.product, layout, keys, &target)?;
+                let position = waiver.during(|| first_predecessor(&mut worker.product, layout, keys, &target))?;
                 Ok(position.map(|position| layout.numbers(&keys[position * layout.words..])))
             };
             if keys.len() <= share {
