@@ -156,10 +156,7 @@ impl<'s> Ledger<'s> {
 
     /// Takes the extremes of a measure on the whole graph.
     pub fn measure(&self, claim: usize, plan: &Plan, readings: &Readings<Path>) {
-        let replay = |ticks, path: &Path| {
-            self.replay_or_close(claim, plan, path.clone(), Shows::Reading(claim, ticks)).ok_or(())
-        };
-        let Ok(readings) = readings.try_map(replay) else { return };
+        let Some(readings) = self.replay_readings(claim, plan, readings) else { return };
         if !self.accepts_proof_of(claim) {
             return;
         }
@@ -180,10 +177,7 @@ impl<'s> Ledger<'s> {
         let real = Plan::default();
 
         let run = run.and_then(|path| self.replay_or_close(claim, &real, path, Shows::verdict(claim, verdict)));
-        let replay = |ticks, path: &Path| {
-            self.replay_or_close(claim, &real, path.clone(), Shows::Reading(claim, ticks)).ok_or(())
-        };
-        let readings = readings.and_then(|readings| readings.try_map(replay).ok());
+        let readings = readings.and_then(|readings| self.replay_readings(claim, &real, &readings));
 
         if self.is_open(claim) {
             self.decisions.lock()[claim].run = run;
@@ -211,6 +205,14 @@ impl<'s> Ledger<'s> {
         if self.after_failure == AfterFailure::End && self.system.program.claims[claim].expected != Expected::Fails {
             self.has_ended.store(true, Relaxed);
         }
+    }
+
+    /// `None` if one of their runs falls short.
+    fn replay_readings(&self, claim: usize, plan: &Plan, readings: &Readings<Path>) -> Option<Readings<ReplayedRun>> {
+        let replay = |ticks, path: &Path| {
+            self.replay_or_close(claim, plan, path.clone(), Shows::Reading(claim, ticks)).ok_or(())
+        };
+        readings.try_map(replay).ok()
     }
 
     /// A run that falls short closes its claim for good, since the search that gave it cannot be trusted. Only a

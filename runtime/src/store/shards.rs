@@ -118,8 +118,7 @@ impl Shards {
         if let [only] = &mut self.shards[..] {
             return only.visited.insert_all(keys, fresh, budget);
         }
-        let mut parcel = Parcel::new();
-        pack(&mut parcel, keys, self.words, self.shards.len());
+        let parcel = parcel_of(keys, self.words, self.shards.len());
         for (shard, keys) in self.shards.iter_mut().zip(parcel) {
             shard.visited.insert_unfiltered(&keys, fresh, budget)?;
         }

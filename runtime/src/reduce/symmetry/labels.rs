@@ -56,9 +56,7 @@ impl Symmetry {
             renamed.participants.push(receiver);
         }
 
-        if let Some(&port) = label.output.ports.first()
-            && let Some(ty) = program.module_of(starter.instance).ports[port as usize].sends
-        {
+        if let Some(ty) = system.message_type(&label) {
             renamed.output.message = self.renaming(program, images).value(ty, &label.output.message);
         }
         system.number_label(renamed)
