@@ -36,7 +36,7 @@ pub fn compile(source: &str) -> Program {
 }
 
 /// A file system whose every path is the same text.
-struct OneFile<'t>(&'t str);
+pub struct OneFile<'t>(pub &'t str);
 
 impl FileSystem for OneFile<'_> {
     fn read(&self, _: &Path) -> std::io::Result<Vec<u8>> {

@@ -1,10 +1,9 @@
 //! What the compiler says of wrong programs.
 
 mod mutations;
-mod one_file;
 
-use one_file::OneFile;
 use rendez_compiler::{Arena, Diagnostics, Specification};
+use rendez_differential::compile::OneFile;
 use std::path::Path;
 
 /// All diagnostics, as shown without colour.

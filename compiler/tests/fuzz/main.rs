@@ -2,11 +2,9 @@
 //! refused with a message; none causes a panic. For a long run, or to repeat one seed:
 //! `RENDEZ_SEEDS=1000..9000 cargo test -p rendez-compiler --test fuzz`
 
-mod case;
-
-use case::{Case, seeds};
 use fastrand::Rng;
 use rendez_compiler::api::Compiler;
+use rendez_differential::case::{Case, seeds};
 use rendez_runtime::api::Limits;
 use std::collections::HashMap;
 use std::time::Duration;
