@@ -187,6 +187,8 @@ pub struct Routine<'a> {
 pub struct Input {
     /// The instance, the register and the type there.
     pub sources: Vec<Option<(u32, usize, TypeId)>>,
+    /// Where the last of them stops, if any is a clock or an array of clocks.
+    pub clock_max: Option<i64>,
     pub ty: TypeId,
 }
 
@@ -199,6 +201,8 @@ pub struct Transition<'a> {
     /// What the guard binds.
     pub bound: Vec<LocalId>,
     pub guard: Option<Expr<'a>>,
+    /// Both bounds of a delay that reads variables.
+    pub computed_delay: Option<Expr<'a>>,
     pub body: Block<'a>,
     pub span: Span,
 }

@@ -8,7 +8,8 @@ use crate::diagnostics::span;
 use crate::emit::Emitter;
 use crate::{Diagnostic, did_you_mean, limits};
 use rendez_runtime::bytecode::{
-    self as bytecode, Automaton, Constructor, ControlState, Declaration, Mark, Type, TypeId, Types,
+    self as bytecode, Automaton, Constructor, ControlState, Declaration, Mark, Subscription, TICK_TOPIC, Type, TypeId,
+    Types,
 };
 use rendez_syntax::ast::{self, Item, Name, ParamKind, Port};
 
@@ -29,6 +30,8 @@ pub(super) struct Variable<'a> {
     pub ty: TypeId,
     pub register: usize,
     pub initial: Option<Constant<'a>>,
+    /// Set for a clock or an array of clocks.
+    pub clock_max: Option<i64>,
 }
 
 /// What code inside a module or an observer, and claims outside it, can name.
@@ -218,10 +221,11 @@ impl<'a> Checker<'a> {
             return automaton;
         }
 
-        let mut emitter = Emitter::new(&self.types, &self.tables, next_register, &calls);
+        let mut emitter = Emitter::new(&self.types, &self.tables, next_register, &automaton.clocks, &calls);
         for (transition, body) in automaton.transitions.iter_mut().zip(&bodies) {
             let entry = emitter.transition(transition.name.as_ref().unwrap_or(&transition.head), body);
             (transition.any_register, transition.guard, transition.body) = (entry.any, entry.guard, entry.body);
+            transition.computed_delay = entry.computed_delay;
             if let (bytecode::Trigger::Message { offset, message, .. }, Some(received)) =
                 (&mut transition.trigger, entry.received)
             {
@@ -235,6 +239,11 @@ impl<'a> Checker<'a> {
             Some(code) => automaton.code = code,
             None => self.value_error(name.span, format!("`{}` {TOO_LARGE}", name.text)),
         }
+        let tick = Subscription { topic: TICK_TOPIC, payload: None };
+        let needs_ticks = self.interfaces[id].is_observer && !automaton.clocks.is_empty();
+        if needs_ticks && !automaton.code.subscriptions.contains(&tick) {
+            automaton.code.subscriptions.push(tick);
+        }
         automaton.declared_values.resize(automaton.cells.len(), 0);
         Automaton { state_type, ports: self.interfaces[id].ports.clone(), ..automaton }
     }
@@ -246,8 +255,9 @@ impl<'a> Checker<'a> {
         (automaton.cells, automaton.declared_values) = (self.types.cell_ranges(state_type), vec![0]);
         let mut variables = Vec::new();
         for (scope, written) in members!(members, Item::Variable) {
+            let clocks = self.in_scope(scope, |checker| checker.clock_type(written.binder.ty));
             let (mut ty, initial) = self.in_scope(scope, |checker| {
-                let ty = checker.inhabited_type(written.binder.ty);
+                let ty = clocks.unwrap_or_else(|| checker.inhabited_type(written.binder.ty));
                 let default = Constant { ty, cells: checker.list(&checker.types.default_value(ty)) };
                 (ty, written.initial.map_or(Some(default), |initial| checker.constant_of(initial, ty)))
             });
@@ -257,13 +267,21 @@ impl<'a> Checker<'a> {
                     self.value_error(name.span, format!("`{}` {TOO_LARGE}", name.text));
                     ty = Types::UNKNOWN;
                 }
-                variables.push(Variable { name: variable, ty, register, initial });
+                let ranges = self.types.cell_ranges(ty);
+                let clock_max = clocks.and(ranges.first()).map(|range| range.high);
+                if let Some(max) = clock_max {
+                    let registers = register..register + ranges.len();
+                    automaton
+                        .clocks
+                        .extend(registers.map(|register| bytecode::Clock { register: register as u16, max }));
+                }
+                variables.push(Variable { name: variable, ty, register, initial, clock_max });
                 automaton.variables.push(bytecode::Variable {
                     name: variable.text.into(),
                     ty,
                     register: register as u16,
                 });
-                automaton.cells.extend(self.types.cell_ranges(ty));
+                automaton.cells.extend(ranges);
                 automaton
                     .declared_values
                     .extend(initial.iter().flat_map(|initial| initial.cells).take(self.types.cells(ty)));

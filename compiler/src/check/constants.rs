@@ -27,7 +27,7 @@ pub(super) const TOO_LARGE: &str =
 
 impl<'a> Checker<'a> {
     fn run(&mut self, expression: Expr<'a>, calls: &[RoutineId]) -> Result<Constant<'a>, Box<Fault>> {
-        let mut emitter = Emitter::new(&self.types, &self.tables, 0, calls);
+        let mut emitter = Emitter::new(&self.types, &self.tables, 0, &[], calls);
         let start = emitter.expression(String::new(), expression);
         let too_large = || Fault::new(format!("it {TOO_LARGE}"), diagnostics::span(expression.span));
         let code = emitter.finish().ok_or_else(too_large)?;
@@ -120,7 +120,7 @@ impl<'a> Checker<'a> {
         }
         self.mark_checked(name);
         let argument = self.in_scope(scope, |checker| match entity {
-            Entity::Type(ty) => Argument::Type(checker.ty(ty)),
+            Entity::Type(ty) => Argument::Type(checker.declared_type_of(symbol, ty)),
             Entity::Constant(constant) => Argument::Value(checker.define_constant(symbol, constant.value)),
             Entity::Defined(value) => Argument::Value(checker.define_constant(symbol, value)),
             Entity::Varied(level) => Argument::Value(checker.varied_value(level)),

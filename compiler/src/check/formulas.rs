@@ -88,7 +88,7 @@ impl<'a> Checker<'a> {
         if self.lenient || self.diagnostics.has_errors() {
             return Atoms::default();
         }
-        let mut emitter = Emitter::new(&self.types, &self.tables, 0, calls);
+        let mut emitter = Emitter::new(&self.types, &self.tables, 0, &[], calls);
         let atom = |(number, (expression, context)): (usize, &(Expr<'a>, String))| Atom {
             start: emitter.expression(format!("atom {number}"), expression),
             span: span(expression.span),

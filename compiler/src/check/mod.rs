@@ -8,6 +8,7 @@ mod binders;
 mod build;
 mod builtins;
 mod claims;
+mod clocks;
 mod collections;
 mod constants;
 mod events;
@@ -62,6 +63,8 @@ pub struct Checker<'a> {
     open_routines: HashSet<SymbolId>,
     /// What each role of a channel sends; `None` while that is being resolved.
     role_types: HashMap<(SymbolId, usize), Option<TypeId>>,
+    /// The declared types that stand for clocks, with the types of their values.
+    clock_types: HashMap<SymbolId, TypeId>,
     body: Body<'a>,
 
     interfaces: Vec<automata::Interface<'a>>,
@@ -122,6 +125,7 @@ impl<'a> Checker<'a> {
             routines: HashMap::new(),
             open_routines: HashSet::new(),
             role_types: HashMap::new(),
+            clock_types: HashMap::new(),
             body: Body::default(),
             interfaces: Vec::new(),
             network: Default::default(),

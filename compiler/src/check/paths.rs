@@ -225,7 +225,9 @@ impl<'a> Checker<'a> {
         };
         let (position, table) =
             (self.checked_position(&sources, span), self.table_type(sources.candidates.len(), ty, span));
-        let input = self.tables.inputs.insert_full(Input { sources: sources.candidates, ty }).0;
+        let variables = nodes.present().flat_map(|node| &self.interfaces[self.network.nodes[node].interface].variables);
+        let clock_max = variables.filter(|one| one.name.text == name.text).filter_map(|one| one.clock_max).max();
+        let input = self.tables.inputs.insert_full(Input { sources: sources.candidates, clock_max, ty }).0;
         let variable = self.node(Kind::Index(self.node(Kind::Input(input), table, span), position), ty, span);
         rest.into_iter().fold(variable, |base, segment| match segment {
             Segment::Field(name) => self.field(base, name, None, span),

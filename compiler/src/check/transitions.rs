@@ -1,15 +1,15 @@
 //! Transitions and their clauses.
 
-use super::Checker;
 use super::build::stmt;
 use super::constants::{Argument, Constant};
 use super::patterns::Match;
 use super::scopes::{Entity, ScopeId};
+use super::{Checker, Role};
 use crate::diagnostics::span;
-use crate::ir::{self, Action};
+use crate::ir::{self, Action, Kind};
 use crate::{Diagnostic, limits};
 use rendez_runtime::bytecode::{
-    Declaration, Delay, Fairness, NoteKind, REGISTERS, Transition, Trigger, Type, TypeId, Types, WEAKEST,
+    Declaration, Delay, Fairness, MOST_TICKS, NoteKind, REGISTERS, Transition, Trigger, Type, TypeId, Types, WEAKEST,
 };
 use rendez_syntax::ast::{self, Clause, ExprKind, Name};
 use std::hash::Hasher;
@@ -130,6 +130,7 @@ impl<'a> Checker<'a> {
             fairness: None,
             priorities: Vec::new(),
             delays: Vec::new(),
+            computed_delay: None,
             timer: outline.timer.unwrap_or(0) as u16,
         };
         let types: Vec<TypeId> = self.types.fields(outline.any).iter().map(|field| field.ty).collect();
@@ -137,6 +138,7 @@ impl<'a> Checker<'a> {
         let any = outline.any_names.iter().zip(types).map(|(&name, ty)| self.bind(name, ty)).collect();
 
         let (mut found, mut tests, mut received) = (Match::default(), Vec::new(), None);
+        let mut computed_delay = None;
         let is_observer = self.interface().is_some_and(|interface| interface.is_observer);
         match written.clauses.iter().find(|clause| matches!(clause.0, Clause::When(..))) {
             Some(&(Clause::When(path, patterns), _)) if is_observer => {
@@ -170,6 +172,11 @@ impl<'a> Checker<'a> {
                     let strength = |checker: &mut Self| Some(checker.constant_number(priority)?.min(WEAKEST - 1));
                     transition.priorities = self.for_each_variant(outline, &[priority], strength);
                 }
+                Clause::Delay(least, most) if self.delay_reads_variables(outline, least, most) => {
+                    let (bounds, widest) = self.computed_delay(least, most);
+                    computed_delay = Some(bounds);
+                    transition.delays = vec![widest; outline.variants as usize];
+                }
                 Clause::Delay(least, most) => {
                     let bounds = [least, most.unwrap_or(least)];
                     transition.delays = self.for_each_variant(outline, &bounds, |checker| checker.delay(least, most));
@@ -183,7 +190,10 @@ impl<'a> Checker<'a> {
         self.refuse_unused(&found);
         let guard = (!tests.is_empty()).then(|| self.all(&tests, written.head));
         let bound = found.bound.iter().map(|bound| bound.1).collect();
-        (transition, ir::Transition { any, received, bound, guard, body: self.list(&body), span: written.head })
+        (
+            transition,
+            ir::Transition { any, received, bound, guard, computed_delay, body: self.list(&body), span: written.head },
+        )
     }
 
     fn state(&mut self, name: Name) -> Option<u32> {
@@ -208,6 +218,40 @@ impl<'a> Checker<'a> {
         Some(Delay { least: low.into(), most: Some(high.into()) })
     }
 
+    fn delay_reads_variables(
+        &mut self,
+        outline: &Outline<'a>,
+        least: ast::Expr<'a>,
+        most: Option<ast::Expr<'a>>,
+    ) -> bool {
+        if outline.variants == 0 {
+            return false;
+        }
+        // The `any` names are constants here, as they are in a delay that is not computed.
+        let scope = self.variant_scope(outline, 0);
+        let (_, effects) = self.within(scope, Role::Expression, |checker| {
+            checker.integer(least);
+            most.map(|most| checker.integer(most))
+        });
+        effects.reads_state
+    }
+
+    /// The two bounds as one value, and a delay whose timer counts as far as this one's ever can.
+    fn computed_delay(&mut self, least: ast::Expr<'a>, most: Option<ast::Expr<'a>>) -> (ir::Expr<'a>, Delay) {
+        let low = self.integer(least);
+        let high = most.map_or(low, |most| self.integer(most));
+        let ceiling = self.types.bounds(high.ty).map_or(0, |(_, greatest)| greatest.clamp(0, MOST_TICKS));
+        let widest = match most {
+            Some(_) => Delay { least: 0, most: Some(ceiling) },
+            None => Delay { least: ceiling, most: None },
+        };
+
+        let index = self.types.range(0, 1);
+        let pair = self.types.intern(Type::Array { index, element: Types::INTEGER });
+        let bounds = Kind::Compose(self.list(&[(0, low), (1, high)]));
+        (self.node(bounds, pair, least.span.to(high.span)), widest)
+    }
+
     /// A constant for each value of the `any` names; it is computed once if `uses` do not mention them.
     fn for_each_variant<T: Copy>(
         &mut self,
@@ -220,21 +264,25 @@ impl<'a> Checker<'a> {
             return compute(self).map_or(Vec::new(), |value| vec![value; variants]);
         }
         self.body.bindings.iter_mut().take(outline.any_names.len()).for_each(|binding| binding.is_used = true);
-        let fields = self.types.fields(outline.any).to_vec();
         let for_variant = |variant| {
-            let (scope, cells) =
-                (self.new_scope(outline.scope), self.list(&self.types.nth(outline.any, variant as u64)));
-            for (position, &name) in outline.any_names.iter().enumerate() {
-                let field = fields.get(position).filter(|field| field.ty != Types::UNKNOWN);
-                let value = field.map(|field| Constant {
-                    ty: field.ty,
-                    cells: &cells[field.offset..][..self.types.cells(field.ty)],
-                });
-                let symbol = self.new_symbol(scope, name, Entity::Given(Argument::Value(value)));
-                self.scopes[scope].names.insert(name.text, symbol);
-            }
+            let scope = self.variant_scope(outline, variant as u64);
             self.in_scope(scope, &compute)
         };
         (0..variants).map_while(for_variant).collect()
+    }
+
+    /// A scope in which the `any` names are constants, with their values in one variant.
+    fn variant_scope(&mut self, outline: &Outline<'a>, variant: u64) -> ScopeId {
+        let fields = self.types.fields(outline.any).to_vec();
+        let scope = self.new_scope(outline.scope);
+        let cells = self.list(&self.types.nth(outline.any, variant));
+        for (position, &name) in outline.any_names.iter().enumerate() {
+            let field = fields.get(position).filter(|field| field.ty != Types::UNKNOWN);
+            let value = field
+                .map(|field| Constant { ty: field.ty, cells: &cells[field.offset..][..self.types.cells(field.ty)] });
+            let symbol = self.new_symbol(scope, name, Entity::Given(Argument::Value(value)));
+            self.scopes[scope].names.insert(name.text, symbol);
+        }
+        scope
     }
 }

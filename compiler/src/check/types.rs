@@ -1,6 +1,7 @@
 //! Types as written, and the rules for which of them match.
 
 use super::Checker;
+use super::clocks::clock_arguments;
 use super::constants::Argument;
 use super::scopes::{Entity, Sort, SymbolId};
 use crate::ir::{Expr, Kind, Unary};
@@ -21,6 +22,7 @@ impl<'a> Checker<'a> {
             TypeKind::Named(&ast::Node { kind: ExprKind::Call(Name { text: "symmetric", .. }, args), .. }) => {
                 return self.symmetric_type(ty, args);
             }
+            TypeKind::Named(_) if clock_arguments(ty).is_some() => return self.misplaced_clock(ty.span),
             TypeKind::Named(name) => return Some(self.type_argument(name)),
             TypeKind::Range(low, high) => return self.range_type(low, high),
             TypeKind::Enum(constructors) => Type::Enum(self.declaration_of(ty), self.constructors(constructors)),
@@ -185,6 +187,7 @@ impl<'a> Checker<'a> {
     pub(super) fn named_type(&mut self, name: Name) -> Option<TypeId> {
         match (self.lookup(name, Sort::Type), name.text) {
             (Some(symbol), _) => match (self.symbols[symbol].entity, self.resolve(symbol, name.span)) {
+                _ if self.clock_types.contains_key(&symbol) => return self.misplaced_clock(name.span),
                 (_, Argument::Type(ty)) => return Some(ty),
                 (Entity::Channel(channel), _) => {
                     let help = format!("`{}.{}` is the type of what that role sends", name.text, channel.roles[0].text);
@@ -196,6 +199,9 @@ impl<'a> Checker<'a> {
             },
             (None, "boolean") => return Some(Types::BOOLEAN),
             (None, "integer") => return Some(Types::INTEGER),
+            (None, "clock") => {
+                self.error(name.span, "a clock is written `clock(Max)`, with the value at which it stops")
+            }
             (None, _) => self.undeclared(name, Sort::Type, "type", &["boolean", "integer"]),
         }
         None

@@ -16,19 +16,20 @@ impl<'a> Emitter<'_, 'a> {
     /// Registers that hold the value, to be read only.
     pub(super) fn value(&mut self, expression: Expr<'a>) -> Register {
         match self.place(expression) {
-            Place::Direct(register) => {
+            Place::Direct(register) if self.clock_max(expression).is_none() => {
                 self.access(register, self.types.cells(expression.ty), Use::Read);
                 register
             }
             place => {
                 let to = self.temporary(self.types.cells(expression.ty));
                 self.fetch(to, place, self.types.cells(expression.ty));
+                self.read_clocks(expression, to);
                 to
             }
         }
     }
 
-    fn fetch(&mut self, to: Register, place: Place, cells: usize) {
+    pub(super) fn fetch(&mut self, to: Register, place: Place, cells: usize) {
         match place {
             Place::Direct(from) => {
                 self.access(from, cells, Use::Read);
@@ -205,6 +206,7 @@ impl<'a> Emitter<'_, 'a> {
                 _ => {
                     let place = emitter.place(expression);
                     emitter.fetch(to, place, cells);
+                    emitter.read_clocks(expression, to);
                 }
             }
         });
@@ -237,6 +239,9 @@ impl<'a> Emitter<'_, 'a> {
 
     fn binary(&mut self, operator: Binary, left: Expr<'a>, right: Expr<'a>, result: Register) {
         use Binary::*;
+        if self.compare_clock(operator, left, right, result) {
+            return;
+        }
         let (to, cells) = (result as Reg, self.types.cells(left.ty));
         let len = cells as u16;
         let a = match operator {

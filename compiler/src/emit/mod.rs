@@ -1,5 +1,6 @@
 //! IR to bytecode: gives every local and temporary its register.
 
+mod clocks;
 mod expressions;
 mod statements;
 
@@ -23,6 +24,8 @@ struct Callee {
 pub struct Emitter<'e, 'a> {
     types: &'e Types,
     tables: &'e Tables<'a>,
+    /// Those among the registers of the state.
+    clocks: &'e [Clock],
     code: Code,
     /// The first free register for locals and temporaries.
     top: Register,
@@ -49,15 +52,23 @@ pub struct Entry {
     pub any: Reg,
     pub received: Option<(Reg, Reg)>,
     pub guard: Option<Pc>,
+    pub computed_delay: Option<Pc>,
     pub body: Pc,
 }
 
 impl<'e, 'a> Emitter<'e, 'a> {
     /// Starts with the routines that `calls` reach, so that each has its frame before its callers.
-    pub fn new(types: &'e Types, tables: &'e Tables<'a>, state_cells: usize, calls: &[RoutineId]) -> Self {
+    pub fn new(
+        types: &'e Types,
+        tables: &'e Tables<'a>,
+        state_cells: usize,
+        clocks: &'e [Clock],
+        calls: &[RoutineId],
+    ) -> Self {
         let mut emitter = Emitter {
             types,
             tables,
+            clocks,
             code: Code { frame: state_cells, ..Code::default() },
             top: state_cells,
             reserved: 0,
@@ -150,7 +161,9 @@ impl<'e, 'a> Emitter<'e, 'a> {
             let returns = std::mem::take(&mut emitter.returns);
             emitter.land(returns);
             emitter.push(Instr::End);
-            Entry { any, received, guard, body }
+            let computed_delay =
+                transition.computed_delay.map(|bounds| emitter.expression(format!("delay of {label}"), bounds));
+            Entry { any, received, guard, computed_delay, body }
         })
     }
 
@@ -275,7 +288,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
         if let Some(&register) = self.inputs.get(&id) {
             return register;
         }
-        let ir::Input { ref sources, ty } = self.tables.inputs[id];
+        let ir::Input { ref sources, ty, .. } = self.tables.inputs[id];
         let stride = self.types.stride(ty);
         let first = self.reserve(sources.len() * stride);
         for (position, source) in sources.iter().enumerate() {

@@ -104,6 +104,24 @@ pub enum Instr {
         b: Reg,
     },
 
+    /// Replaces a clock, which has been copied to `clock`, by whether it is less than `bound`.
+    ClockLess {
+        clock: Reg,
+        bound: Reg,
+        shape: Slot,
+    },
+    ClockAtMost {
+        clock: Reg,
+        bound: Reg,
+        shape: Slot,
+    },
+    /// Makes numbers of the clocks that have been copied to a block. Nothing else may use such a copy.
+    ReadClocks {
+        first: Reg,
+        len: u16,
+        shape: Slot,
+    },
+
     /// Faults unless the number lies in the range of `shapes[shape]`.
     CheckRange {
         value: Reg,

@@ -43,8 +43,11 @@ pub struct Automaton {
     pub cells: Vec<CellRange>,
     pub declared_values: Vec<i64>,
     /// One for each variant of each delayed transition. Each has a register after the variables, which says only
-    /// whether the timer runs. Code never reads it, and `restart` clears it.
+    /// whether the timer runs, and with which bounds if those are computed. Code never reads it, and `restart` clears
+    /// it. For a computed delay, the entry here says only how far the timer can count.
     pub timers: Vec<Delay>,
+    /// The cells of the variables that are clocks, in order.
+    pub clocks: Vec<Clock>,
     pub state_type: TypeId,
     pub states: Vec<ControlState>,
     pub variables: Vec<Variable>,
@@ -60,7 +63,22 @@ impl Automaton {
         let of_timers: u32 = self.timers.iter().map(|delay| delay.packed_range().bits()).sum();
         of_cells + of_timers
     }
+
+    /// Whether it takes the bytecode, or a location's own bounds, to say what a tick does.
+    pub fn has_dynamic_ticks(&self) -> bool {
+        !self.clocks.is_empty() || self.transitions.iter().any(|transition| transition.computed_delay.is_some())
+    }
 }
+
+/// A cell that each tick increases by 1, until `max`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Clock {
+    pub register: Reg,
+    pub max: i64,
+}
+
+/// No clock counts further, and no delay is longer.
+pub const MOST_TICKS: i64 = i32::MAX as i64;
 
 /// The register that holds an automaton's control state.
 pub const CONTROL: usize = 0;
@@ -115,7 +133,7 @@ pub enum Fairness {
 /// The priority of a transition without the clause.
 pub const WEAKEST: i64 = i64::MAX;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Delay {
     pub least: i64,
     pub most: Option<i64>,
@@ -174,6 +192,8 @@ pub struct Transition {
     pub priorities: Vec<i64>,
     /// One for each variant, or none.
     pub delays: Vec<Delay>,
+    /// Where the code starts that yields both bounds, if they read variables.
+    pub computed_delay: Option<Pc>,
     /// The register of the first variant's timer.
     pub timer: Reg,
 }
@@ -249,6 +269,6 @@ impl Program {
     }
 
     pub fn is_timed(&self) -> bool {
-        self.modules.iter().any(|module| !module.timers.is_empty())
+        self.modules.iter().any(|module| !module.timers.is_empty() || !module.clocks.is_empty())
     }
 }

@@ -7,6 +7,9 @@ use crate::bytecode::{CONTROL, Code, Delay, Instr, LocalName, Pc, Types};
 use crate::model::{LocalId, Machine, Sites, Situation, System, Valuation, Variant, automata, call_stack};
 use std::ops::Range;
 
+/// The greatest number in which a saved state gives the bounds of a computed delay.
+const MOST_COMPUTED_BOUNDS: i64 = 1 << 62;
+
 /// Turns one module's or observer's local states into saved ones, and back.
 pub struct LocalCodec<'s> {
     pub types: &'s Types,
@@ -40,6 +43,10 @@ impl<'s> LocalCodec<'s> {
         variables.chain(names).collect()
     }
 
+    fn computed_timers(&self) -> Vec<usize> {
+        (0..self.machine.automaton.timers.len()).filter(|&timer| self.machine.has_computed_bounds(timer)).collect()
+    }
+
     pub fn save(&mut self, local: LocalId) -> SavedLocalState {
         let state = self.machine.load_state(local);
         let automaton = self.machine.automaton;
@@ -47,6 +54,10 @@ impl<'s> LocalCodec<'s> {
         let mut values = vec![cells[CONTROL]];
         for variable in &automaton.variables {
             write_value(self.types, variable.ty, &cells[variable.register as usize..], &mut values);
+        }
+
+        for timer in self.computed_timers() {
+            values.push(cells[automaton.cells.len() + timer]);
         }
 
         let situation = match self.machine.situation {
@@ -83,11 +94,17 @@ impl<'s> LocalCodec<'s> {
 
     pub fn restore(&mut self, saved: SavedLocalState) -> Result<LocalId, Unreadable> {
         let automaton = self.machine.automaton;
+        let computed_timers = self.computed_timers();
         let registers = &mut self.machine.vm.registers[..];
         let mut reader = ValueReader::new(self.types, &saved.values);
         registers[CONTROL] = reader.number(0, automaton.states.len() as i64 - 1)?;
         for variable in &automaton.variables {
             reader.value(variable.ty, &mut registers[variable.register as usize..])?;
+        }
+        for timer in computed_timers {
+            let bounds = reader.number(0, MOST_COMPUTED_BOUNDS)?;
+            require(saved.timers.get(timer).is_some_and(|reading| reading.is_some() == (bounds > 0)))?;
+            registers[automaton.cells.len() + timer] = bounds;
         }
         reader.end()?;
 

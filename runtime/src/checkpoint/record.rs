@@ -23,7 +23,8 @@ pub type Numbers = Vec<i64>;
 
 #[derive(Serialize, Deserialize)]
 pub struct SavedLocalState {
-    /// The control state, then the variables.
+    /// The control state, then the variables. Then a number for each timer of a computed delay: 0 while it is stopped,
+    /// and else 1, plus the lower bound, plus 2^31 times the upper.
     pub values: Numbers,
     /// For each variant of each transition with a delay: its timer's reading, if that runs.
     pub timers: Vec<Option<i64>>,

@@ -2,8 +2,8 @@
 
 use super::projection::Projection;
 use super::{BEFORE, EdgeLists, Monitor, MonitorEdge, Position};
-use crate::bytecode::{Automaton, ControlState, Mark, Span, Trigger};
-use crate::model::{Effect, LocalId, Machine, Strengths, System, Variant};
+use crate::bytecode::{Automaton, ControlState, Mark, Span, TICK_TOPIC, Trigger};
+use crate::model::{Effect, Eraser, LocalId, LocalState, Machine, Strengths, System, Variant};
 use crate::vm::{Fault, StepEvents};
 
 /// Follows an observer, and is broken where that errs.
@@ -26,7 +26,8 @@ struct Reaction {
 
 impl<'s> Observer<'s> {
     pub fn new(system: &'s System<'s>, claim: usize, automaton: &'s Automaton) -> Self {
-        let machine = Machine::new(automaton, system.types(), system.locals_of_claim(claim));
+        let machine = Machine::new(automaton, system.types(), system.locals_of_claim(claim))
+            .with_eraser(Eraser::of_clocks(automaton));
         Observer {
             system,
             machine,
@@ -142,7 +143,14 @@ impl<'s> Observer<'s> {
             reaction.alive.push(state);
         }
 
+        // An observer with clocks subscribes to ticks.
+        let is_tick = events.iter().any(|event| event.topic == TICK_TOPIC);
         for _ in 0..self.projection.repeats() {
+            if is_tick {
+                for local in &mut reaction.alive {
+                    *local = self.machine.after_ticks(&LocalState { location: *local, ..LocalState::default() }, 1);
+                }
+            }
             for current in events.iter().map(Some).chain([None]) {
                 let mut before = std::mem::take(&mut reaction.alive);
                 before.sort_unstable();

@@ -135,7 +135,7 @@ impl System<'_> {
             Ok(false) => return Obstacle::Guard,
             Ok(true) => {}
         }
-        let timing = Timing::of(machine.automaton, variant);
+        let timing = machine.timing(variant);
         if let Timing::Delayed { timer, bounds } = timing
             && let Some(reading) = own.valuation.reading(timer)
             && !timing.is_enabled(&own.valuation)

@@ -3,8 +3,8 @@
 //! No timer's reading appears here. An engine adds time in its own way, and remembers the results in its own form.
 
 use super::label::{Label, LabelId, Output, Participant, Variant};
-use super::local_states::{LocalId, Location};
-use super::machine::{DeadVariables, Effect, Machine, Move, Moves, Prefilter};
+use super::local_states::{LocalId, LocalState, Location};
+use super::machine::{DeadVariables, Effect, Machine, Move, Moves, Prefilter, Starter};
 use super::rules::{Offer, Receiver, Reply, Strengths, Stretch, Timing};
 use super::system::{FaultId, System};
 use crate::bytecode::Endpoint;
@@ -91,6 +91,7 @@ type Addressed = Result<(LabelId, Stretch), FaultId>;
 pub struct LocalModel<'s> {
     pub system: &'s System<'s>,
     dead: DeadVariables,
+    is_symbolic: bool,
     /// By module.
     runners: Vec<Option<ModuleRunner<'s>>>,
     receivers: Vec<Receiver>,
@@ -114,6 +115,7 @@ impl<'s> LocalModel<'s> {
         LocalModel {
             system,
             dead: dead.clone(),
+            is_symbolic: false,
             runners: system.program.modules.iter().map(|_| None).collect(),
             receivers: Vec::new(),
             signals: IndexSet::default(),
@@ -122,6 +124,29 @@ impl<'s> LocalModel<'s> {
             last_longer_label: Vec::new(),
             found: Moves::default(),
         }
+    }
+
+    /// The same with [symbolic](Machine::symbolic) machines.
+    pub fn symbolic(system: &'s System<'s>, dead: &DeadVariables) -> Self {
+        LocalModel { is_symbolic: true, ..Self::new(system, dead) }
+    }
+
+    /// The instance's machine, for the caller to load.
+    pub fn machine(&mut self, instance: u32) -> &mut Machine<'s> {
+        let module = self.prepare(instance);
+        let runner = self.runners[module].as_mut().expect("it was prepared");
+        runner.loaded = None;
+        &mut runner.machine
+    }
+
+    pub fn after_ticks(&mut self, instance: u32, state: &LocalState, ticks: u32) -> LocalId {
+        self.machine(instance).after_ticks(state, ticks)
+    }
+
+    /// The fewest ticks after which a clock may change anything that was computed since the last call.
+    pub fn take_steady_ticks(&mut self) -> i64 {
+        let runners = self.runners.iter_mut().flatten();
+        runners.map(|runner| runner.machine.vm.clocks.take_steady_ticks()).min().unwrap_or(i64::MAX)
     }
 
     /// For each instance, the local states in which it can start.
@@ -147,7 +172,10 @@ impl<'s> LocalModel<'s> {
 
     #[cold]
     fn add_runner(&mut self, instance: u32, module: usize) {
-        let machine = self.system.erasing_machine(instance, &self.dead);
+        let mut machine = self.system.erasing_machine(instance, &self.dead);
+        if self.is_symbolic {
+            machine = machine.symbolic();
+        }
         let strengths = Strengths::new(machine.automaton);
         self.runners[module] =
             Some(ModuleRunner { machine, strengths, loaded: None, prefilter: None, postponed_locations: Vec::new() });
@@ -169,6 +197,22 @@ impl<'s> LocalModel<'s> {
         runner.load(at);
         run(&mut runner.machine, reuse, |machine| machine.offers(is_wanted, &mut found));
         out.is_final = runner.machine.is_final().map_err(|fault| system.number_fault(*fault));
+        self.address_all(instance, found, out);
+    }
+
+    /// The same for one starter, whatever its timing. It leaves `is_final` as it is.
+    pub fn offers_by(&mut self, instance: u32, at: Location, starter: Starter, out: &mut Offers) {
+        let mut found = std::mem::take(&mut self.found);
+        let machine = self.machine(instance);
+        machine.load(at);
+        machine.offers_by(starter, |_| true, &mut found);
+        self.address_all(instance, found, out);
+    }
+
+    #[inline(always)]
+    fn address_all(&mut self, instance: u32, mut found: Moves, out: &mut Offers) {
+        let system = self.system;
+        let module = self.prepare(instance);
         out.offers.clear();
         out.faults.clear();
         if let Some(fault) = found.fault.take() {

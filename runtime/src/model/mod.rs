@@ -6,6 +6,7 @@
 
 mod inspect;
 mod label;
+mod liveness;
 mod local_model;
 mod local_states;
 mod machine;
@@ -17,11 +18,10 @@ mod timers;
 
 pub use inspect::{LocalView, Obstacle};
 pub use label::{LONGEST_LEAP, Label, LabelId, Output, Participant, START, TICK, Variant, ticks_in};
+pub use liveness::Liveness;
 pub use local_model::{LocalModel, MoveResult, Offers, Replies, Reuse};
 pub use local_states::{LocalId, LocalState, LocalStates, Location, PostponedStates};
-pub use machine::{
-    DeadRegisters, DeadVariables, Effect, Eraser, Erasure, Machine, Move, Moves, ProgramPoint, Situation,
-};
+pub use machine::{ClockSetting, DeadVariables, Effect, Eraser, Machine, Move, Moves, Situation, Starter};
 pub use path::Path;
 pub use rules::{
     Answer, Blame, Diagnosis, Offer, Partners, Receiver, Reply, Share, Steps, Strength, Strengths, Stretch, Timing,

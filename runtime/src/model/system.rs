@@ -2,7 +2,7 @@
 //!
 //! Numbers are handed out in order of arrival. They never change, but mean nothing to another process.
 
-use super::label::{LONGEST_LEAP, Label, LabelId, Participant};
+use super::label::{LONGEST_LEAP, Label, LabelId, Output, Participant, ticks_in};
 use super::local_states::{LocalId, LocalStates};
 use super::machine::{DeadVariables, Machine};
 use crate::budget::Budget;
@@ -120,6 +120,24 @@ impl<'p> System<'p> {
     pub fn number_label(&self, label: Label) -> LabelId {
         assert!(!label.participants.is_empty(), "the start, the tick and the leaps have numbers of their own");
         FIRST_STEP + self.labels.number(label)
+    }
+
+    /// The label of so many ticks in a row, which are at least one.
+    pub fn wait_label(&self, ticks: u32) -> LabelId {
+        if ticks <= LONGEST_LEAP {
+            return ticks;
+        }
+        let output = Output { ports: Vec::new(), message: vec![ticks.into()] };
+        FIRST_STEP + self.labels.number(Label { output, ..Label::default() })
+    }
+
+    /// How many ticks a label stands for, be it a leap or a longer wait.
+    pub fn ticks_of(&self, id: LabelId) -> u32 {
+        let label = self.label(id);
+        match label.output.message[..] {
+            [ticks] if label.participants.is_empty() => ticks as u32,
+            _ => ticks_in(id),
+        }
     }
 
     pub fn label(&self, id: LabelId) -> Arc<Label> {

@@ -1,7 +1,7 @@
 //! Takes the ticks during which nothing else can happen as one step.
 //!
-//! A tick changes only timers, which no guard and no claim reads. So where a tick is the only step, it stays
-//! the only one until some timer reaches a bound.
+//! Without clocks a tick changes only timers, which no guard and no claim reads. So where a tick is the only step, it
+//! stays the only one until some timer reaches a bound. Modules with clocks or computed delays get no leaps.
 
 use super::Reduction;
 use super::filter::{Expanded, Filter, Filtered, ReducedView};
@@ -27,7 +27,8 @@ fn is_sound_for(system: &System, claims: &[usize]) -> bool {
 
 fn add_to(plan: &mut Plan, system: &System) -> bool {
     let mut delays = system.program.modules.iter().flat_map(|module| &module.timers);
-    let can_occur = delays.any(|delay| delay.ceiling() > 1);
+    let changes_only_timers = !system.program.modules.iter().any(|module| module.has_dynamic_ticks());
+    let can_occur = changes_only_timers && delays.any(|delay| delay.ceiling() > 1);
     if can_occur {
         plan.views.push(Arc::new(Leaps));
     }

@@ -9,11 +9,13 @@ mod memo;
 mod stepper;
 mod successors;
 mod tables;
+mod waiting;
 mod widening;
 
 pub use coverage::{Coverage, CoverageBits};
 pub use stepper::{Arrival, Caches, Stepper};
 pub use successors::Successors;
+pub use waiting::Waiter;
 pub use widening::{HoldsKeys, Repacking, narrowest_layout, roomy_layout, widening, wider_layout};
 
 use crate::budget::Stop;

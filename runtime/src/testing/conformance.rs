@@ -125,8 +125,8 @@ impl<'s> ConformanceCheck<'s> {
         for state in self.states.clone() {
             let steps = self.steps(state, observation);
             if *observation == Observation::Tick && may_tick(steps.iter().map(|step| step.urgency)) {
-                let states = self.machine.states;
-                next.insert(states.after_ticks(&states.get(state), 1));
+                let state = self.machine.states.get(state);
+                next.insert(self.machine.after_ticks(&state, 1));
             }
             for step in steps.into_iter().filter(|step| step.is_observed) {
                 self.arrive(step, &mut next);

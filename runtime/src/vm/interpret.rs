@@ -95,6 +95,18 @@ impl Vm {
                 Instr::Less { to, a, b } => r!(to) = (r!(a) < r!(b)).into(),
                 Instr::AtMost { to, a, b } => r!(to) = (r!(a) <= r!(b)).into(),
 
+                Instr::ClockLess { clock, bound, shape: slot } => {
+                    r!(clock) = self.clocks.is_below(r!(clock), r!(bound), shape(slot).high).into();
+                }
+                Instr::ClockAtMost { clock, bound, shape: slot } => {
+                    r!(clock) = self.clocks.is_below(r!(clock), r!(bound).saturating_add(1), shape(slot).high).into();
+                }
+                Instr::ReadClocks { first, len, shape: slot } => {
+                    for at in 0..len {
+                        r!(first + at) = self.clocks.read(r!(first + at), shape(slot).high);
+                    }
+                }
+
                 Instr::CheckRange { value, shape: slot } => {
                     let &Shape { ty, low, high, .. } = shape(slot);
                     if !(low..=high).contains(&r!(value)) {

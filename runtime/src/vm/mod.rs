@@ -1,8 +1,10 @@
 //! Runs one guard or one body on one set of registers. Knows nothing of other instances.
 
+mod clocks;
 mod fault;
 mod interpret;
 
+pub use clocks::{ClockProbe, ClockTest, clock_handle};
 pub use fault::Fault;
 
 use crate::bytecode::{Code, Input, LocalName, Outer, Pc, REGISTERS, Reg, Topic, TypeId, Types};
@@ -76,6 +78,7 @@ pub struct Vm {
     pub registers: Box<[i64; REGISTERS]>,
     /// Which of the code's notes were reached.
     pub notes: Vec<bool>,
+    pub clocks: ClockProbe,
     /// Goes with each alternative, for the caller's use.
     pub tag: u32,
     /// Code stops with [`Exit::Reads`] before it reads a register from this one on through an address.
@@ -102,6 +105,7 @@ impl Default for Vm {
         Vm {
             registers: bytemuck::zeroed_box(),
             notes: Vec::new(),
+            clocks: ClockProbe::default(),
             tag: 0,
             pauses_from: usize::MAX,
             may_read_once: false,

@@ -1,15 +1,12 @@
 //! Runs a transition's body through all its alternatives, each to where it rests or parks.
 
+use super::time::STOPPED;
 use super::{Effect, Machine, Move, Situation};
 use crate::bytecode::{CONTROL, Pc, Reg, Trigger};
 use crate::model::label::{Output, Variant};
 use crate::model::rules::Timing;
-use crate::model::timers::Reset;
-use crate::vm::{Exit, Fault, StepEvents};
 
-/// What a timer's register holds. A body sees `RUNNING` or `STOPPED`, and can only write `STOPPED`.
-pub const STOPPED: i64 = 0;
-pub const RUNNING: i64 = 1;
+use crate::vm::{Exit, Fault, StepEvents};
 
 /// What all the moves of one run of a body have in common.
 #[derive(Clone, Copy)]
@@ -25,7 +22,7 @@ impl Machine<'_> {
     /// Takes a transition whose guard has just held.
     pub fn fire(&mut self, variant: Variant, events: StepEvents, moves: &mut Vec<Move>) {
         let transition = self.transition(variant);
-        let timing = Timing::of(self.automaton, variant);
+        let timing = self.timing(variant);
         if let Timing::Delayed { timer, .. } = timing {
             self.vm.registers[self.automaton.cells.len() + timer] = STOPPED;
         }
@@ -101,40 +98,5 @@ impl Machine<'_> {
         let cells = ty.map_or(0, |ty| self.types.cells(ty));
         outputs.push(Output { ports, message: self.vm.read(message, cells).to_vec() });
         self.vm.tag = outputs.len() as u32;
-    }
-
-    /// Ends a move in the registers as they are: starts and stops the timers, and numbers the location.
-    pub(super) fn come_to(&mut self, situation: Situation) -> Effect {
-        self.erase_dead(situation);
-        self.set_parked_body_aside(situation);
-        let mut resets = Vec::new();
-        for position in 0..self.delayed.len() {
-            self.reset_timers(self.delayed[position], situation, &mut resets);
-        }
-        Effect { location: self.number_registers(), resets }
-    }
-
-    /// A timer runs while its transition is ready. In a parked instance only those of `preempt` are looked at.
-    fn reset_timers(&mut self, index: u32, situation: Situation, resets: &mut Vec<Reset>) {
-        let transition = &self.automaton.transitions[index as usize];
-        let is_looked_at = situation == Situation::Resting || transition.preempt;
-        let is_in_state = transition.starts_from(self.vm.registers[CONTROL]);
-        for variant in 0..transition.variants {
-            let register = transition.timer as usize + variant as usize;
-            let timer = register - self.automaton.cells.len();
-            let has_gone_on = self.vm.registers[register] == RUNNING;
-            let runs = if is_looked_at {
-                // A guard that faults here does so again when the new location is expanded, where it counts.
-                is_in_state && self.guard(Variant { transition: index, variant }, StepEvents::default()) == Ok(true)
-            } else {
-                has_gone_on
-            };
-            if runs && !has_gone_on {
-                resets.push(Reset::Start(timer));
-            } else if !runs && self.cells[register] == RUNNING {
-                resets.push(Reset::Stop(timer));
-            }
-            self.vm.registers[register] = if runs { RUNNING } else { STOPPED };
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 use super::Situation;
 use crate::bytecode::{Automaton, CONTROL, Pc, Types};
+use crate::model::liveness::Liveness;
 use crate::model::sites::call_stack;
 use hashbrown::HashMap;
 use std::sync::Arc;
@@ -19,31 +20,40 @@ pub struct ProgramPoint {
 /// A register, and the value to give it.
 pub type Erasure = (usize, i64);
 
-/// An analysis of one module's code.
-pub trait DeadRegisters: Send + Sync {
-    /// The registers that will be written before they are read.
-    fn at(&self, automaton: &Automaton, types: &Types, point: &ProgramPoint) -> Vec<Erasure>;
-}
-
 /// By module: the analysis, if it finds anything. The default erases nothing.
 #[derive(Clone, Default)]
-pub struct DeadVariables(pub Arc<[Option<Arc<dyn DeadRegisters>>]>);
+pub struct DeadVariables(pub Arc<[Option<Arc<Liveness>>]>);
 
 impl DeadVariables {
     pub fn eraser(&self, module: u32) -> Option<Eraser> {
-        let analysis = self.0.get(module as usize)?.clone()?;
-        Some(Eraser { analysis, known: HashMap::new(), point: ProgramPoint::default() })
+        self.0.get(module as usize)?.clone().map(Eraser::new)
     }
 }
 
 /// One thread's memory of what the analysis has said.
 pub struct Eraser {
-    analysis: Arc<dyn DeadRegisters>,
+    analysis: Arc<Liveness>,
     known: HashMap<ProgramPoint, Vec<Erasure>>,
     point: ProgramPoint,
 }
 
 impl Eraser {
+    fn new(analysis: Arc<Liveness>) -> Self {
+        Eraser { analysis, known: HashMap::new(), point: ProgramPoint::default() }
+    }
+
+    /// One that erases only clocks. An observer needs it, or a clock that it has yet to set would multiply the states.
+    pub fn of_clocks(automaton: &Automaton) -> Option<Self> {
+        if automaton.clocks.is_empty() {
+            return None;
+        }
+        let is_clock = |register| automaton.clocks.iter().any(|clock| usize::from(clock.register) == register);
+        let others = automaton.variables.iter().map(|one| usize::from(one.register)).chain([automaton.cells.len()]);
+        let starts: Vec<usize> = others.collect();
+        let watched = starts.windows(2).filter(|pair| !is_clock(pair[0])).map(|pair| pair[0]..pair[1]);
+        Liveness::of(automaton, watched).map(|analysis| Eraser::new(Arc::new(analysis)))
+    }
+
     pub fn erase(&mut self, automaton: &Automaton, types: &Types, situation: Situation, registers: &mut [i64]) {
         let point = &mut self.point;
         point.control = registers[CONTROL] as usize;

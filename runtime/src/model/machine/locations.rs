@@ -1,17 +1,15 @@
 //! From a location's number to the registers, and back.
 //!
-//! A location is packed as the control state and the variables, a bit for each timer, and the situation. A parked
+//! A location is packed as the control state and the variables, each timer's register, and the situation. A parked
 //! body adds its transition, its place in the code, and the local names in scope there and in its callers.
 
-use super::bodies::{RUNNING, STOPPED};
+use super::time::{RUNNING, STOPPED};
 use super::{Machine, Situation};
 use crate::bytecode::{CellRange, Code, Outer, Packer, Pc, Unpacker};
 use crate::model::label::Variant;
 use crate::model::local_states::{LocalId, LocalState, Location};
 use crate::model::timers::Valuation;
 use std::ops::Range;
-
-const FLAG: CellRange = CellRange { low: STOPPED, high: RUNNING };
 
 const RESTING: i64 = 0;
 const PARKED: i64 = 1;
@@ -59,8 +57,11 @@ impl Machine<'_> {
         for ((range, &bits), cell) in self.automaton.cells.iter().zip(&self.widths).zip(cells) {
             *cell = unpacker.take_bits(*range, bits);
         }
-        for flag in flags {
-            *flag = unpacker.take(FLAG);
+        for (flag, &range) in flags.iter_mut().zip(&self.timer_ranges) {
+            *flag = unpacker.take(range);
+        }
+        if self.is_symbolic {
+            self.load_handles();
         }
         self.situation = match unpacker.take(SITUATIONS) {
             RESTING => Situation::Resting,
@@ -84,10 +85,15 @@ impl Machine<'_> {
     }
 
     /// The number of the local state whose variables and parked names are in the registers, with what is dead erased.
+    /// Computed bounds are taken from the registers too.
     pub fn number_state(&mut self, situation: Situation, valuation: Valuation) -> LocalId {
-        let flags = &mut self.vm.registers[self.automaton.cells.len()..];
-        for (flag, reading) in flags.iter_mut().zip(&valuation.0) {
-            *flag = if reading.is_some() { RUNNING } else { STOPPED };
+        for (timer, reading) in valuation.readings().enumerate() {
+            let register = self.automaton.cells.len() + timer;
+            if reading.is_none() {
+                self.vm.registers[register] = STOPPED;
+            } else if !self.has_computed_bounds(timer) {
+                self.vm.registers[register] = RUNNING;
+            }
         }
         let location = self.number(situation);
         self.states.number(&LocalState { location, valuation })
@@ -109,7 +115,14 @@ impl Machine<'_> {
         if let Some(eraser) = &mut self.eraser
             && situation != Situation::FailedStart
         {
-            eraser.erase(self.automaton, self.types, situation, &mut self.vm.registers[..]);
+            // A symbolic search finds its dead clocks by itself, and must not take an erasure for a setting.
+            let kept = if self.is_symbolic { &self.automaton.clocks[..] } else { &[] };
+            let registers = &mut self.vm.registers[..];
+            let readings: Vec<i64> = kept.iter().map(|clock| registers[clock.register as usize]).collect();
+            eraser.erase(self.automaton, self.types, situation, registers);
+            for (clock, reading) in kept.iter().zip(readings) {
+                registers[clock.register as usize] = reading;
+            }
         }
     }
 
@@ -144,8 +157,8 @@ impl Machine<'_> {
         for ((range, &bits), &cell) in self.automaton.cells.iter().zip(&self.widths).zip(cells) {
             packer.put_bits(*range, bits, cell);
         }
-        for &flag in flags {
-            packer.put(FLAG, flag);
+        for (&flag, &range) in flags.iter().zip(&self.timer_ranges) {
+            packer.put(range, flag);
         }
         for &(range, value) in &self.parked_cells {
             packer.put(range, value);

@@ -4,8 +4,9 @@ mod bodies;
 mod eraser;
 mod locations;
 mod prefilter;
+mod time;
 
-pub use eraser::{DeadRegisters, DeadVariables, Eraser, Erasure, ProgramPoint};
+pub use eraser::{DeadVariables, Eraser, Erasure, ProgramPoint};
 pub use prefilter::Prefilter;
 
 use super::label::{Output, Variant};
@@ -32,6 +33,19 @@ pub struct Effect {
     pub location: Location,
     /// In the order of their timers.
     pub resets: Vec<Reset>,
+    /// Empty unless the machine is [symbolic](Machine::symbolic). Else the clocks are part of the location.
+    pub settings: Vec<ClockSetting>,
+}
+
+/// A clock's position among those of its automaton, and the value that it is set to.
+pub type ClockSetting = (usize, i64);
+
+/// What can start a step in an instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Starter {
+    /// The parked body, or the fault of a start that has failed.
+    Situation,
+    Transition(Variant),
 }
 
 /// One way for a transition to go, as far as this instance is concerned.
@@ -80,6 +94,10 @@ pub struct Machine<'s> {
     parked_cells: Vec<(CellRange, i64)>,
     postponed: Postponed,
     eraser: Option<Eraser>,
+    /// By timer: what its register can hold.
+    timer_ranges: Vec<CellRange>,
+    has_dynamic_ticks: bool,
+    is_symbolic: bool,
 }
 
 impl<'s> Machine<'s> {
@@ -100,11 +118,20 @@ impl<'s> Machine<'s> {
             parked_cells: Vec::new(),
             postponed: Postponed::default(),
             eraser: None,
+            timer_ranges: time::timer_ranges(automaton),
+            has_dynamic_ticks: automaton.has_dynamic_ticks(),
+            is_symbolic: false,
         }
     }
 
     pub fn with_eraser(self, eraser: Option<Eraser>) -> Self {
         Machine { eraser, ..self }
+    }
+
+    /// A machine for a search that keeps all time outside the locations. It loads a handle for each clock, and numbers
+    /// a location as if the clocks had their declared values. A timer that cannot count is never marked as running.
+    pub fn symbolic(self) -> Self {
+        Machine { is_symbolic: true, ..self }
     }
 
     #[inline]
@@ -198,27 +225,47 @@ impl<'s> Machine<'s> {
         first_states.into_iter().collect()
     }
 
-    fn failed_start(&mut self) -> Effect {
+    /// What stands for the starts that fault.
+    pub fn failed_start(&mut self) -> Effect {
         self.load_declared_values(Situation::FailedStart);
-        Effect { location: self.number(Situation::FailedStart), resets: Vec::new() }
+        let settings = self.take_settings();
+        Effect { location: self.number(Situation::FailedStart), resets: Vec::new(), settings }
     }
 
     /// The moves that the location just loaded can start, as far as `is_wanted` accepts their timing. Those of a
     /// parked body come first.
     pub fn offers(&mut self, is_wanted: impl Fn(Timing) -> bool, found: &mut Moves) {
-        match self.situation {
-            Situation::Resting => {}
-            Situation::Parked(variant, output) => self.resume(variant, output, &mut found.moves),
-            Situation::FailedStart => {
+        for starter in self.starters() {
+            self.offers_by(starter, &is_wanted, found);
+        }
+    }
+
+    pub fn starters(&self) -> impl Iterator<Item = Starter> + use<'s> {
+        let is_spontaneous = |trigger: &Trigger| matches!(trigger, Trigger::Spontaneous);
+        let transitions = self.candidates(is_spontaneous).map(Starter::Transition);
+        std::iter::once(Starter::Situation).chain(transitions)
+    }
+
+    /// The same for one starter. A parked body can only be resumed right after its location was loaded.
+    #[inline]
+    pub fn offers_by(&mut self, starter: Starter, is_wanted: impl Fn(Timing) -> bool, found: &mut Moves) {
+        match (starter, self.situation) {
+            (Starter::Situation, Situation::Resting) => {}
+            (Starter::Situation, Situation::Parked(variant, output)) => self.resume(variant, output, &mut found.moves),
+            (Starter::Situation, Situation::FailedStart) => {
                 found.fault = self.starts(StepEvents::default()).into_iter().find_map(Result::err);
                 self.load_declared_values(Situation::FailedStart);
             }
-        }
-        for variant in self.candidates(|trigger| matches!(trigger, Trigger::Spontaneous)) {
-            // A guard's fault counts even while the timer is short of its bound.
-            let is_ready = self.guard_or_fault(variant, found);
-            if is_ready && is_wanted(Timing::of(self.automaton, variant)) {
-                self.fire(variant, StepEvents::default(), &mut found.moves);
+            (Starter::Transition(variant), _) => {
+                // A guard's fault counts even while the timer is short of its bound.
+                if !self.guard_or_fault(variant, found) {
+                    return;
+                }
+                if let Some(fault) = self.fault_in_bounds(variant) {
+                    found.fault.get_or_insert(fault);
+                } else if is_wanted(self.timing(variant)) {
+                    self.fire(variant, StepEvents::default(), &mut found.moves);
+                }
             }
         }
     }

@@ -26,7 +26,7 @@ pub enum Urgency {
 }
 
 impl Timing {
-    /// That with which a transition begins.
+    /// That with which a transition begins, as far as it is known without a location.
     #[inline]
     pub fn of(automaton: &Automaton, variant: Variant) -> Self {
         match timer_of(automaton, variant) {

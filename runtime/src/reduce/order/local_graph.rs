@@ -138,7 +138,7 @@ impl<'d> Draft<'d> {
     fn add_offers(&mut self, state: usize) {
         let local = self.states.get(state as LocalId);
         // A tick has no edge, but the state after it must be studied too.
-        self.states.after_ticks(&local, 1);
+        self.machine.after_ticks(&local, 1);
         let found = self.machine.enabled_offers(&local);
         self.spend(found.moves.len());
         if !self.is_studied() {

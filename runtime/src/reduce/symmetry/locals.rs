@@ -96,7 +96,7 @@ impl<'s> Locals<'s> {
             registers: &self.registers,
         };
         transfer.write_variables(&mut machine.vm.registers[..]);
-        let valuation = transfer.timers(&valuation);
+        let valuation = transfer.write_timers(&valuation, &mut machine.vm.registers[..]);
         let situation = transfer.write_parked_body(situation, &mut machine.vm.registers[..]);
         (new_holder, machine.number_state(situation, valuation))
     }
@@ -127,7 +127,10 @@ impl<'s> Locals<'s> {
         for (variant, timer) in delayed_variants(automaton) {
             let Some(reading) = valuation.reading(timer) else { continue };
             let transition = &automaton.transitions[variant.transition as usize];
-            let hash = mix(mix(hash, transition.timer.into()), reading as u64 + 1);
+            let mut hash = mix(mix(hash, transition.timer.into()), reading as u64 + 1);
+            if transition.computed_delay.is_some() {
+                hash = mix(hash, registers[automaton.cells.len() + timer] as u64);
+            }
             facts.under(
                 transition.any,
                 &types.nth(transition.any, variant.variant.into()),
@@ -215,11 +218,14 @@ impl Transfer<'_> {
         }
     }
 
-    fn timers(&self, valuation: &Valuation) -> Valuation {
+    /// Writes the timers' registers, and gives their readings.
+    fn write_timers(&self, valuation: &Valuation, out: &mut [i64]) -> Valuation {
+        let first = self.old.cells.len();
         let Valuation(mut readings) = valuation.clone();
         for (variant, timer) in delayed_variants(self.old) {
             let new_timer = timer_of(self.new, self.variant(variant)).expect("counterparts have the same timers");
             readings[new_timer] = valuation.reading(timer);
+            out[first + new_timer] = self.registers[first + timer];
         }
         Valuation(readings)
     }

@@ -93,7 +93,7 @@ impl<'s> Memo<'s> {
     pub fn make_room(&mut self) {
         self.offers.truncate(self.kept_offers);
         self.replies.truncate(self.kept_replies);
-        if self.row_slots / 4 + self.offers.len() + self.answers.count() + self.replies.len() > self.room {
+        if self.row_slots / 4 + self.offers.len() + self.answers.count() + self.replies.len() >= self.room {
             self.forget();
         }
 

@@ -56,7 +56,7 @@ impl Memo<'_> {
     fn compute_row(&mut self, instance: u32, local: LocalId) -> Row {
         self.load(instance, local);
         self.reached[instance as usize].grow_and_insert(local as usize);
-        let after_tick = self.model.system.locals_of(instance).after_ticks(&self.loaded, 1);
+        let after_tick = self.model.after_ticks(instance, &self.loaded, 1);
 
         let reuse = self.reuse(instance);
         let is_enabled = |timing: Timing| timing.is_enabled(&self.loaded.valuation);

@@ -80,6 +80,10 @@ impl<'s> Stepper<'s> {
         Self::new(system, &DeadVariables::default(), Caches::FOR_SINGLE_RUNS)
     }
 
+    pub(super) fn model(&mut self) -> &mut LocalModel<'s> {
+        &mut self.memo.model
+    }
+
     /// The steps of one state, given and returned as plain lists of local states.
     pub fn steps_from(&mut self, state: &[LocalId]) -> Result<(Vec<Arrival>, Diagnosis), Stop> {
         let layout = roomy_layout(self.system);

@@ -1,29 +1,40 @@
-//! Which registers of a module are live in each control state, and where a body is parked.
+//! Which registers of a module or an observer are live in each control state, and where a body is parked.
 
-use super::summaries::{CodeSummary, summarise, within_frame};
-use crate::bytecode::{Automaton, Pc, Program, Transition, Trigger, Use};
+mod erasures;
+mod summaries;
+
+use crate::bytecode::{Automaton, Pc, Transition, Trigger, Use};
 use fixedbitset::FixedBitSet;
+use std::ops::Range;
+use summaries::{CodeSummary, summarise, within_frame};
+
+/// The analysis takes two bits for each instruction and register. Past this many, it is not made.
+const MOST_BITS: usize = 1 << 28;
 
 pub struct Liveness {
     /// By instruction.
-    pub summaries: Vec<CodeSummary>,
+    summaries: Vec<CodeSummary>,
     /// By control state: what is live while no body is parked.
-    pub at_rest: Vec<FixedBitSet>,
+    at_rest: Vec<FixedBitSet>,
     /// By control state: what its `preempt` transitions need.
     for_preemption: Vec<FixedBitSet>,
     /// What claims read, and what `var` parameters refer to. It is never dead.
-    pub pinned: FixedBitSet,
+    pinned: FixedBitSet,
 }
 
 impl Liveness {
-    pub fn of(program: &Program, module: usize, claims: &[usize]) -> Self {
-        let automaton = &program.modules[module];
+    /// The `watched` registers count as live everywhere. `None` if the automaton is too large.
+    pub fn of(automaton: &Automaton, watched: impl Iterator<Item = Range<usize>>) -> Option<Self> {
+        if (automaton.code.instructions.len() + automaton.states.len()) * automaton.code.frame > MOST_BITS {
+            return None;
+        }
+
         let nothing = vec![FixedBitSet::with_capacity(automaton.code.frame); automaton.states.len()];
         let mut liveness = Liveness {
             summaries: summarise(&automaton.code),
             at_rest: nothing.clone(),
             for_preemption: nothing,
-            pinned: pinned_registers(program, module, claims),
+            pinned: pinned_registers(automaton, watched),
         };
 
         loop {
@@ -31,7 +42,7 @@ impl Liveness {
             let old_for_preemption = liveness.for_preemption.clone();
             liveness.propagate(automaton);
             if liveness.at_rest == old_at_rest && liveness.for_preemption == old_for_preemption {
-                return liveness;
+                return Some(liveness);
             }
         }
     }
@@ -64,8 +75,8 @@ impl Liveness {
     fn before_transition(&self, automaton: &Automaton, control: usize, transition: &Transition) -> FixedBitSet {
         let mut live = self.after_transition(control, transition);
         self.summaries[transition.body as usize].apply(&mut live);
-        if let Some(guard) = transition.guard {
-            live.union_with(&self.summaries[guard as usize].reads);
+        for start in [transition.guard, transition.computed_delay].into_iter().flatten() {
+            live.union_with(&self.summaries[start as usize].reads);
         }
 
         // A body that parks may be abandoned, and a `preempt` transition may itself park.
@@ -75,7 +86,7 @@ impl Liveness {
     }
 
     /// `call_stack` is where the transition's body is parked, then the calls that led there.
-    pub fn while_parked(&self, control: usize, transition: &Transition, call_stack: &[Pc]) -> FixedBitSet {
+    fn while_parked(&self, control: usize, transition: &Transition, call_stack: &[Pc]) -> FixedBitSet {
         // Backwards from where the body will end: through the rest of each caller, then of the routine that waits.
         let mut live = self.after_transition(control, transition);
         for &call in call_stack[1..].iter().rev() {
@@ -88,18 +99,12 @@ impl Liveness {
     }
 }
 
-fn pinned_registers(program: &Program, module: usize, claims: &[usize]) -> FixedBitSet {
-    let code = &program.modules[module].code;
+fn pinned_registers(automaton: &Automaton, watched: impl Iterator<Item = Range<usize>>) -> FixedBitSet {
+    let code = &automaton.code;
     let mut pinned = FixedBitSet::with_capacity(code.frame);
-
-    let claim_codes = claims.iter().filter_map(|&claim| program.claims[claim].kind.code());
-    for input in claim_codes.flat_map(|claim_code| &claim_code.inputs) {
-        if program.instances[input.instance as usize].module as usize == module {
-            let first = input.source as usize;
-            pinned.insert_range(first..first + program.types.cells(input.source_type));
-        }
+    for registers in watched {
+        pinned.insert_range(registers);
     }
-
     for access in &code.accesses {
         if access.kind == Use::Shared {
             pinned.insert_range(within_frame(&access.registers, code));

@@ -1,13 +1,14 @@
 //! From the registers that are live to the values that are cleared.
 
-use super::liveness::Liveness;
+use super::Liveness;
 use crate::bytecode::{Automaton, Instr, Pc, Type, TypeId, Types};
-use crate::model::{DeadRegisters, Erasure, ProgramPoint};
+use crate::model::machine::{Erasure, ProgramPoint};
 use fixedbitset::FixedBitSet;
 use std::ops::Range;
 
-impl DeadRegisters for Liveness {
-    fn at(&self, automaton: &Automaton, types: &Types, point: &ProgramPoint) -> Vec<Erasure> {
+impl Liveness {
+    /// The registers that will be written before they are read.
+    pub fn at(&self, automaton: &Automaton, types: &Types, point: &ProgramPoint) -> Vec<Erasure> {
         let ProgramPoint { control, parked, ref call_stack } = *point;
         let Some(transition) = parked else {
             return self.erasures(automaton, types, &self.at_rest[control], &[]);
@@ -16,9 +17,7 @@ impl DeadRegisters for Liveness {
         let live = self.while_parked(control, &automaton.transitions[transition as usize], call_stack);
         self.erasures(automaton, types, &live, call_stack)
     }
-}
 
-impl Liveness {
     pub fn may_erase_anything(&self, automaton: &Automaton, types: &Types) -> bool {
         if self.at_rest.iter().any(|live| !self.erasures(automaton, types, live, &[]).is_empty()) {
             return true;

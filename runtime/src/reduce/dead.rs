@@ -3,15 +3,10 @@
 //! What is cleared in one state must stay cleared until it is written. Then a real run and its reduced image
 //! differ only in what is dead, which is how a trace is made real again.
 
-mod erasures;
-mod liveness;
-mod summaries;
-
 use super::Reduction;
 use super::plan::Plan;
 use crate::bytecode::Program;
-use crate::model::{DeadRegisters, DeadVariables, System};
-use liveness::Liveness;
+use crate::model::{DeadVariables, Liveness, System};
 use std::sync::Arc;
 
 pub const DEAD_VARIABLES: Reduction = Reduction {
@@ -23,9 +18,6 @@ pub const DEAD_VARIABLES: Reduction = Reduction {
     add_to,
 };
 
-/// The analysis takes two bits for each instruction and register. Past this many, nothing is cleared.
-const MOST_BITS: usize = 1 << 28;
-
 fn add_to(plan: &mut Plan, system: &System) -> bool {
     let program = system.program;
     let by_module: Arc<[_]> = (0..program.modules.len()).map(|module| analyse(program, module, &plan.claims)).collect();
@@ -35,13 +27,15 @@ fn add_to(plan: &mut Plan, system: &System) -> bool {
 }
 
 /// `None` if nothing is ever cleared in the module.
-fn analyse(program: &Program, module: usize, claims: &[usize]) -> Option<Arc<dyn DeadRegisters>> {
+fn analyse(program: &Program, module: usize, claims: &[usize]) -> Option<Arc<Liveness>> {
     let automaton = &program.modules[module];
-    if (automaton.code.instructions.len() + automaton.states.len()) * automaton.code.frame > MOST_BITS {
-        return None;
-    }
+    let claim_codes = claims.iter().filter_map(|&claim| program.claims[claim].kind.code());
+    let inputs = claim_codes.flat_map(|code| &code.inputs);
+    let read_by_claims = inputs
+        .filter(|input| program.instances[input.instance as usize].module as usize == module)
+        .map(|input| input.source as usize..input.source as usize + program.types.cells(input.source_type));
 
-    let liveness = Liveness::of(program, module, claims);
+    let liveness = Liveness::of(automaton, read_by_claims)?;
     if !liveness.may_erase_anything(automaton, &program.types) {
         return None;
     }
