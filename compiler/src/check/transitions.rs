@@ -224,15 +224,14 @@ impl<'a> Checker<'a> {
         least: ast::Expr<'a>,
         most: Option<ast::Expr<'a>>,
     ) -> bool {
-        if outline.variants == 0 {
-            return false;
-        }
         // The `any` names are constants here, as they are in a delay that is not computed.
+        let unknowns = self.unknowns;
         let scope = self.variant_scope(outline, 0);
         let (_, effects) = self.within(scope, Role::Expression, |checker| {
             checker.integer(least);
             most.map(|most| checker.integer(most))
         });
+        self.forget_unknowns(unknowns);
         effects.reads_state
     }
 
@@ -271,13 +270,14 @@ impl<'a> Checker<'a> {
         (0..variants).map_while(for_variant).collect()
     }
 
-    /// A scope in which the `any` names are constants, with their values in one variant.
+    /// A scope in which the `any` names are constants, with their values in one variant. They are unknown if there is none.
     fn variant_scope(&mut self, outline: &Outline<'a>, variant: u64) -> ScopeId {
         let fields = self.types.fields(outline.any).to_vec();
         let scope = self.new_scope(outline.scope);
-        let cells = self.list(&self.types.nth(outline.any, variant));
+        let exists = variant < outline.variants.into();
+        let cells = if exists { self.list(&self.types.nth(outline.any, variant)) } else { &[] };
         for (position, &name) in outline.any_names.iter().enumerate() {
-            let field = fields.get(position).filter(|field| field.ty != Types::UNKNOWN);
+            let field = fields.get(position).filter(|field| exists && field.ty != Types::UNKNOWN);
             let value = field
                 .map(|field| Constant { ty: field.ty, cells: &cells[field.offset..][..self.types.cells(field.ty)] });
             let symbol = self.new_symbol(scope, name, Entity::Given(Argument::Value(value)));

@@ -120,7 +120,12 @@ impl<'s> LocalCodec<'s> {
                 situation
             }
         };
-        self.number(situation, Valuation(saved.timers))
+        let local = self.number(situation, Valuation(saved.timers))?;
+        if automaton.has_dynamic_ticks() {
+            let state = self.machine.load_state(local);
+            require(self.machine.can_have(&state.valuation))?;
+        }
+        Ok(local)
     }
 
     /// Checks that the places are an output and the calls that can lead there, and links them in the registers.

@@ -8,7 +8,7 @@ use crate::bytecode::{Atoms, ClaimKind};
 use crate::claims::{Letters, Position, Stopwatch, monitor, witness_monitor};
 use crate::graph::{StoredGraph, cycles};
 use crate::model::{Diagnosis, FaultId, LocalId, Path, System, TICK, ticks_in};
-use crate::reduce::Plan;
+use crate::reduce::{Plan, run_down_clocks};
 use crate::space::{Stepper, roomy_layout};
 
 /// What a run is said to show.
@@ -52,6 +52,15 @@ impl ReplayedRun {
             return Ok(Err("the real system cannot follow it".into()));
         };
         let mut replayed = replay_run(system, &path, shows)?;
+
+        // A deadlock, and an error in a `final` condition, show only where a tick is idle.
+        if let (Err(_), Shows::Violation(claim)) = (&replayed, shows)
+            && matches!(system.program.claims[claim].kind, ClaimKind::NoError | ClaimKind::NoDeadlock)
+            && plan.may_erase_clocks(system)
+        {
+            path = run_down_clocks(system, path)?;
+            replayed = replay_run(system, &path, shows)?;
+        }
 
         // The claim may be broken before the leap's last tick.
         if ends_in_a_leap && let Ok(Replayed { broken_at: Some((position, _)), .. }) = replayed {

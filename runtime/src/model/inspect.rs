@@ -6,7 +6,7 @@ use super::machine::{Machine, Moves, Situation};
 use super::rules::Timing;
 use super::system::System;
 use super::timers::delayed_variants;
-use crate::bytecode::{Atoms, CONTROL, Span, Trigger, TypeId, Types, Value};
+use crate::bytecode::{Atoms, CONTROL, Delay, Span, Trigger, TypeId, Types, Value};
 use crate::vm::{Fault, StepEvents, Vm};
 use std::ops::Range;
 
@@ -26,6 +26,8 @@ pub struct LocalView {
     pub parked: Option<Parked>,
     /// The running timers with their readings.
     pub timers: Vec<(Variant, i64)>,
+    /// Those of them whose delay is computed, with the bounds that they got when they started.
+    pub computed_bounds: Vec<(Variant, Delay)>,
     pub is_final: bool,
 }
 
@@ -68,8 +70,12 @@ impl Machine<'_> {
         };
         let running = |(variant, timer)| Some((variant, state.valuation.reading(timer)?));
         let timers = delayed_variants(self.automaton).filter_map(running).collect();
+        let computed_bounds = delayed_variants(self.automaton)
+            .filter(|&(_, timer)| self.has_computed_bounds(timer) && self.is_running(timer))
+            .map(|(variant, timer)| (variant, self.bounds(timer)))
+            .collect();
         let cells = self.cells[..self.automaton.cells.len()].to_vec();
-        LocalView { cells, parked, timers, is_final: self.is_final() == Ok(true) }
+        LocalView { cells, parked, timers, computed_bounds, is_final: self.is_final() == Ok(true) }
     }
 }
 
@@ -134,6 +140,9 @@ impl System<'_> {
             Err(fault) => return Obstacle::Fault(*fault),
             Ok(false) => return Obstacle::Guard,
             Ok(true) => {}
+        }
+        if let Some(fault) = machine.fault_in_bounds(variant) {
+            return Obstacle::Fault(*fault);
         }
         let timing = machine.timing(variant);
         if let Timing::Delayed { timer, bounds } = timing

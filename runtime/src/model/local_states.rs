@@ -157,10 +157,6 @@ impl LocalStates {
         numbers.intern(words)
     }
 
-    pub fn ticks_to_a_bound(&self, state: &LocalState) -> Option<i64> {
-        state.valuation.ticks_to_a_bound(&self.delays)
-    }
-
     /// The position of the control state among those declared.
     pub fn control(&self, local: LocalId) -> usize {
         let location = self.location(local);

@@ -1,13 +1,13 @@
 //! Takes the ticks during which nothing else can happen as one step.
 //!
 //! Without clocks a tick changes only timers, which no guard and no claim reads. So where a tick is the only step, it
-//! stays the only one until some timer reaches a bound. Modules with clocks or computed delays get no leaps.
+//! stays the only one until some timer reaches a bound. A program with a clock in a module gets no leaps.
 
 use super::Reduction;
 use super::filter::{Expanded, Filter, Filtered, ReducedView};
 use super::plan::Plan;
 use super::stuttering::can_follow_leaps;
-use crate::model::{DeadVariables, LONGEST_LEAP, LocalId, LocalStates, System, TICK};
+use crate::model::{DeadVariables, LONGEST_LEAP, LocalId, Machine, System, TICK};
 use crate::space::{BoxedSpace, Halt, Successors};
 use crate::store::{Layout, grown_to};
 use hashbrown::HashMap;
@@ -27,7 +27,7 @@ fn is_sound_for(system: &System, claims: &[usize]) -> bool {
 
 fn add_to(plan: &mut Plan, system: &System) -> bool {
     let mut delays = system.program.modules.iter().flat_map(|module| &module.timers);
-    let changes_only_timers = !system.program.modules.iter().any(|module| module.has_dynamic_ticks());
+    let changes_only_timers = system.program.modules.iter().all(|module| module.clocks.is_empty());
     let can_occur = changes_only_timers && delays.any(|delay| delay.ceiling() > 1);
     if can_occur {
         plan.views.push(Arc::new(Leaps));
@@ -48,7 +48,7 @@ const FOR_EVER: u16 = u16::MAX;
 
 /// Remembers what time does to one module's local states.
 struct Ageing<'s> {
-    states: &'s LocalStates,
+    machine: Machine<'s>,
     /// By local state: the ticks until a timer reaches a bound, or 0 while unknown.
     quiet_ticks: Vec<u16>,
     later: HashMap<(LocalId, u32), LocalId>,
@@ -58,7 +58,8 @@ impl Ageing<'_> {
     fn quiet_ticks(&mut self, local: LocalId) -> u16 {
         let known = grown_to(&mut self.quiet_ticks, local as usize);
         if *known == 0 {
-            let ticks = self.states.ticks_to_a_bound(&self.states.get(local));
+            let state = self.machine.load_state(local);
+            let ticks = state.valuation.ticks_to_a_bound(&self.machine.all_bounds());
             *known = ticks.map_or(FOR_EVER, |ticks| ticks.min(LONGEST_LEAP.into()) as u16);
         }
         *known
@@ -68,24 +69,35 @@ impl Ageing<'_> {
         if self.quiet_ticks(local) == FOR_EVER {
             return local;
         }
-        *self.later.entry((local, ticks)).or_insert_with(|| self.states.after_ticks(&self.states.get(local), ticks))
+        *self
+            .later
+            .entry((local, ticks))
+            .or_insert_with(|| self.machine.after_ticks(&self.machine.states.get(local), ticks))
     }
 }
 
 struct Leaper<'s> {
-    /// The instances that have timers, each with its module.
+    /// The instances that have timers, each with its position in `ageing`.
     timed: Vec<(usize, usize)>,
-    /// By module.
+    /// One for each module that has timers.
     ageing: Vec<Ageing<'s>>,
 }
 
 impl<'s> Leaper<'s> {
     fn new(system: &'s System<'s>) -> Self {
-        let program = system.program;
-        let of_module = |states| Ageing { states, quiet_ticks: Vec::new(), later: HashMap::new() };
-        let ageing: Vec<Ageing> = system.all_local_states()[..program.modules.len()].iter().map(of_module).collect();
-        let modules = program.instances.iter().map(|instance| instance.module as usize);
-        let timed = modules.enumerate().filter(|&(_, module)| ageing[module].states.has_timers()).collect();
+        let mut timed = Vec::new();
+        let mut ageing = Vec::new();
+        let mut by_module = HashMap::new();
+        for (number, instance) in (0..).zip(&system.program.instances) {
+            if !system.locals_of(number).has_timers() {
+                continue;
+            }
+            let position = *by_module.entry(instance.module).or_insert_with(|| {
+                ageing.push(Ageing { machine: system.machine(number), quiet_ticks: Vec::new(), later: HashMap::new() });
+                ageing.len() - 1
+            });
+            timed.push((number as usize, position));
+        }
         Leaper { timed, ageing }
     }
 

@@ -16,6 +16,7 @@ mod symmetry;
 
 pub use order::{FIRST_EFFORT, FULL_EFFORT, PruningThrottle};
 pub use plan::Plan;
+pub use realise::run_down_clocks;
 pub use symmetry::{JointRenamer, SYMMETRY, Symmetry};
 
 use crate::model::System;

@@ -4,7 +4,7 @@ use super::plan::Plan;
 use super::symmetry::Unwinder;
 use crate::budget::Stop;
 use crate::model::{DeadVariables, LabelId, LocalId, Machine, Path, START, System, TICK, ticks_in};
-use crate::space::{Arrival, Stepper};
+use crate::space::{Arrival, Stepper, Waiter};
 use hashbrown::HashMap;
 
 /// Walks the real system beside a run whose states have dead variables erased, and whose ticks may be leaps.
@@ -65,6 +65,9 @@ impl Follower<'_> {
         let mut position = 0;
         loop {
             if Some(position) == path.cycle {
+                if loop_entries.is_empty() && only_idles_from(path, position) {
+                    real = run_down_clocks(self.system, real)?;
+                }
                 real.cycle = loop_entries.insert(real.states[real.length()].clone(), real.length());
                 if real.cycle.is_some() {
                     return Ok(Some(real));
@@ -85,7 +88,26 @@ impl Follower<'_> {
     }
 }
 
+fn only_idles_from(path: &Path, position: usize) -> bool {
+    let is_idle = |at: usize| path.labels[at] == TICK && path.states[at] == path.states[position];
+    (position + 1..=path.length()).all(is_idle)
+}
+
+/// Extends a real run whose reduced image ends where a tick is idle. A dead clock stands still in that image, but the
+/// real tick is idle only once it has stopped.
+pub fn run_down_clocks<'s>(system: &'s System<'s>, mut real: Path) -> Result<Path, Stop> {
+    let mut waiter = Waiter::new(system);
+    // If time cannot pass for that long, the run fails its replay.
+    waiter.wait_until_idle(&mut real)?;
+    Ok(waiter.spell_out(real))
+}
+
 impl Plan {
+    pub fn may_erase_clocks(&self, system: &System) -> bool {
+        let mut modules = system.program.modules.iter().zip(self.dead.0.iter());
+        modules.any(|(module, analysis)| analysis.is_some() && !module.clocks.is_empty())
+    }
+
     /// `None` if the real system cannot follow, which would be a fault of a reduction.
     pub fn realise<'s>(&self, system: &'s System<'s>, mut path: Path) -> Result<Option<Path>, Stop> {
         if self.used.is_empty() {

@@ -5,7 +5,6 @@ use super::{Effect, Machine, Move, Situation};
 use crate::bytecode::{CONTROL, Pc, Reg, Trigger};
 use crate::model::label::{Output, Variant};
 use crate::model::rules::Timing;
-
 use crate::vm::{Exit, Fault, StepEvents};
 
 /// What all the moves of one run of a body have in common.

@@ -48,6 +48,16 @@ impl Machine<'_> {
         Delay { least: both & MOST_TICKS, most: declared.most.map(|_| both >> BOUND_BITS) }
     }
 
+    /// Whether the loaded location's timers could have their bounds, and be at these readings.
+    pub fn can_have(&self, valuation: &Valuation) -> bool {
+        valuation.readings().enumerate().all(|(timer, reading)| {
+            let bounds = self.bounds(timer);
+            let is_possible =
+                bounds.least <= bounds.ceiling() && bounds.ceiling() <= self.automaton.timers[timer].ceiling();
+            is_possible && reading.is_none_or(|reading| reading <= bounds.ceiling())
+        })
+    }
+
     /// Those of all timers.
     pub fn all_bounds(&self) -> Vec<Delay> {
         (0..self.automaton.timers.len()).map(|timer| self.bounds(timer)).collect()
@@ -81,7 +91,7 @@ impl Machine<'_> {
 
     /// Why the timer of a transition whose guard has just held could not be started, if it could not.
     #[inline]
-    pub(super) fn fault_in_bounds(&mut self, variant: Variant) -> Option<Box<Fault>> {
+    pub fn fault_in_bounds(&mut self, variant: Variant) -> Option<Box<Fault>> {
         self.transition(variant).computed_delay?;
         match self.timing(variant) {
             Timing::Delayed { timer, .. } if !self.is_running(timer) => self.starting_value(variant).err(),
