@@ -1,6 +1,7 @@
 //! Random claims about a system.
 
 use super::systems::bound_names;
+use super::timed::{ClockWriter, Style};
 use super::{Draw, below};
 use crate::reference::systems::{Answer, Graph, decide};
 use crate::syntax::systems::Expr::{InState, Name, Number, Variable};
@@ -10,13 +11,20 @@ use fastrand::Rng;
 
 /// Keeps the reference's tableau small.
 const HEAVIEST_LINEAR: usize = 5;
+/// The same for the long bounds of timed programs.
+const WIDEST_TABLEAU: usize = 32;
 
 /// `graph` is that of the linked instances. It steers the choice, since most claims made blindly are trivial.
 pub fn claims(random: &mut Rng, model: &Model, graph: &Graph) -> Vec<Claim> {
+    claims_in_style(random, model, graph, None)
+}
+
+/// With a style they read clocks, the observers have clocks of their own, and bounds follow its scale.
+pub(super) fn claims_in_style(random: &mut Rng, model: &Model, graph: &Graph, style: Option<Style>) -> Vec<Claim> {
     let errors = if random.chance(15) { 15 } else { 0 };
     // With few claims and no need for a graph, the verifier chooses other searches.
     let (count, kinds) = if random.chance(20) { (3, 9) } else { (14, 14) };
-    let mut writer = Writer { random, model, graph, events: graph.events(), errors };
+    let mut writer = Writer { random, model, graph, events: graph.events(), errors, style };
     let claim = |_| {
         let kind = writer.random.u32(..kinds);
         let wants_nontrivial = model.linked == model.instances.len() && writer.random.bool();
@@ -45,6 +53,7 @@ struct Writer<'w> {
     events: Vec<(Topic, i64)>,
     /// The percentage of atoms that may divide by zero.
     errors: u32,
+    style: Option<Style>,
 }
 
 impl Writer<'_> {
@@ -54,7 +63,11 @@ impl Writer<'_> {
             1..=3 => Claim::Observer(self.observer()),
             4..=8 => loop {
                 let formula = self.property(&[Runs::This]);
-                if (1..=HEAVIEST_LINEAR).contains(&formula.weight()) {
+                let is_small = match self.style {
+                    Some(_) => (2..=WIDEST_TABLEAU).contains(&formula.tableau_width()),
+                    None => (1..=HEAVIEST_LINEAR).contains(&formula.weight()),
+                };
+                if is_small {
                     break Claim::Linear(formula);
                 }
             },
@@ -95,6 +108,12 @@ impl Writer<'_> {
 
     fn atom_about(&mut self, instance: usize) -> Expr {
         let module = self.model.module_of(instance);
+        if let Some(style) = self.style
+            && !module.clocks.is_empty()
+            && self.random.chance(style.in_claims)
+        {
+            return ClockWriter { random: self.random, style, owner: module, instance: Some(instance) }.test(0);
+        }
         let number = below(self.random, module.variables.len());
         let variable = Variable(Some(instance), number);
         let value = self.random.i64(0..module.variables[number]);
@@ -152,7 +171,10 @@ impl Writer<'_> {
         }
         let runs = self.random.pick(choices);
         let kind = self.random.u32(..10);
-        let ticks = self.random.pick(&[0, 1, 1, 2, 3]);
+        let ticks = match self.style {
+            Some(style) => style.ticks(self.random) as usize,
+            None => self.random.pick(&[0, 1, 1, 2, 3]),
+        };
         let operator = self.random.pick(&[And, And, Or, Or, Implies, Equal]);
         let mut operand = || {
             let depth = if self.random.chance(30) { 0 } else { depth - 1 };
@@ -181,13 +203,19 @@ impl Writer<'_> {
             &[Accepting, Plain, Cut],
             &[Plain, Pending, Accepting, Error],
         ]);
-        Automaton {
-            ports: 0,
+        let mut observer = Automaton {
             variables: vec![3],
             has_two_starts: self.random.chance(10),
             transitions: (0..self.random.u32(2..=5)).map(|_| self.reaction(states)).collect(),
             states: states.to_vec(),
+            ..Automaton::default()
+        };
+        if let Some(style) = self.style
+            && self.random.chance(70)
+        {
+            style.add_clocks(self.random, &mut observer);
         }
+        observer
     }
 
     fn reaction(&mut self, states: &[Mark]) -> Transition {

@@ -17,6 +17,8 @@ enum Ty {
     Queue,
     Maybes,
     Message,
+    Clock,
+    Clocks,
 }
 
 use Ty::*;
@@ -34,6 +36,8 @@ impl Ty {
             Queue => "sequence [2] of Node",
             Maybes => "set of Maybe",
             Message => "Message",
+            Clock => "clock(12) := 10",
+            Clocks => "array [Node] of clock(12) := [i: Node | 11]",
         }
     }
 }
@@ -47,8 +51,21 @@ const LOOPS: [&str; 4] = [
     "for <+n>, <+n>: Node do <;> end",
 ];
 
+/// What a timed program adds to the tests, the statements and the delays. Its clocks never read less than 10.
+const CLOCK_TESTS: [&str; 5] = ["<k?> = 12", "<k?> ≠ 11", "<a?>[<n?>] = 12", "<a?>[<n?>] ≠ <c>", "<k?> = <c>"];
+const CLOCK_STATEMENTS: [&str; 5] = ["<=k> := 10", "<=k> := <c>", "<=a>[<n>] := 10", "reset(<=a>)", "<=c> := <k?>"];
+const COMPUTED_DELAYS: [&str; 5] = [
+    "delay(<c> - 10)",
+    "delay(if <b> then 1 else 2)",
+    "delay(1, if <b> then 1 else 2)",
+    "delay(12 - <a?>[<n?>], *)",
+    "delay(size(<s?>))",
+];
+
+#[derive(Default)]
 struct Writer {
     random: Rng,
+    is_timed: bool,
     /// What can be read, and whether it can be assigned.
     names: Vec<(String, Ty, bool)>,
     fresh: usize,
@@ -82,8 +99,8 @@ impl Writer {
         while let Some((before, (hole, after))) = rest.split_once('<').and_then(|(a, b)| Some((a, b.split_once('>')?)))
         {
             let ty = |letter: &str| {
-                [Flag, Count, Node, Maybe, Set, Flags, Pointers, Queue, Maybes, Message]
-                    ["bcnmsfpqzg".find(letter).expect("a type's letter")]
+                [Flag, Count, Node, Maybe, Set, Flags, Pointers, Queue, Maybes, Message, Clock, Clocks]
+                    ["bcnmsfpqzgka".find(letter).expect("a type's letter")]
             };
             text += before;
             text += &match hole.split_at(1) {
@@ -112,7 +129,16 @@ impl Writer {
         })
     }
 
+    fn now_and_then_timed(&mut self, templates: &[&str]) -> Option<String> {
+        if self.is_timed && self.random.u8(..3) == 0 { self.one_of(templates, 1) } else { None }
+    }
+
     fn value(&mut self, ty: Ty, depth: u32) -> Option<String> {
+        if ty == Flag
+            && let Some(test) = self.now_and_then_timed(&CLOCK_TESTS)
+        {
+            return Some(test);
+        }
         let (plain, compound): (&[&str], &[&str]) = match ty {
             Flag => (
                 &[
@@ -150,6 +176,7 @@ impl Writer {
             Queue => (&["<q?>", "[]", "[<n?>]"], &["push(<q?>, <n>)"]),
             Maybes => (&["<z?>", "{none}"], &["(<z?> + {<m>})", "(<z?> - {<m>})"]),
             Message => (&["<g?>", "ping", "about(<n?>)", "about(<n?>)"], &["about(<n>)", "group(<s>)"]),
+            Clock | Clocks => unreachable!("templates ask for clocks by name"),
         };
         let is_compound = depth > 0 && self.random.bool();
         is_compound.then(|| self.one_of(compound, depth)).flatten().or_else(|| self.one_of(plain, 0))
@@ -193,6 +220,9 @@ impl Writer {
             "case <m?> of when some(<+n>) then <;> else end",
         ];
         let one = |_| {
+            if let Some(statement) = self.now_and_then_timed(&CLOCK_STATEMENTS) {
+                return statement;
+            }
             let outputs = self.outputs.clone();
             let text = match self.random.u8(..40) {
                 0..12 if depth > 0 => self.one_of(&compound, depth),
@@ -213,7 +243,13 @@ impl Writer {
             self.names.push((format!("v{number}"), ty, true));
             format!("  var v{number}: {};\n", ty.written())
         };
-        (0..count).map(declare).collect()
+        let mut text: String = (0..count).map(declare).collect();
+        if self.is_timed && self.random.u8(..3) > 0 {
+            let ty = self.pick(&[Clock, Clock, Clocks]);
+            self.names.push(("k".into(), ty, true));
+            text += &format!("  var k: {};\n", ty.written());
+        }
+        text
     }
 
     fn transition(&mut self, name: &str, trigger: &str) -> String {
@@ -230,7 +266,12 @@ impl Writer {
                 self.pick(&["", "delay(0, *)", "delay(0, *)", "delay(1)", "delay(2, 3)"])
             },
         ];
-        let clauses: Vec<_> = clauses.iter().map(|clause| self.fill(clause, 2).unwrap_or_default()).collect();
+        let mut clauses: Vec<_> = clauses.iter().map(|clause| self.fill(clause, 2).unwrap_or_default()).collect();
+        if let Some(delay) = clauses.last_mut().filter(|delay| !delay.is_empty())
+            && let Some(computed) = self.now_and_then_timed(&COMPUTED_DELAYS)
+        {
+            *delay = computed;
+        }
         let local = match self.random.u8(..10) {
             0 => {
                 self.fill("var t: Node; begin t := <n>;", 1).or(self.random.bool().then(|| "var t: Node; begin".into()))
@@ -318,6 +359,7 @@ impl Writer {
                 self.names = Vec::new();
                 self.outputs = Vec::new();
                 let variables = self.variables(1);
+                let declared = self.names.len();
                 let mark = self.pick(&["", "", "", "", " (pending)"]);
                 let watched = [
                     "site[<n?>].tx(<+g>)",
@@ -329,7 +371,7 @@ impl Writer {
                 let watch = |rest: &str| {
                     let event = self.pick(&watched).replace("act", "more");
                     let text = self.fill(&format!("    trans any <+n>: Node do when {event} {rest};\n"), 2);
-                    self.names.truncate(1);
+                    self.names.truncate(declared);
                     text.unwrap_or_default()
                 };
                 let transitions =
@@ -359,7 +401,15 @@ procedure put(var m: Maybe; n: Node); begin m := some(n) end;
 
 /// The source, and how many identities it has.
 pub fn program(seed: u64) -> (String, usize) {
-    let mut writer = Writer { random: Rng::with_seed(seed), names: Vec::new(), fresh: 0, outputs: Vec::new() };
+    written_by(Writer { random: Rng::with_seed(seed), ..Writer::default() })
+}
+
+/// The same with clocks and computed delays.
+pub fn timed_program(seed: u64) -> (String, usize) {
+    written_by(Writer { random: Rng::with_seed(seed), is_timed: true, ..Writer::default() })
+}
+
+fn written_by(mut writer: Writer) -> (String, usize) {
     let identities = writer.pick(&[2, 3, 3]);
     writer.outputs = vec!["output down[<n>](<g>)", "output down[<n>](<g>)", "twice(<n>)"];
     if writer.random.bool() {
@@ -396,7 +446,7 @@ pub fn program(seed: u64) -> (String, usize) {
 
 /// One loop over the identities, which starts from every value of its variables.
 pub fn lone_loop(seed: u64) -> String {
-    let mut writer = Writer { random: Rng::with_seed(seed), names: Vec::new(), fresh: 0, outputs: Vec::new() };
+    let mut writer = Writer { random: Rng::with_seed(seed), ..Writer::default() };
     let types = [writer.pick(&[Flags, Set, Pointers, Queue]), writer.pick(&[Flag, Count, Count, Maybe, Set, Flags])];
     let [a, b] = types.map(Ty::written);
     writer.names = vec![("v0".into(), types[0], true), ("v1".into(), types[1], true)];

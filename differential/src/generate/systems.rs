@@ -9,15 +9,15 @@ use fastrand::Rng;
 
 /// How often each feature is used, in percent. A program leans on a few, or they would mask each other.
 #[derive(Clone, Copy)]
-struct Frequencies {
-    outputs: u32,
-    delays: u32,
+pub(super) struct Frequencies {
+    pub outputs: u32,
+    pub delays: u32,
     /// Delays that start at 0 or have no end. Without them, time bounds can hold.
-    loose_delays: u32,
-    priorities: u32,
-    fairness: u32,
-    preemption: u32,
-    errors: u32,
+    pub loose_delays: u32,
+    pub priorities: u32,
+    pub fairness: u32,
+    pub preemption: u32,
+    pub errors: u32,
 }
 
 pub struct Size {
@@ -53,13 +53,8 @@ fn system_of_any_size(random: &mut Rng) -> Model {
         preemption: random.pick(&[0, 0, 25]),
         errors: if random.chance(12) { 10 } else { 0 },
     };
-    let mut model = Model { linked: random.pick(&[2, 2, 2, 3, 3, 4]), ..Model::default() };
-    for _ in 0..model.linked {
-        if model.modules.is_empty() || random.chance(80) {
-            model.modules.push(module(random, frequencies, model.linked - 1));
-        }
-        model.instances.push(model.modules.len() - 1);
-    }
+    let linked = random.pick(&[2, 2, 2, 3, 3, 4]);
+    let mut model = linked_instances(random, frequencies, linked);
     model.padding = if random.chance(12) { random.pick(&[2, 3, 5, 8, 14]) } else { 0 };
     if random.chance(15) {
         // Never ready, but the conditions of the other fair transitions then take more than one word.
@@ -67,6 +62,17 @@ fn system_of_any_size(random: &mut Rng) -> Model {
         let provided = Some(Expr::Truth(false));
         let fairness = Some(Fairness::Weak);
         model.modules[0].transitions.push(Transition { any, provided, fairness, ..Transition::default() });
+    }
+    model
+}
+
+pub(super) fn linked_instances(random: &mut Rng, frequencies: Frequencies, linked: usize) -> Model {
+    let mut model = Model { linked, ..Model::default() };
+    for _ in 0..linked {
+        if model.modules.is_empty() || random.chance(80) {
+            model.modules.push(module(random, frequencies, linked - 1));
+        }
+        model.instances.push(model.modules.len() - 1);
     }
     model
 }
@@ -90,7 +96,7 @@ pub fn add_counter(model: &mut Model, count: i64) {
 fn module(random: &mut Rng, frequencies: Frequencies, ports: usize) -> Automaton {
     let variables = (0..random.pick(&[1, 1, 2])).map(|_| random.i64(2..=3)).collect();
     let states = vec![Mark::Plain; random.pick(&[1, 2, 2, 3])];
-    let mut module = Automaton { ports, variables, states, has_two_starts: random.chance(15), transitions: Vec::new() };
+    let mut module = Automaton { ports, variables, states, has_two_starts: random.chance(15), ..Automaton::default() };
     for state in 0..module.states.len() {
         let condition = random.chance(25).then(|| Writer { random, frequencies, module: &module, places: 0 }.test(0));
         module.states[state] = if random.chance(55) { Mark::Final(condition) } else { Mark::Plain };

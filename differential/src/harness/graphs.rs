@@ -3,7 +3,7 @@
 use crate::outcome::{LocalGraph, TextGraph, TextState};
 use indexmap::IndexSet;
 use rendez_runtime::budget::Budget;
-use rendez_runtime::bytecode::{CONTROL, Program, Value};
+use rendez_runtime::bytecode::{CONTROL, Delay, Program, Value};
 use rendez_runtime::model::{LocalId, Situation, System, Variant};
 use rendez_runtime::space::Stepper;
 use std::collections::{BTreeSet, HashMap};
@@ -108,6 +108,8 @@ fn local_text(system: &System, instance: u32, local: LocalId) -> String {
     }
     let timers: Vec<_> = view.timers.iter().map(|&(one, reading)| format!("{} r{reading}", variant(one))).collect();
     parts.push(format!("{{{}}}", timers.join(", ")));
+    let bounds = |&(one, delay): &(Variant, Delay)| format!("{} a{} b{}", variant(one), delay.least, delay.ceiling());
+    parts.push(format!("{{{}}}", Vec::from_iter(view.computed_bounds.iter().map(bounds)).join(", ")));
 
     if let Some(parked) = view.parked {
         parts.push(format!("{} at{}", variant(parked.variant), parked.span.start));

@@ -1,7 +1,8 @@
 //! A search that is saved and resumed finds what a plain one finds.
 
-use crate::support::cases::mostly_small_cases;
+use crate::support::cases::{SystemCase, mostly_small_cases};
 use crate::support::checks::check_same_findings;
+use rendez_differential::case::seeds;
 use rendez_differential::engines::{Configuration, Reductions, Strategy};
 use rendez_differential::harness::{Saved, Verifier};
 
@@ -11,7 +12,7 @@ fn a_search_that_is_interrupted_again_and_again_finds_the_same() {
     let separate = Configuration { strategy: Strategy::Separate, ..plain };
     let reduced = Configuration { reductions: Reductions::AUTO, ..plain };
     let mut interruptions = 0;
-    for mut case in mostly_small_cases() {
+    for mut case in mostly_small_cases().chain(seeds(0..4).map(SystemCase::timed)) {
         let verifier = Verifier::new(&case.program);
         for configuration in [plain, separate, reduced] {
             let mut checkpoint = None;

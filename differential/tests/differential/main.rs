@@ -16,5 +16,6 @@ mod simulation;
 mod strategies;
 mod symmetry;
 mod temporal;
+mod timed;
 mod tours;
 mod verdicts;

@@ -58,6 +58,9 @@ struct Frequencies {
     errors: u32,
     cycles: u32,
     opacity: u32,
+    /// Modules with a clock, and delays that read a variable.
+    clocks: u32,
+    computed_delays: u32,
 }
 
 #[derive(Default)]
@@ -69,6 +72,21 @@ struct Ports {
 
 /// A few instances with few links between them, so that many steps are independent.
 pub fn sparse(random: &mut Rng) -> SystemText {
+    sparse_with(random, 0, 0)
+}
+
+/// The same with clocks, computed delays or both.
+pub fn sparse_and_timed(random: &mut Rng) -> SystemText {
+    let (clocks, computed_delays) = random.pick(&[(0, 60), (60, 0), (60, 40)]);
+    sparse_with(random, clocks, computed_delays)
+}
+
+/// Like [`Draw::chance`], but it draws nothing for a feature that is off, so the other seeds keep their programs.
+fn sometimes(random: &mut Rng, percent: u32) -> bool {
+    percent > 0 && random.chance(percent)
+}
+
+fn sparse_with(random: &mut Rng, clocks: u32, computed_delays: u32) -> SystemText {
     let frequencies = Frequencies {
         delays: random.pick(&[0, 20, 50, 90]),
         priorities: random.pick(&[0, 0, 0, 15]),
@@ -77,6 +95,8 @@ pub fn sparse(random: &mut Rng) -> SystemText {
         errors: random.pick(&[0, 0, 0, 0, 6]),
         cycles: random.pick(&[0, 40, 90]),
         opacity: random.pick(&[0, 0, 40]),
+        clocks,
+        computed_delays,
     };
     let count = random.pick(&[2, 3, 3, 4, 4, 5]);
     let mut system = SystemText { modules: LIBRARY.into(), ..SystemText::default() };
@@ -107,7 +127,8 @@ pub fn sparse(random: &mut Rng) -> SystemText {
         let families = [["a", "b", "b"], ["a", "r.x", "r.y"], ["t[0]", "t[1]", "t[a]"], ["a", "e.x", "e.y"]];
         let places = random.pick(&families);
         let vocabulary = Vocabulary::default();
-        let mut writer = Writer { random, frequencies, ports, node, places, vocabulary };
+        let has_clock = sometimes(random, frequencies.clocks);
+        let mut writer = Writer { random, frequencies, ports, node, places, has_clock, vocabulary };
         system.modules += &writer.module();
         system.vocabularies.push(writer.vocabulary);
         system.wiring += &format!("  modvar n{node}: M{node};\n");
@@ -144,6 +165,7 @@ struct Writer<'w> {
     node: usize,
     /// The few variables that this module uses.
     places: [&'static str; 3],
+    has_clock: bool,
     vocabulary: Vocabulary,
 }
 
@@ -159,6 +181,10 @@ impl Writer<'_> {
             text.push_str("  ip m: array [V] of out V;\n");
         }
         text += "  var a: V; b: V := 1; r: R := R(1, 0); t: array [V] of V; e: E;\n";
+        if self.has_clock {
+            text += "  var k: clock(4);\n";
+            self.vocabulary.conditions.push(format!("n{node}.k < 3"));
+        }
         let first = self.output("place");
         let second = self.output("kept.y");
         text += &format!("  procedure tell(var place: V);\n  var kept: R;\n  begin kept.x := place; {first}; ");
@@ -209,13 +235,17 @@ impl Writer<'_> {
         if self.ports.inputs > 0 && self.random.chance(45) {
             clauses.push(format!("when i{}(x)", below(self.random, self.ports.inputs)));
             body.push(format!("{} := x", self.place()));
+        } else if sometimes(self.random, self.frequencies.computed_delays) {
+            let place = self.random.pick(&self.places);
+            let bounds = self.random.pick(&["3 * _", "1 + 4 * _", "2 * _, 4", "1, 2 + 3 * _", "2 + 2 * _, *"]);
+            clauses.push(format!("delay({})", bounds.replace('_', place)));
         } else if self.random.chance(self.frequencies.delays) {
             let bounds = ["1", "2", "3", "3", "5", "7", "0, 2", "2, 4", "3, 6", "0, *", "4, *"];
             clauses.push(format!("delay({})", self.random.pick(&bounds)));
         }
         if self.random.chance(self.frequencies.errors) {
             clauses.push(format!("provided 1 div {} = 1", self.random.pick(&self.places)));
-        } else if self.random.chance(15) {
+        } else if self.random.chance(if self.has_clock { 40 } else { 15 }) {
             clauses.push(format!("provided {}", self.condition()));
         }
         if self.random.chance(self.frequencies.priorities) {
@@ -229,6 +259,9 @@ impl Writer<'_> {
     }
 
     fn condition(&mut self) -> String {
+        if self.has_clock && self.random.chance(70) {
+            return format!("k {} {}", self.random.pick(&["<", ">=", ">=", "="]), self.random.u32(1..5));
+        }
         format!("{} = {}", self.random.pick(&self.places), self.random.u32(..2))
     }
 
@@ -244,7 +277,7 @@ impl Writer<'_> {
     /// Empty if there is nowhere to send.
     fn output(&mut self, value: &str) -> String {
         if self.ports.multicasts && (self.ports.outputs == 0 || self.random.chance(50)) {
-            let some = format!("{{k: V | k < {}}}", self.random.pick(&self.places));
+            let some = format!("{{n: V | n < {}}}", self.random.pick(&self.places));
             format!("output m[{}]({value})", self.random.pick(&["{0, 1}", "{0, 1}", "{1}", &some]))
         } else if self.ports.outputs > 0 {
             format!("output o{}({value})", below(self.random, self.ports.outputs))
@@ -256,6 +289,14 @@ impl Writer<'_> {
     fn statement(&mut self, depth: u32) -> String {
         let place = self.place();
         let value = self.value();
+        if self.has_clock && self.random.chance(30) {
+            return self.random.pick(&[
+                "reset(k)".into(),
+                "k := 0".into(),
+                format!("k := {value}"),
+                format!("{place} := k mod 2"),
+            ]);
+        }
         if self.random.chance(self.frequencies.errors) {
             return format!("assert {place} = {value}");
         }

@@ -8,9 +8,33 @@ use std::collections::BTreeMap;
 pub struct Local {
     pub control: usize,
     pub variables: Vec<i64>,
+    /// By variable and element.
+    pub clocks: Vec<Vec<i64>>,
     /// The running ones, by transition and `any` value.
-    pub timers: BTreeMap<(usize, i64), i64>,
+    pub timers: BTreeMap<(usize, i64), Timer>,
     pub parked: Option<Parked>,
+}
+
+impl Local {
+    /// A tick adds 1 to each timer and each clock that has not stopped counting.
+    pub fn add_a_tick(&mut self, automaton: &Automaton) {
+        for timer in self.timers.values_mut() {
+            timer.reading = (timer.reading + 1).min(timer.most.unwrap_or(timer.least));
+        }
+        for (readings, clock) in self.clocks.iter_mut().zip(&automaton.clocks) {
+            for reading in readings {
+                *reading = (*reading + 1).min(clock.max);
+            }
+        }
+    }
+}
+
+/// It keeps the bounds that its delay had when it started.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Timer {
+    pub reading: i64,
+    pub least: i64,
+    pub most: Option<i64>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -21,11 +45,17 @@ pub struct Parked {
     pub names: Vec<i64>,
 }
 
+fn declared_values(automaton: &Automaton) -> Local {
+    let variables = vec![0; automaton.variables.len()];
+    let clocks = automaton.clocks.iter().map(|clock| clock.starts.clone()).collect();
+    Local { variables, clocks, ..Local::default() }
+}
+
 pub fn first_locals(automaton: &Automaton) -> Vec<Local> {
     let start = |value| {
-        let mut variables = vec![0; automaton.variables.len()];
-        variables[0] = value;
-        Local { variables, ..Local::default() }
+        let mut local = declared_values(automaton);
+        local.variables[0] = value;
+        local
     };
     (0..=i64::from(automaton.has_two_starts)).map(start).collect()
 }
@@ -47,6 +77,11 @@ impl World<'_> {
             Expr::Truth(truth) => (*truth).into(),
             Expr::Name(name) => names[*name],
             Expr::Variable(instance, variable) => local(instance).variables[*variable],
+            Expr::Reading(instance, place) => {
+                let index = place.index.as_deref().map_or(Some(0), value)?;
+                *local(instance).clocks[place.clock].get(index as usize)?
+            }
+            Expr::AllRead(instance, clock, readings) => (local(instance).clocks[*clock] == *readings).into(),
             Expr::InState(instance, state) => (local(instance).control == *state).into(),
             Expr::Happened(subject, wanted) => {
                 let fits = |event: &(Topic, i64)| event.0 == subject.topic && wanted.is_none_or(|one| one == event.1);
@@ -58,11 +93,16 @@ impl World<'_> {
                 (Operator::Or, 1) | (Operator::Implies, 0) => 1,
                 (Operator::And | Operator::Or | Operator::Implies, _) => value(right)?,
                 (Operator::Plus, left) => left + value(right)?,
+                (Operator::Minus, left) => left - value(right)?,
+                (Operator::Times, left) => left * value(right)?,
                 (Operator::Div, left) => left.checked_div(value(right)?)?,
                 (Operator::Mod, left) => left.checked_rem(value(right)?)?,
                 (Operator::Equal, left) => (left == value(right)?).into(),
                 (Operator::Unequal, left) => (left != value(right)?).into(),
                 (Operator::Less, left) => (left < value(right)?).into(),
+                (Operator::AtMost, left) => (left <= value(right)?).into(),
+                (Operator::Greater, left) => (left > value(right)?).into(),
+                (Operator::AtLeast, left) => (left >= value(right)?).into(),
             },
         })
     }
@@ -80,7 +120,7 @@ impl World<'_> {
     }
 }
 
-/// The value of a priority or of a delay's bound.
+/// The value of a priority or of a port.
 pub fn constant(expression: &Expr, variant: i64) -> i64 {
     World::default().value(expression, &Local::default(), &[variant]).expect("a constant")
 }
@@ -197,7 +237,12 @@ impl Interpreter<'_> {
 
     fn execute(&self, statement: &Stmt, mut thread: Thread) -> Option<Vec<Thread>> {
         let value = |expression| self.world.value(expression, &thread.local, &thread.names);
-        let bounded = |expression, count: i64| value(expression).filter(|&value| value < count);
+        let bounded = |expression, count: i64| value(expression).filter(|value| (0..count).contains(value));
+        let element = |place: &ClockPlace| {
+            let index =
+                self.world.value(place.index.as_deref().unwrap_or(&Expr::Number(0)), &thread.local, &thread.names)?;
+            Some(index as usize).filter(|&index| index < thread.local.clocks[place.clock].len())
+        };
         match statement {
             Stmt::Assign(variable, expression) => {
                 thread.local.variables[*variable] = bounded(expression, self.automaton.variables[*variable])?;
@@ -228,6 +273,23 @@ impl Interpreter<'_> {
             }
             Stmt::Restart(transition, variant) => {
                 thread.local.timers.retain(|timer, _| timer.0 != *transition || variant.is_some_and(|v| v != timer.1));
+            }
+            Stmt::SetClock(place, expression) => {
+                let index = element(place)?;
+                thread.local.clocks[place.clock][index] =
+                    bounded(expression, self.automaton.clocks[place.clock].max + 1)?;
+            }
+            Stmt::Rewind(place, limit) => {
+                let index = element(place)?;
+                if thread.local.clocks[place.clock][index] > value(limit)? {
+                    thread.local.clocks[place.clock][index] = 0;
+                }
+            }
+            Stmt::Reset(Some(clock)) => thread.local.clocks[*clock] = self.automaton.clocks[*clock].starts.clone(),
+            Stmt::Reset(None) => {
+                let declared = declared_values(self.automaton);
+                thread.local.variables = declared.variables;
+                thread.local.clocks = declared.clocks;
             }
         }
         Some(vec![thread])

@@ -118,6 +118,10 @@ impl Graph {
         self.nearest(|at| self.states[&self.positions.nodes[at].target].is_deadlock)
     }
 
+    pub fn nearest_refusal(&self) -> Option<usize> {
+        self.nearest(|at| self.states[&self.positions.nodes[at].target].has_refusal)
+    }
+
     pub fn counts(&self) -> Counts {
         let transitions: usize =
             self.states.values().map(|state| state.steps.len() - usize::from(state.has_idle_tick)).sum();

@@ -4,6 +4,7 @@ use super::Graph;
 use super::cycles::fair_components;
 use super::graph::reach;
 use crate::syntax::systems::{Formula, Operator};
+use std::collections::HashMap;
 
 /// A subformula. Its operands come before it.
 enum Part {
@@ -20,6 +21,8 @@ struct Closure<'c> {
     parts: Vec<Part>,
     /// For each guess, the part that must then have that value at the next position.
     guessed: Vec<usize>,
+    /// The guesses that follow from the one before them: what comes within some ticks comes within one more.
+    implied: Vec<usize>,
     /// Parts that promise a goal, which must not be put off for ever.
     promises: Vec<(usize, usize)>,
 }
@@ -106,11 +109,26 @@ impl Closure<'_> {
                 let truth = self.atom(|_| true);
                 let too_late = self.atom(|_| false);
                 let is_tick = self.atom(|at| graph.is_tick(at));
+                let first = self.guessed.len();
+                self.implied.extend(first + 1..=first + ticks);
                 (0..=*ticks).fold(too_late, |one_tick_less, _| {
                     self.promise(truth, p, |closure, whole| closure.choice(is_tick, one_tick_less, whole))
                 })
             }
         }
+    }
+
+    /// Each way to guess that does not contradict itself, with a bit for each guess.
+    fn all_guesses(&self) -> Vec<usize> {
+        let mut all = vec![0];
+        for bit in 0..self.guessed.len() {
+            let with_it = Vec::from_iter(all.iter().map(|guesses| guesses | 1 << bit));
+            if self.implied.contains(&bit) {
+                all.retain(|guesses| guesses >> (bit - 1) & 1 == 0);
+            }
+            all.extend(with_it);
+        }
+        all
     }
 
     fn values(&self, at: usize, guesses: usize) -> Vec<bool> {
@@ -128,15 +146,21 @@ impl Closure<'_> {
 }
 
 pub fn holds(graph: &Graph, formula: &Formula, on_error: bool) -> bool {
-    let mut closure = Closure { graph, on_error, parts: Vec::new(), guessed: Vec::new(), promises: Vec::new() };
+    let mut closure =
+        Closure { graph, on_error, parts: Vec::new(), guessed: Vec::new(), implied: Vec::new(), promises: Vec::new() };
     let root = closure.part(formula);
-    let count = 1 << closure.guessed.len();
-    let values: Vec<Vec<_>> = graph.all().map(|at| (0..count).map(|one| closure.values(at, one)).collect()).collect();
+    // From here on, a way to guess goes by its position in this list.
+    let all = closure.all_guesses();
+    let count = all.len();
+    let positions: HashMap<usize, usize> = all.iter().copied().zip(0..).collect();
+    let values: Vec<Vec<_>> = graph.all().map(|at| all.iter().map(|&one| closure.values(at, one)).collect()).collect();
     // By position and by what was guessed before it: the guesses there that bear that out.
     let mut fitting = vec![vec![Vec::new(); count]; values.len()];
     for (at, guesses) in graph.all().flat_map(|at| (0..count).map(move |guesses| (at, guesses))) {
         let before = closure.guessed.iter().rfold(0, |bits, &part| 2 * bits + usize::from(values[at][guesses][part]));
-        fitting[at][before].push((at, guesses));
+        if let Some(&before) = positions.get(&before) {
+            fitting[at][before].push((at, guesses));
+        }
     }
     let first = graph.first().flat_map(|at| (0..count).map(move |guesses| (at, guesses)));
     let product = reach(first.filter(|&(at, guesses)| !values[at][guesses][root]), |&(at, guesses)| {

@@ -33,6 +33,7 @@ impl Answer {
 
 pub fn decide(graph: &Graph, claim: &Claim) -> Answer {
     match claim {
+        Claim::NoRefusal => Answer::unless_broken_after(graph.nearest_refusal()),
         Claim::Invariant(p) => Answer::unless_broken_after(graph.nearest(|at| graph.truth(p, at) != Some(true))),
         Claim::Observer(observer) => observers::observe(graph, observer),
         Claim::Linear(formula) => temporal(graph, formula, ltl::holds),

@@ -32,7 +32,11 @@ pub fn observe(graph: &Graph, observer: &Automaton) -> Answer {
 
 /// Where a whole step can take the observer.
 fn follow(observer: &Automaton, world: World, local: &Local) -> IndexSet<ObserverState> {
-    world.events.iter().map(Some).chain([None]).fold(IndexSet::from([Some(local.clone())]), |all, event| {
+    let mut local = local.clone();
+    if world.events == [(Topic::Tick, 0)] {
+        local.add_a_tick(observer);
+    }
+    world.events.iter().map(Some).chain([None]).fold(IndexSet::from([Some(local)]), |all, event| {
         all.iter()
             .flat_map(|one| one.as_ref().map_or(vec![None], |local| react(observer, world, local, event)))
             .collect()

@@ -29,6 +29,8 @@ pub struct Expansion {
     pub has_idle_tick: bool,
     pub has_error: bool,
     pub is_deadlock: bool,
+    /// Whether time passes while a delayed output is due but refused.
+    pub has_refusal: bool,
 }
 
 /// An instance's part in a step. It has no next state if its body errs.
@@ -76,20 +78,32 @@ fn available<'m>(module: &'m Automaton, local: &Local) -> Vec<(usize, &'m Transi
     free.flat_map(|(number, one)| one.variants().map(move |variant| (number, one, variant))).collect()
 }
 
-/// For an instance that has just come to rest or parked.
+/// For an instance that has just come to rest, parked or ticked.
 fn set_timers(module: &Automaton, mut local: Local) -> Local {
     for (number, transition, variant) in available(module, &local).into_iter().filter(|one| one.1.delay.is_some()) {
-        if World::default().allows(transition, &local, &[variant]) == Some(true) {
-            local.timers.entry((number, variant)).or_insert(0);
-        } else {
+        if World::default().allows(transition, &local, &[variant]) != Some(true) {
             local.timers.remove(&(number, variant));
+        } else if let Some(timer) = new_timer(transition, &local, variant) {
+            local.timers.entry((number, variant)).or_insert(timer);
         }
     }
     local
 }
 
+/// The timer of a delayed transition, if it started now. `None` if its bounds are an error.
+fn new_timer(transition: &Transition, local: &Local, variant: i64) -> Option<Timer> {
+    let bound = |expression| World::default().value(expression, local, &[variant]).filter(|&ticks| ticks >= 0);
+    let (least, most) = transition.delay.as_ref()?;
+    let least = bound(least)?;
+    let most = match most {
+        Some(most) => Some(bound(most).filter(|&most| most >= least)?),
+        None => None,
+    };
+    Some(Timer { reading: 0, least, most })
+}
+
 pub fn expand(model: &Model, state: &State) -> Expansion {
-    let mut expander = Expander { model, state, found: Expansion::default() };
+    let mut expander = Expander { model, state, found: Expansion::default(), is_refusing: false };
     let possible: Vec<Candidate> = (0..state.len()).flat_map(|instance| expander.started_by(instance)).collect();
     let kept: Vec<&Candidate> = possible.iter().filter(|step| !expander.is_dropped(step, &possible)).collect();
     expander.found.has_error |= kept.is_empty() && !possible.is_empty();
@@ -106,6 +120,8 @@ struct Expander<'e> {
     model: &'e Model,
     state: &'e State,
     found: Expansion,
+    /// Whether a delayed output is due, but its receiver does not take it.
+    is_refusing: bool,
 }
 
 impl<'e> Expander<'e> {
@@ -153,16 +169,22 @@ impl<'e> Expander<'e> {
             }
             let mut fired = local.clone();
             let mut is_urgent = true;
-            if let Some((least, most)) = &transition.delay {
-                let timer = fired.timers.remove(&(number, variant)).expect("a ready transition's timer runs");
-                if timer < constant(least, variant) {
+            if transition.delay.is_some() {
+                // A ready transition's timer runs, unless its bounds are an error.
+                let Some(timer) = fired.timers.remove(&(number, variant)) else {
+                    self.found.has_error = true;
+                    continue;
+                };
+                if timer.reading < timer.least {
                     continue;
                 }
-                is_urgent = most.as_ref().is_some_and(|most| timer == constant(most, variant));
+                is_urgent = timer.most == Some(timer.reading);
             }
             let names = Vec::from_iter(transition.any.map(|_| variant));
             for participant in self.run(actor, Thread::new(fired, names, Role::Starter)) {
-                steps.extend(self.join(participant, Start::Fires { is_urgent }));
+                let joined = self.join(participant, Start::Fires { is_urgent });
+                self.is_refusing |= joined.is_empty() && is_urgent && transition.delay.is_some();
+                steps.extend(joined);
             }
         }
         steps
@@ -239,11 +261,9 @@ impl<'e> Expander<'e> {
     fn tick(&mut self) {
         let mut target = self.state.clone();
         for (instance, local) in target.iter_mut().enumerate() {
-            for (&(transition, variant), timer) in &mut local.timers {
-                let delay = &self.transition(Actor { instance, transition, variant }).delay;
-                let (least, most) = delay.as_ref().expect("a timer has a delay");
-                *timer = (*timer + 1).min(constant(most.as_ref().unwrap_or(least), variant));
-            }
+            let module = self.model.module_of(instance);
+            local.add_a_tick(module);
+            *local = set_timers(module, local.clone());
         }
         let is_idle = target == *self.state;
         if is_idle && self.found.steps.is_empty() {
@@ -255,6 +275,7 @@ impl<'e> Expander<'e> {
             self.found.is_deadlock = finals.contains(&false);
         }
         self.found.has_idle_tick = is_idle;
+        self.found.has_refusal = self.is_refusing;
         self.found.steps.push(Step { events: vec![(Topic::Tick, 0)], actors: Vec::new(), target });
     }
 

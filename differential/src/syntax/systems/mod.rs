@@ -24,6 +24,12 @@ impl Model {
         &self.modules[self.instances[instance]]
     }
 
+    /// In a module or in an observer.
+    pub fn has_clocks(&self) -> bool {
+        let is_timed_observer = |claim: &Claim| matches!(claim, Claim::Observer(one) if !one.clocks.is_empty());
+        self.modules.iter().any(|module| !module.clocks.is_empty()) || self.claims.iter().any(is_timed_observer)
+    }
+
     pub fn receiver(&self, sender: usize, port: usize) -> usize {
         (sender + 1 + port) % self.linked
     }
@@ -35,10 +41,26 @@ pub struct Automaton {
     pub ports: usize,
     /// How many values each variable has.
     pub variables: Vec<i64>,
+    pub clocks: Vec<Clock>,
     pub states: Vec<Mark>,
     /// Whether the first variable may also start at 1.
     pub has_two_starts: bool,
     pub transitions: Vec<Transition>,
+}
+
+/// A variable that is a clock, or an array of clocks.
+#[derive(Clone)]
+pub struct Clock {
+    pub max: i64,
+    /// The declared value of each element. With more than one, it is an array.
+    pub starts: Vec<i64>,
+}
+
+/// One clock of an automaton.
+#[derive(Clone, PartialEq)]
+pub struct ClockPlace {
+    pub clock: usize,
+    pub index: Option<Box<Expr>>,
 }
 
 #[derive(Clone, PartialEq)]
@@ -127,6 +149,11 @@ pub enum Stmt {
     },
     Assert(Expr),
     Restart(usize, Option<i64>),
+    SetClock(ClockPlace, Expr),
+    /// Sets the clock to 0 if it is past the limit, in a procedure that has it as a `var` parameter.
+    Rewind(ClockPlace, Expr),
+    /// Of one clock or array of clocks, or else of all variables.
+    Reset(Option<usize>),
 }
 
 #[derive(Clone)]
@@ -144,6 +171,9 @@ pub enum Expr {
     Name(usize),
     /// Of the given instance, or else one's own.
     Variable(Option<usize>, usize),
+    Reading(Option<usize>, ClockPlace),
+    /// Whether a whole array of clocks has these readings.
+    AllRead(Option<usize>, usize, Vec<i64>),
     InState(Option<usize>, usize),
     Happened(Subject, Option<i64>),
     Not(Box<Expr>),
@@ -153,11 +183,16 @@ pub enum Expr {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Operator {
     Plus,
+    Minus,
+    Times,
     Div,
     Mod,
     Equal,
     Unequal,
     Less,
+    AtMost,
+    Greater,
+    AtLeast,
     And,
     Or,
     Implies,
@@ -171,11 +206,17 @@ impl Operator {
 
 #[derive(Clone)]
 pub enum Claim {
+    /// It is built in, so it must come first.
+    NoRefusal,
     Invariant(Expr),
     Observer(Automaton),
     Linear(Formula),
     Branching(Formula),
-    Measure { from: Expr, to: Expr, unless: Option<Expr> },
+    Measure {
+        from: Expr,
+        to: Expr,
+        unless: Option<Expr>,
+    },
 }
 
 /// Which runs a temporal operator speaks of.
@@ -209,6 +250,18 @@ impl Formula {
             Formula::Next(_, p) | Formula::Always(_, p) | Formula::Eventually(_, p) => 1 + p.weight(),
             Formula::Until(_, p, q) => 1 + p.weight() + q.weight(),
             Formula::Within(_, ticks, p) => 1 + ticks + p.weight(),
+        }
+    }
+
+    /// In how many ways its temporal operators can be true and false together, with each bound unrolled.
+    pub fn tableau_width(&self) -> usize {
+        match self {
+            Formula::Atom(_) => 1,
+            Formula::Not(p) => p.tableau_width(),
+            Formula::Binary(_, p, q) => p.tableau_width() * q.tableau_width(),
+            Formula::Next(_, p) | Formula::Always(_, p) | Formula::Eventually(_, p) => 2 * p.tableau_width(),
+            Formula::Until(_, p, q) => 2 * p.tableau_width() * q.tableau_width(),
+            Formula::Within(_, ticks, p) => (ticks + 2) * p.tableau_width(),
         }
     }
 }

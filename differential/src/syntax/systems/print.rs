@@ -9,9 +9,16 @@ const PAD: &str = "module Pad; ip tx: out Message; rx: in Message; var v: 0..31;
 end;
 ";
 
+const REWIND: &str = "procedure rewind(type T; var reading: T; limit: integer);
+begin if reading > limit then reading := 0 end end;
+";
+
 impl Display for Model {
     fn fmt(&self, f: &mut Formatter) -> Result {
         writeln!(f, "type Message = 0..{};", MESSAGES - 1)?;
+        if self.has_clocks() {
+            f.write_str(REWIND)?;
+        }
         for (number, module) in self.modules.iter().enumerate() {
             writeln!(f, "module M{number};\n{module}end;")?;
         }
@@ -32,6 +39,7 @@ impl Display for Model {
         }
         for (number, claim) in self.claims.iter().enumerate() {
             match claim {
+                Claim::NoRefusal => writeln!(f, "  expect no_refusal holds;"),
                 Claim::Invariant(p) => writeln!(f, "  property c{number}: always({p});"),
                 Claim::Observer(observer) => writeln!(f, "  observer c{number};\n{observer}  end;"),
                 Claim::Linear(p) | Claim::Branching(p) => writeln!(f, "  property c{number}: {p};"),
@@ -60,6 +68,9 @@ impl Display for Automaton {
         for (number, count) in self.variables.iter().enumerate() {
             writeln!(f, "    var v{number}: 0..{};", count - 1)?;
         }
+        for (number, clock) in self.clocks.iter().enumerate() {
+            writeln!(f, "    var k{number}: {clock};")?;
+        }
         let state = |(number, mark): (usize, &Mark)| match mark {
             Mark::Plain => format!("s{number}"),
             Mark::Final(condition) => format!("s{number} (final{})", optional(" provided ", condition, "")),
@@ -74,13 +85,30 @@ impl Display for Automaton {
         }
         for (number, transition) in self.transitions.iter().enumerate() {
             let name = transition.is_named.then_some(number);
-            writeln!(f, "    trans{}{};", optional(" t", &name, ":"), clauses(transition, self.ports))?;
+            writeln!(f, "    trans{}{};", optional(" t", &name, ":"), clauses(transition, self))?;
         }
         Ok(())
     }
 }
 
-fn clauses(transition: &Transition, ports: usize) -> String {
+impl Display for Clock {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        let max = self.max;
+        match self.starts[..] {
+            [0] => write!(f, "clock({max})"),
+            [start] => write!(f, "clock({max}) := {start}"),
+            _ => write!(f, "array [0..{}] of clock({max}) := {:?}", self.starts.len() - 1, self.starts),
+        }
+    }
+}
+
+impl Display for ClockPlace {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        write!(f, "k{}{}", self.clock, optional("[", &self.index, "]"))
+    }
+}
+
+fn clauses(transition: &Transition, owner: &Automaton) -> String {
     let mut names = usize::from(transition.any.is_some());
     let mut text = optional(" any x0: 0..", &transition.any.map(|count| count - 1), " do");
     if !transition.from.is_empty() {
@@ -110,26 +138,29 @@ fn clauses(transition: &Transition, ports: usize) -> String {
     };
     text += transition.fairness.map_or("", |kind| if kind == Fairness::Weak { " fair" } else { " strong fair" });
     text += if transition.preempt { " preempt" } else { "" };
-    format!("{text} begin {} end", block(&transition.body, names, ports))
+    format!("{text} begin {} end", block(&transition.body, names, owner))
 }
 
 /// `names` is how many names are bound around it.
-fn block(statements: &[Stmt], names: usize, ports: usize) -> String {
+fn block(statements: &[Stmt], names: usize, owner: &Automaton) -> String {
     let statement = |statement: &Stmt| match statement {
         Stmt::Assign(variable, value) => format!("v{variable} := {value}"),
         Stmt::Output { to: Receivers::One(port), message, .. } => format!("output tx[{port}]({message})"),
         Stmt::Output { to: Receivers::Those(test), message, .. } => {
-            format!("output tx[{{x{names}: 0..{} | {test}}}]({message})", ports - 1)
+            format!("output tx[{{x{names}: 0..{} | {test}}}]({message})", owner.ports - 1)
         }
         Stmt::If(test, then, otherwise) => {
-            format!("if {test} then {} else {} end", block(then, names, ports), block(otherwise, names, ports))
+            format!("if {test} then {} else {} end", block(then, names, owner), block(otherwise, names, owner))
         }
         Stmt::Choose { count, filter, body, otherwise } => {
-            let otherwise = optional(" else ", &otherwise.as_ref().map(|rest| block(rest, names, ports)), "");
-            format!("choose x{names}: 0..{} | {filter} do {}{otherwise} end", count - 1, block(body, names + 1, ports))
+            let otherwise = optional(" else ", &otherwise.as_ref().map(|rest| block(rest, names, owner)), "");
+            format!("choose x{names}: 0..{} | {filter} do {}{otherwise} end", count - 1, block(body, names + 1, owner))
         }
         Stmt::Assert(test) => format!("assert {test}"),
         Stmt::Restart(transition, variant) => format!("restart t{transition}{}", optional("(", variant, ")")),
+        Stmt::SetClock(place, value) => format!("{place} := {value}"),
+        Stmt::Rewind(place, limit) => format!("rewind(0..{}, {place}, {limit})", owner.clocks[place.clock].max),
+        Stmt::Reset(clock) => format!("reset{}", optional("(k", clock, ")")),
     };
     joined(statements.iter().map(statement), "; ")
 }
@@ -152,6 +183,10 @@ impl Display for Expr {
             Expr::Truth(truth) => write!(f, "{truth}"),
             Expr::Name(name) => write!(f, "x{name}"),
             Expr::Variable(instance, variable) => write!(f, "{}v{variable}", optional("n", instance, ".")),
+            Expr::Reading(instance, place) => write!(f, "{}{place}", optional("n", instance, ".")),
+            Expr::AllRead(instance, clock, readings) => {
+                write!(f, "({}k{clock} = {readings:?})", optional("n", instance, "."))
+            }
             Expr::InState(instance, state) => write!(f, "({}state = s{state})", optional("n", instance, ".")),
             Expr::Happened(subject, value) => write!(f, "(@{subject}{})", optional("(", value, ")")),
             Expr::Not(operand) => write!(f, "(not {operand})"),
@@ -164,11 +199,16 @@ impl Display for Operator {
     fn fmt(&self, f: &mut Formatter) -> Result {
         f.write_str(match self {
             Operator::Plus => "+",
+            Operator::Minus => "-",
+            Operator::Times => "*",
             Operator::Div => "div",
             Operator::Mod => "mod",
             Operator::Equal => "=",
             Operator::Unequal => "<>",
             Operator::Less => "<",
+            Operator::AtMost => "<=",
+            Operator::Greater => ">",
+            Operator::AtLeast => ">=",
             Operator::And => "and",
             Operator::Or => "or",
             Operator::Implies => "implies",

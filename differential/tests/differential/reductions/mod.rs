@@ -1,6 +1,7 @@
 //! Every reduction is held against the unreduced search: the same verdicts, readings and coverage, and runs that
 //! replay. A search takes only the reductions that all its claims allow, so the claims are grouped by that.
 
+mod clocks;
 mod dead_variables;
 mod leaps;
 mod partial_order;
@@ -11,7 +12,7 @@ use fastrand::Rng;
 use rendez_differential::case::Case;
 use rendez_differential::compile::compile;
 use rendez_differential::engines::{self, Configuration, Reductions};
-use rendez_differential::generate::reductions::systems::{self, SystemText};
+use rendez_differential::generate::reductions::systems::SystemText;
 use rendez_differential::harness::{Program, Verifier, explore, sound_reductions};
 use rendez_differential::outcome::{ClaimKind, Counts, Decision, Exploration, Outcome, Verdict};
 use std::collections::BTreeMap;
@@ -93,9 +94,13 @@ fn count(program: &Program, reductions: Reductions) -> Exploration {
 }
 
 /// A system whose unreduced graph has so many states, with its program and its counts.
-fn sparse_system(random: &mut Rng, states: Range<u64>) -> (SystemText, Program, Counts) {
+fn system_of_size(
+    random: &mut Rng,
+    generate: fn(&mut Rng) -> SystemText,
+    states: Range<u64>,
+) -> (SystemText, Program, Counts) {
     loop {
-        let system = systems::sparse(random);
+        let system = generate(random);
         let case = Case { seed: random.get_seed(), source: system.source("") };
         let program = compile(&case.source);
         let found = count(&program, Reductions::NONE);

@@ -1,6 +1,6 @@
 //! The reductions on random systems and claims that give them much to act on.
 
-use super::{check_against_unreduced, count, fully_reduced, sparse_system};
+use super::{check_against_unreduced, count, fully_reduced, system_of_size};
 use crate::support::tally::Tally;
 use fastrand::Rng;
 use rendez_differential::case::{Case, seeds};
@@ -8,7 +8,7 @@ use rendez_differential::compile::compile;
 use rendez_differential::engines::{self, Configuration, REDUCTIONS, Reductions};
 use rendez_differential::generate::Draw;
 use rendez_differential::generate::reductions::claims::claims;
-use rendez_differential::generate::reductions::systems;
+use rendez_differential::generate::reductions::systems::{self, SystemText};
 use rendez_differential::outcome::{ClaimKind, Decision};
 
 /// Which of two steps came first mostly shows in the state in which a run ends.
@@ -18,7 +18,7 @@ fn reductions_make_graphs_smaller_and_keep_every_deadlock() {
     let seeds = seeds(0..USUAL);
     let mut tally = Tally::default();
     for seed in seeds.clone() {
-        let (system, program, all) = sparse_system(&mut Rng::with_seed(seed), 12..5000);
+        let (system, program, all) = system_of_size(&mut Rng::with_seed(seed), systems::sparse, 12..5000);
         let _case = Case { seed, source: system.source("") };
         for reduction in REDUCTIONS {
             let [name] = reduction.names()[..] else { continue };
@@ -43,12 +43,21 @@ fn reductions_make_graphs_smaller_and_keep_every_deadlock() {
 
 #[test]
 fn reductions_change_nothing_that_is_said_of_sparse_systems() {
+    check_claims_on(systems::sparse);
+}
+
+#[test]
+fn reductions_change_nothing_that_is_said_of_clocks_and_computed_delays() {
+    check_claims_on(systems::sparse_and_timed);
+}
+
+fn check_claims_on(generate: fn(&mut Rng) -> SystemText) {
     const USUAL: u64 = 20;
     let seeds = seeds(0..USUAL);
     let mut tally = Tally::default();
     for seed in seeds.clone() {
         let mut random = Rng::with_seed(seed);
-        let (system, ..) = sparse_system(&mut random, 12..800);
+        let (system, ..) = system_of_size(&mut random, generate, 12..800);
         let case = Case { seed, source: system.source(&claims(&mut random, &system, 24)) };
         let decisions = check_against_unreduced(compile(&case.source), || random_configurations(&mut random));
         add_decisions(&mut tally, &decisions);

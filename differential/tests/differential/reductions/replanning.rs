@@ -1,13 +1,13 @@
 //! Searches that change their reductions on the way, at a pause or when memory runs out.
 
-use super::{check_against_unreduced, count, fully_reduced, sparse_system};
+use super::{check_against_unreduced, count, fully_reduced, system_of_size};
 use fastrand::Rng;
 use rendez_differential::case::{Case, seeds};
 use rendez_differential::compile::compile;
 use rendez_differential::engines::{Configuration, Reductions};
 use rendez_differential::generate::Draw;
 use rendez_differential::generate::reductions::claims::claims;
-use rendez_differential::generate::reductions::systems::OPAQUE;
+use rendez_differential::generate::reductions::systems::{self, OPAQUE};
 use rendez_differential::harness::Verifier;
 use rendez_differential::outcome::Stop;
 use rendez_differential::outcome::Verdict::{Holds, Unknown};
@@ -35,7 +35,7 @@ fn counter(limit: u64, obstacle: Obstacle) -> String {
 
 /// A sparse system beside two counters, with about 70,000 states.
 fn large_source(random: &mut Rng, obstacle: Obstacle) -> String {
-    let (mut system, ..) = sparse_system(random, 30..300);
+    let (mut system, ..) = system_of_size(random, systems::sparse, 30..300);
     let claims = claims(random, &system, 4);
     let modules = system.modules.clone();
     system.wiring += "  modvar counter[_i: 1..2]: Counter;\n";

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use rendez_differential::case::{Case, seeds};
 use rendez_differential::compile::compile;
 use rendez_differential::generate::systems::{self, MEDIUM, SMALL, Size};
-use rendez_differential::generate::{Draw, claims};
+use rendez_differential::generate::{Draw, claims, timed};
 use rendez_differential::harness::Program;
 use rendez_differential::outcome::Counts;
 use rendez_differential::reference::systems::Graph;
@@ -29,6 +29,13 @@ impl SystemCase {
         let mut random = Rng::with_seed(seed);
         let (mut model, graph) = systems::system(&mut random, size);
         model.claims = claims::claims(&mut random, &model, &graph);
+        Self::new(seed, model, graph, random)
+    }
+
+    /// A program of the `timed` profile.
+    pub fn timed(seed: u64) -> Self {
+        let mut random = Rng::with_seed(seed);
+        let (model, graph) = timed::program(&mut random, timed::scale_of(seed));
         Self::new(seed, model, graph, random)
     }
 }

@@ -1,5 +1,6 @@
 //! What the tests of several features share.
 
+pub mod agreement;
 pub mod cases;
 pub mod checks;
 pub mod tally;

@@ -67,12 +67,21 @@ fn check_alike(reduced: &Outcome, unreduced: &Outcome, configuration: &Configura
 
 #[test]
 fn random_programs_are_refused_or_reduced_exactly() {
+    check_random_programs(symmetry::program);
+}
+
+#[test]
+fn so_are_those_with_clocks_and_computed_delays() {
+    check_random_programs(symmetry::timed_program);
+}
+
+fn check_random_programs(generate: fn(u64) -> (String, usize)) {
     let seeds = seeds(0..100);
     let mut refused = 0;
     let mut counted = 0;
     let mut reduced = 0;
     for seed in seeds.clone() {
-        let (source, identities) = symmetry::program(seed);
+        let (source, identities) = generate(seed);
         let case = Case { seed, source };
         let Some(program) = accepted(&case.source) else {
             refused += 1;

@@ -1,0 +1,111 @@
+//! Holds all that every engine says of a random system against the reference.
+
+use super::cases::SystemCase;
+use super::checks::{IMPLICIT_CLAIMS, check_answer, check_counts, check_simulations, check_verdicts};
+use super::tally::Tally;
+use rendez_differential::engines::{self, Configuration, Entry};
+use rendez_differential::generate::claims::is_nontrivial;
+use rendez_differential::harness::Verifier;
+use rendez_differential::outcome::{Coverage, Decision, Verdict};
+use rendez_differential::reference::systems::{Answer, Graph, decide};
+use rendez_differential::syntax::systems::Claim;
+
+/// By claim, the implicit ones included.
+pub fn answers(case: &SystemCase) -> Vec<Answer> {
+    let graph = &case.graph;
+    let implicit = [graph.nearest_error(), graph.nearest_deadlock()].map(Answer::unless_broken_after);
+    let declared = case.model.claims.iter().map(|claim| decide(graph, claim));
+    implicit.into_iter().chain(declared).collect()
+}
+
+pub fn check_every_engine(case: &SystemCase, answers: &[Answer]) {
+    let SystemCase { model, graph, program, .. } = case;
+    let has_error = graph.nearest_error().is_some();
+    let verifier = Verifier::new(program);
+    let baseline = verifier.verify(&Configuration::BASELINE);
+    assert_eq!(baseline.decisions.len(), answers.len());
+    for entry in engines::all() {
+        check_counts(program, &entry, graph.counts());
+        let outcome = verifier.verify(&entry.configuration);
+        for (number, (decision, answer)) in outcome.decisions.iter().zip(answers).enumerate() {
+            // The nearest deadlock may be another one if dead clocks need not run down first.
+            let skips_ticks = decision.name == "no_deadlock" && decision.reductions.dead && model.has_clocks();
+            let answer = if skips_ticks && matches!(answer, Answer::Fails(_)) { &Answer::Fails(None) } else { answer };
+            if has_error {
+                let claim = number.checked_sub(IMPLICIT_CLAIMS).map(|number| &model.claims[number]);
+                check_answer_despite_error(&entry, decision, answer, claim);
+            } else {
+                check_answer(&entry, decision, answer);
+            }
+        }
+        // Where the language leaves a verdict open, the engines must still agree.
+        check_verdicts(&entry, &outcome, &baseline.verdicts());
+        if let Some(coverage) = &outcome.coverage {
+            check_coverage(coverage, graph, &entry.configuration);
+        }
+    }
+    check_simulations(program, &baseline);
+}
+
+/// Nothing holds of a system with an error, but the runs that avoid it can still break a claim.
+fn check_answer_despite_error(entry: &Entry, decision: &Decision, answer: &Answer, claim: Option<&Claim>) {
+    let context = format!("{} with {:?}", decision.name, entry.configuration);
+    assert_ne!(decision.verdict, Verdict::Holds, "{context}");
+    match (claim, answer) {
+        (Some(Claim::Branching(_) | Claim::Measure { .. }), _) => {}
+        (_, Answer::Fails(_)) => check_answer(entry, decision, answer),
+        // A formula can be false whatever follows, even if nothing does.
+        (Some(Claim::Linear(_)), _) => {}
+        _ => assert_eq!(decision.verdict, Verdict::Unknown, "{context}"),
+    }
+}
+
+fn check_coverage(coverage: &Coverage, graph: &Graph, configuration: &Configuration) {
+    // The reference knows the instances `n0`, `n1` and so on, but not the padding between them.
+    let unpadded = coverage.instances.iter().filter(|instance| instance.name.starts_with('n'));
+    for (instance, covered) in unpadded.enumerate() {
+        for (transition, &fired) in covered.fired.iter().enumerate() {
+            let expected = graph.has_fired(instance, transition);
+            assert_eq!(fired, expected, "whether n{instance} fires transition {transition} with {configuration:?}");
+        }
+        for (state, &entered) in covered.entered.iter().enumerate() {
+            let expected = graph.has_entered(instance, state);
+            assert_eq!(entered, expected, "whether n{instance} enters s{state} with {configuration:?}");
+        }
+    }
+}
+
+pub fn add_to_tally(tally: &mut Tally, case: &SystemCase, answers: &[Answer]) {
+    tally.add(format!("no_error {}", sort_of(&answers[0])));
+    if case.graph.nearest_error().is_some() {
+        return;
+    }
+    tally.add(format!("no_deadlock {}", sort_of(&answers[1])));
+    for (claim, answer) in case.model.claims.iter().zip(&answers[IMPLICIT_CLAIMS..]) {
+        let kind = match claim {
+            Claim::NoRefusal => "no_refusal",
+            Claim::Invariant(_) => "invariant",
+            Claim::Observer(_) => "observer",
+            Claim::Linear(_) => "LTL",
+            Claim::Branching(_) => "CTL",
+            Claim::Measure { .. } => "measure",
+        };
+        tally.add(format!("{kind} {}", sort_of(answer)));
+        if is_nontrivial(&case.graph, claim) {
+            tally.add(format!("{kind} nontrivial"));
+        }
+    }
+}
+
+fn sort_of(answer: &Answer) -> &'static str {
+    match answer {
+        Answer::Holds => "holds",
+        Answer::Fails(_) => "fails",
+        Answer::Open => "open",
+        Answer::Measured(readings) => match readings.most {
+            None | Some(Some(0)) => "instant",
+            Some(Some(_)) => "bounded",
+            Some(None) => "unbounded",
+        },
+    }
+}
