@@ -46,7 +46,7 @@ pub struct Claim {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Verdict {
-    /// A complete, exact search has proved it. A measure holds if it is complete and, where pinned, as pinned.
+    /// A complete, exact search has proved it. A measure holds if it is complete, and as pinned or bounded.
     Holds,
     /// It is false.
     Fails,
@@ -185,7 +185,7 @@ impl Claim {
         self.is_as_expected
     }
 
-    /// A run that breaks it. A CTL formula or a pinned measure can fail without one.
+    /// A run that breaks it. A CTL formula or a measure can fail without one.
     pub fn counterexample(&self) -> Option<&Trace> {
         self.counterexample.as_ref()
     }

@@ -95,6 +95,12 @@ impl<'p> Finding<'p> {
         matches!(self.claim.kind, ClaimKind::Measure(_))
     }
 
+    /// A run of a measure whose reading lies outside what the scenario expects.
+    pub fn run_out_of_bounds(&self) -> Option<&Exhibit> {
+        let mut bounds = self.bounds.as_ref()?.iter().flatten();
+        bounds.find(|bound| self.claim.expected.excludes(bound.ticks)).map(|bound| &bound.exhibit)
+    }
+
     pub fn status(&self) -> Status {
         match (self.verdict, self.claim.expected == Expected::Fails) {
             (Verdict::Unknown, _) => Status::Inconclusive,

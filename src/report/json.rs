@@ -101,8 +101,8 @@ fn add_readings(entry: &mut Object, measure: &Finding) {
     entry.insert("min".into(), least.as_ref().map(|bound| ticks(bound.ticks)).into());
     entry.insert("max".into(), most.as_ref().map(|bound| ticks(bound.ticks)).into());
 
-    if let Expected::Readings(least, most) = measure.claim.expected {
-        entry.insert("expected".into(), json!({"min": least, "max": ticks(most)}));
+    if let Some(expected) = expected_readings(measure.claim.expected) {
+        entry.insert("expected".into(), expected);
     }
     if measure.claim.expected != Expected::Anything || measure.verdict == Verdict::Fails {
         entry.insert("verdict".into(), verdict_name(measure.verdict).into());
@@ -113,6 +113,14 @@ fn add_readings(entry: &mut Object, measure: &Finding) {
     }
     if let Some(most) = most {
         add_trace_file(entry, "max_trace", &most.exhibit);
+    }
+}
+
+fn expected_readings(expected: Expected) -> Option<Json> {
+    match expected {
+        Expected::Readings(least, most) => Some(json!({"min": least, "max": ticks(most)})),
+        Expected::Bounded { at_least, at_most } => Some(json!({"at_least": at_least, "at_most": at_most})),
+        Expected::Holds | Expected::Fails | Expected::Anything => None,
     }
 }
 

@@ -1,12 +1,11 @@
 //! The `--junit` report: a suite for each run, and a case for each claim.
 
 use super::findings::Finding;
-use super::wording::{replay_command, runs_of_bounds, ticks_text, when_it_fails};
+use super::wording::{expected_readings_text, replay_command, runs_of_bounds, ticks_text, when_it_fails};
 use crate::console::inert;
 use crate::inputs::Job;
 use crate::outputs::write_file;
 use crate::{Outcome, Status};
-use rendez_runtime::bytecode::Expected;
 use rendez_runtime::ledger::Verdict;
 use std::io::{self, Write};
 use std::path::Path;
@@ -80,14 +79,14 @@ impl Case {
 }
 
 fn failure_message(finding: &Finding) -> String {
-    if let Expected::Readings(least, most) = finding.claim.expected
+    if let Some(expected) = expected_readings_text(finding.claim.expected)
         && let Some(bounds) = &finding.bounds
     {
         let found = match bounds {
             [Some(low), Some(high)] => format!("{}..{} ticks", ticks_text(low.ticks), ticks_text(high.ticks)),
             _ => "no reading".into(),
         };
-        return format!("{found}, but {least}..{} was expected", ticks_text(most));
+        return format!("{found}, but {expected} was expected");
     }
     match &finding.exhibit {
         Some(counterexample) => format!("fails {}", when_it_fails(&counterexample.path)),

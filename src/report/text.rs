@@ -1,7 +1,7 @@
 //! Verdicts in plain words.
 
 use super::findings::{Exhibit, Finding, status_of};
-use super::wording::{replay_command, runs_of_bounds, ticks_text, when_it_fails};
+use super::wording::{expected_readings_text, replay_command, runs_of_bounds, when_it_fails};
 use crate::Status;
 use crate::args::View;
 use crate::chart::{self, Chart};
@@ -10,7 +10,7 @@ use crate::inputs::{Job, family_name};
 use crate::trace::explain::explain;
 use crate::trace::timeline::Timeline;
 use crate::watchdog::Watchdog;
-use rendez_runtime::bytecode::{ClaimKind, Expected};
+use rendez_runtime::bytecode::ClaimKind;
 use rendez_runtime::engine::Counts;
 use rendez_runtime::ledger::Verdict;
 use rendez_runtime::model::System;
@@ -86,6 +86,9 @@ pub fn show_findings<'s>(job: &Job, system: &'s System<'s>, findings: &[Finding]
             show_replay_command(exhibit);
         }
         if is_in_full {
+            if let Some(exhibit) = finding.run_out_of_bounds() {
+                show_chart(job, system, exhibit);
+            }
             for exhibit in runs_of_bounds(finding) {
                 show_replay_command(exhibit);
             }
@@ -139,12 +142,12 @@ fn readings_text(finding: &Finding) -> Option<String> {
 
 fn show_measure(finding: &Finding, readings: &str) {
     let result = format!("{} = {readings}", finding.claim.name);
-    match finding.claim.expected {
-        Expected::Readings(least, most) if finding.verdict == Verdict::Fails => {
-            line(BAD, "FAILS", &format!("{result}, but {least}..{} was expected", ticks_text(most)));
+    match expected_readings_text(finding.claim.expected) {
+        Some(expected) if finding.verdict == Verdict::Fails => {
+            line(BAD, "FAILS", &format!("{result}, but {expected} was expected"));
         }
-        Expected::Anything => line(GOOD, "measured", &result),
-        _ => line(GOOD, "measured", &format!("{result}, as expected")),
+        Some(_) => line(GOOD, "measured", &format!("{result}, as expected")),
+        None => line(GOOD, "measured", &result),
     }
 }
 

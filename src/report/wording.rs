@@ -2,6 +2,7 @@
 
 use super::findings::{Exhibit, Finding};
 use crate::console::{counted, shell_quoted};
+use rendez_runtime::bytecode::Expected;
 use rendez_runtime::model::Path;
 
 /// No number is "without bound".
@@ -9,6 +10,19 @@ pub fn ticks_text(ticks: Option<u64>) -> String {
     match ticks {
         Some(ticks) => ticks.to_string(),
         None => "*".into(),
+    }
+}
+
+/// What a measure must read, as in "2..5" or "at most 7". `None` if the scenario does not say.
+pub fn expected_readings_text(expected: Expected) -> Option<String> {
+    match expected {
+        Expected::Readings(least, most) => Some(format!("{least}..{}", ticks_text(most))),
+        Expected::Bounded { at_least, at_most } => {
+            let lower = at_least.map(|bound| format!("at least {bound}"));
+            let upper = at_most.map(|bound| format!("at most {bound}"));
+            Some(Vec::from_iter(lower.into_iter().chain(upper)).join(" and "))
+        }
+        Expected::Holds | Expected::Fails | Expected::Anything => None,
     }
 }
 

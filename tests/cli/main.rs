@@ -22,6 +22,7 @@ mod logs;
 mod long_runs;
 mod lossy;
 mod lsp;
+mod measures;
 mod new;
 mod output_streams;
 mod page;

@@ -1,12 +1,13 @@
 //! The claims of a run, and what its scenario says to check and to expect.
 
 use super::automata::Members;
+use super::expectations::ExpectSetting;
 use super::scopes::{Entity, Sort};
 use super::{Checker, Role};
 use crate::diagnostics::span;
-use crate::{Diagnostic, did_you_mean, limits};
+use crate::{Diagnostic, limits};
 use rendez_runtime::bytecode::{Atoms, Automaton, Claim, ClaimKind, Expected, Instr, Mark, TypeId, Types};
-use rendez_syntax::ast::{self, ClaimName, Expectation, Item, Name, Span};
+use rendez_syntax::ast::{self, ClaimName, Item, Name, Span};
 
 /// A claim, with the family that it is a member of.
 struct Member<'a> {
@@ -126,42 +127,31 @@ impl<'a> Checker<'a> {
         ClaimKind::Observer(self.automaton(interface, members))
     }
 
-    fn apply_settings(&mut self, members: &Members<'a>, mut all: Vec<Member<'a>>) -> Vec<Claim> {
-        let (mut checked, mut expected_at) = (None::<Vec<bool>>, vec![None; all.len()]);
-        // What is said of one member overrides what is said of its family.
-        let mut settings = members.clone();
-        settings.sort_by_key(|setting| matches!(setting.1, Item::Expect(named, _) if !named.member.is_empty()));
-        for (scope, item) in settings {
+    fn apply_settings(&mut self, members: &Members<'a>, all: Vec<Member<'a>>) -> Vec<Claim> {
+        let mut checked = None::<Vec<bool>>;
+        let mut expectations = vec![Vec::new(); all.len()];
+        for &(scope, item) in members {
             let (Item::Check(named) | Item::Expect(named, _)) = item else { continue };
-            for position in
-                self.in_scope(scope, |checker| checker.naming_identities(|checker| checker.find_claims(named, &all)).0)
-            {
-                let Item::Expect(_, expectation) = item else {
+            let (positions, _) =
+                self.in_scope(scope, |checker| checker.naming_identities(|checker| checker.find_claims(named, &all)));
+            for position in positions {
+                if let Item::Expect(_, written) = item {
+                    expectations[position].push(ExpectSetting { scope, named, written });
+                } else {
                     checked.get_or_insert_with(|| vec![false; all.len()])[position] = true;
-                    continue;
-                };
-                if let Some(first) =
-                    expected_at[position].replace(named).filter(|first| first.member.len() == named.member.len())
-                {
-                    let error = Diagnostic::error(
-                        named.name.span,
-                        format!("`{}` has two expectations", all[position].claim.name),
-                    );
-                    self.report(error.also(first.name.span, "the other one"));
                 }
-                let claim = &mut all[position].claim;
-                claim.expected = self
-                    .in_scope(scope, |checker| checker.expectation(named.name, expectation, &claim.kind))
-                    .unwrap_or(claim.expected);
             }
         }
+
         let mut claims = Vec::new();
-        for (position, member) in all.into_iter().enumerate() {
+        for (position, Member { family, mut claim, .. }) in all.into_iter().enumerate() {
+            let settings = &expectations[position];
+            claim.expected = self.expected_of(&claim, settings);
             if position == 0 || checked.as_ref().is_none_or(|checked| checked[position]) {
-                claims.push(member.claim);
-            } else if let Some(named) = expected_at[position].filter(|_| member.claim.name == member.family) {
-                let message = format!("`{}` has an expectation, but `check` leaves it out", member.family);
-                self.report(Diagnostic::warning(named.name.span, message));
+                claims.push(claim);
+            } else if let Some(setting) = settings.last().filter(|_| claim.name == family) {
+                let message = format!("`{family}` has an expectation, but `check` leaves it out");
+                self.report(Diagnostic::warning(setting.named.name.span, message));
             }
         }
         claims
@@ -185,29 +175,6 @@ impl<'a> Checker<'a> {
             }
         }
         found
-    }
-
-    fn expectation(&mut self, name: Name, written: Expectation<'a>, kind: &ClaimKind) -> Option<Expected> {
-        match (written, matches!(kind, ClaimKind::Measure(_))) {
-            (Expectation::Verdict(Name { text: "holds", .. }), false) => Some(Expected::Holds),
-            (Expectation::Verdict(Name { text: "fails", .. }), false) => Some(Expected::Fails),
-            (Expectation::Verdict(word), false) => {
-                let error = Diagnostic::error(word.span, format!("expected `holds` or `fails`, found `{}`", word.text));
-                self.report(error.help(did_you_mean(word.text, ["holds", "fails"])));
-                None
-            }
-            (Expectation::Verdict(word), true) => {
-                self.wrong(word.span, format!("a measure is pinned with `expect {} = a..b;`", name.text))
-            }
-            (Expectation::Bounds(least, _), false) => {
-                self.wrong(least.span, format!("`{}` is no measure: it `holds` or `fails`", name.text))
-            }
-            (Expectation::Bounds(least, most), true) => {
-                let (least, most) =
-                    (self.constant_count(least, "a reading"), most.map(|most| self.constant_count(most, "a reading")));
-                Some(Expected::Readings(least?.into(), most.map_or(Some(None), |most| Some(Some(most?.into())))?))
-            }
-        }
     }
 
     /// Compiles an expression over the scenario's instances.

@@ -12,6 +12,7 @@ mod clocks;
 mod collections;
 mod constants;
 mod events;
+mod expectations;
 mod expressions;
 mod formulas;
 mod messages;

@@ -279,7 +279,10 @@ pub struct ClaimName<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Expectation<'a> {
     Verdict(Name<'a>),
-    Bounds(Expr<'a>, Option<Expr<'a>>),
+    /// `= a..b`; no upper end is `*`.
+    Range(Expr<'a>, Option<Expr<'a>>),
+    AtLeast(Expr<'a>),
+    AtMost(Expr<'a>),
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -14,10 +14,38 @@ pub struct Claim {
 pub enum Expected {
     Holds,
     Fails,
-    /// A measure that the scenario does not pin.
+    /// A measure that the scenario neither pins nor bounds.
     Anything,
     /// The least and the greatest reading of a measure. `None` is written `*`: there is no bound.
     Readings(u64, Option<u64>),
+    /// Bounds on every reading of a measure. One of them at least is given.
+    Bounded {
+        at_least: Option<u64>,
+        at_most: Option<u64>,
+    },
+}
+
+impl Expected {
+    /// Whether a measure with this least and greatest reading is as expected. `None` is a measure without a reading.
+    pub fn is_met_by(self, range: Option<(u64, Option<u64>)>) -> bool {
+        match (self, range) {
+            (Expected::Anything, _) => true,
+            (Expected::Readings(least, most), _) => range == Some((least, most)),
+            (Expected::Bounded { .. }, Some((least, most))) => !self.excludes(Some(least)) && !self.excludes(most),
+            (Expected::Bounded { .. }, None) | (Expected::Holds | Expected::Fails, _) => false,
+        }
+    }
+
+    /// Whether this one reading of a measure is enough to break the expectation. `None` is a reading without bound.
+    pub fn excludes(self, reading: Option<u64>) -> bool {
+        let (at_least, at_most) = match self {
+            Expected::Readings(least, most) => (Some(least), most),
+            Expected::Bounded { at_least, at_most } => (at_least, at_most),
+            Expected::Holds | Expected::Fails | Expected::Anything => return false,
+        };
+        let Some(reading) = reading else { return at_most.is_some() };
+        at_least.is_some_and(|bound| reading < bound) || at_most.is_some_and(|bound| reading > bound)
+    }
 }
 
 #[derive(Debug)]

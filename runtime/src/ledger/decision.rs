@@ -61,7 +61,7 @@ impl<Run> Readings<Run> {
 /// `Run` is a bare [`Path`] in a decision that was saved, and has not been replayed since.
 #[derive(Clone, Debug)]
 pub struct Decision<Run = ReplayedRun> {
-    /// A measure holds once it is complete and as pinned.
+    /// A measure holds once it is complete, and as pinned or bounded.
     pub verdict: Verdict,
     /// A counterexample or, for a claim that holds, a witness.
     pub run: Option<Run>,

@@ -161,12 +161,9 @@ impl<'s> Ledger<'s> {
             return;
         }
 
-        let is_as_pinned = match self.system.program.claims[claim].expected {
-            Expected::Anything => true,
-            pinned => readings.range().is_some_and(|(least, most)| pinned == Expected::Readings(least, most)),
-        };
+        let is_as_expected = self.system.program.claims[claim].expected.is_met_by(readings.range());
         self.decisions.lock()[claim].readings = Some(readings);
-        self.set_verdict(claim, if is_as_pinned { Verdict::Holds } else { Verdict::Fails });
+        self.set_verdict(claim, if is_as_expected { Verdict::Holds } else { Verdict::Fails });
     }
 
     /// Takes over what an earlier ledger had decided for the same program. Its runs are replayed again.
