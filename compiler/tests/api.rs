@@ -8,6 +8,7 @@ const TIMER: &str = "
     module Alarm(least: 0..9); state set_off, rung (final); trans ring: from set_off to rung delay(least, 5); end;
     scenario sweep; vary Least in 2..3; modvar alarm: Alarm(Least);
       measure wait: from alarm.state = set_off to @alarm.ring;
+      measure sign: if alarm.state = rung then 1 else -1;
       property again: always(eventually(@alarm.ring));
     end;";
 
@@ -33,6 +34,9 @@ fn sweeps_measures_and_loops_come_through() {
     assert_eq!(models.iter().map(|model| model.name()).collect::<Vec<_>>(), ["sweep (Least = 2)", "sweep (Least = 3)"]);
     let report = models[1].verify(&Limits::default());
     assert_eq!(claim(&report, "wait").ticks(), Some((3, Some(5))));
+    assert_eq!(claim(&report, "wait").values(), None);
+    assert_eq!(claim(&report, "sign").values(), Some((-1, 1)));
+    assert_eq!(claim(&report, "sign").ticks(), None);
     let (again, trace) = (claim(&report, "again"), claim(&report, "again").counterexample().unwrap());
     assert!(!again.is_as_expected());
     assert_eq!(trace.steps()[trace.loop_start().unwrap()..], ["tick"]);

@@ -72,12 +72,12 @@ impl ClaimKind {
     }
 }
 
-/// The least and the greatest time that a measure sees, in ticks.
+/// The least and the greatest reading of a measure: ticks of a stopwatch, or values of a number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Readings {
-    pub least: Option<u64>,
+    pub least: Option<i64>,
     /// `Some(None)` is unbounded.
-    pub most: Option<Option<u64>>,
+    pub most: Option<Option<i64>>,
     /// Whether a run can go on for ever without a tick while the stopwatch runs.
     pub can_freeze: bool,
 }
@@ -139,7 +139,7 @@ pub struct Simulated {
     /// The seed of the first run that broke it, and after how many steps. That run has been replayed.
     pub failure: Option<(u64, u64)>,
     /// The least and the greatest reading of a measure.
-    pub readings: Option<(u64, u64)>,
+    pub readings: Option<(i64, i64)>,
 }
 
 /// Runs that between them take the transitions of one instance.

@@ -1,7 +1,7 @@
 //! Verifies a compiled model. `rendez_compiler::api` makes one, and its documentation has an example.
 
 use crate::budget::Budget;
-use crate::bytecode::{Expected, Program};
+use crate::bytecode::{ClaimKind, Expected, Program};
 use crate::engine::{Method, Options};
 use crate::ledger::{Decision, Readings, ReplayedRun, Verdict as LedgerVerdict};
 use crate::lts::describe;
@@ -40,6 +40,7 @@ pub struct Claim {
     is_as_expected: bool,
     counterexample: Option<Trace>,
     ticks: Option<(u64, Option<u64>)>,
+    values: Option<(i64, i64)>,
 }
 
 /// Whether a claim is true of a model.
@@ -161,12 +162,22 @@ impl Claim {
             loop_start: run.path.cycle,
         };
 
+        let range = decision.readings.as_ref().and_then(Readings::range);
+        let (ticks, values) = match (&claim.kind, range) {
+            (ClaimKind::Measure(_), Some((least, most))) => {
+                (Some((least.cast_unsigned(), most.map(i64::cast_unsigned))), None)
+            }
+            (ClaimKind::Extremes(_), Some((least, Some(most)))) => (None, Some((least, most))),
+            _ => (None, None),
+        };
+
         Claim {
             name: claim.name.clone(),
             verdict,
             is_as_expected: verdict == expected,
             counterexample: decision.run.as_ref().map(trace),
-            ticks: decision.readings.as_ref().and_then(Readings::range),
+            ticks,
+            values,
         }
     }
 
@@ -190,9 +201,14 @@ impl Claim {
         self.counterexample.as_ref()
     }
 
-    /// The least and the greatest reading of a measure that has any. No greatest means that there is no bound.
+    /// The least and the greatest reading of a stopwatch that has any. No greatest means that there is no bound.
     pub fn ticks(&self) -> Option<(u64, Option<u64>)> {
         self.ticks
+    }
+
+    /// The least and the greatest value of a measure of a number, such as `measure m: queue.count;`.
+    pub fn values(&self) -> Option<(i64, i64)> {
+        self.values
     }
 }
 

@@ -3,13 +3,14 @@
 use crate::console::{FAINT, OPEN, STRONG, counted, paint, refuse};
 use crate::inputs::{Input, Job, Purpose, prepare};
 use crate::report::findings::{Finding, status_of};
+use crate::report::wording::range_text;
 use crate::report::{json, text};
 use crate::trace::folder::TraceFolder;
 use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
 use rendez_runtime::budget::Stop;
-use rendez_runtime::bytecode::Expected;
+use rendez_runtime::bytecode::{Claim, Expected};
 use rendez_runtime::ledger::Verdict;
 use rendez_runtime::model::System;
 use rendez_runtime::simulation::{Failure, Simulation, Statistics, judge_failures};
@@ -105,7 +106,7 @@ fn show_claims<'s>(job: &Job, system: &'s System<'s>, simulated: &Simulated, fin
             text::show_findings(job, system, std::slice::from_ref(finding), is_only_run);
             say!("           found with seed {seed}; to repeat it: --seed {seed} --runs 1 --steps {}", steps.max(1));
         } else if finding.is_measure() {
-            show_readings(&finding.claim.name, simulated.statistics[claim]);
+            show_readings(finding.claim, simulated.statistics[claim]);
         }
     }
 
@@ -117,11 +118,13 @@ fn show_claims<'s>(job: &Job, system: &'s System<'s>, simulated: &Simulated, fin
     }
 }
 
-fn show_readings(name: &str, statistics: Statistics) {
+fn show_readings(claim: &Claim, statistics: Statistics) {
+    let name = &claim.name;
     let Statistics { count, least, most, .. } = statistics;
     match statistics.mean() {
         Some(mean) => {
-            say!("  sampled  {name} = {least}..{most} ticks, mean {mean:.2}, in {}", counted(count, "reading"))
+            let range = range_text(claim, least, Some(most));
+            say!("  sampled  {name} = {range}, mean {mean:.2}, in {}", counted(count, "reading"))
         }
         None => say!("  sampled  {name}: no reading"),
     }

@@ -4,7 +4,7 @@ use crate::Status;
 use crate::console::warn;
 use crate::inputs::Job;
 use crate::trace::folder::TraceFolder;
-use rendez_runtime::bytecode::{Claim, ClaimKind, Expected};
+use rendez_runtime::bytecode::{Claim, Expected};
 use rendez_runtime::ledger::{Decision, Readings, Replayed, ReplayedRun, Shows, Verdict};
 use rendez_runtime::model::{Path, System, TICK};
 use rendez_runtime::reduce::Reductions;
@@ -23,7 +23,7 @@ pub struct Exhibit {
 
 /// A measure's least or greatest reading; no number is "without bound".
 pub struct Bound {
-    pub ticks: Option<u64>,
+    pub reading: Option<i64>,
     pub exhibit: Exhibit,
 }
 
@@ -76,8 +76,8 @@ impl<'p> Finding<'p> {
             let exhibit = decision.run.as_ref().map(&mut save);
             let mut bounds = None;
             if let Some(Readings { least, most, .. }) = &decision.readings {
-                let least = least.as_ref().map(|(ticks, run)| Bound { ticks: Some(*ticks), exhibit: save(run) });
-                let most = most.as_ref().map(|(ticks, run)| Bound { ticks: *ticks, exhibit: save(run) });
+                let least = least.as_ref().map(|(reading, run)| Bound { reading: Some(*reading), exhibit: save(run) });
+                let most = most.as_ref().map(|(reading, run)| Bound { reading: *reading, exhibit: save(run) });
                 bounds = Some([least, most]);
             }
             findings.push(Finding {
@@ -92,13 +92,19 @@ impl<'p> Finding<'p> {
     }
 
     pub fn is_measure(&self) -> bool {
-        matches!(self.claim.kind, ClaimKind::Measure(_))
+        self.claim.kind.is_measure()
+    }
+
+    /// The least and the greatest reading of a measure that is complete, if it has any.
+    pub fn range(&self) -> Option<(i64, Option<i64>)> {
+        let [least, most] = self.bounds.as_ref()?;
+        Some((least.as_ref()?.reading?, most.as_ref()?.reading))
     }
 
     /// A run of a measure whose reading lies outside what the scenario expects.
     pub fn run_out_of_bounds(&self) -> Option<&Exhibit> {
         let mut bounds = self.bounds.as_ref()?.iter().flatten();
-        bounds.find(|bound| self.claim.expected.excludes(bound.ticks)).map(|bound| &bound.exhibit)
+        bounds.find(|bound| self.claim.expected.excludes(bound.reading)).map(|bound| &bound.exhibit)
     }
 
     pub fn status(&self) -> Status {

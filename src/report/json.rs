@@ -98,8 +98,8 @@ fn verdict_name(verdict: Verdict) -> &'static str {
 fn add_readings(entry: &mut Object, measure: &Finding) {
     let [least, most] = measure.bounds.as_ref().unwrap_or(&[None, None]);
     entry.insert("complete".into(), measure.bounds.is_some().into());
-    entry.insert("min".into(), least.as_ref().map(|bound| ticks(bound.ticks)).into());
-    entry.insert("max".into(), most.as_ref().map(|bound| ticks(bound.ticks)).into());
+    entry.insert("min".into(), least.as_ref().map(|bound| reading(bound.reading)).into());
+    entry.insert("max".into(), most.as_ref().map(|bound| reading(bound.reading)).into());
 
     if let Some(expected) = expected_readings(measure.claim.expected) {
         entry.insert("expected".into(), expected);
@@ -118,15 +118,15 @@ fn add_readings(entry: &mut Object, measure: &Finding) {
 
 fn expected_readings(expected: Expected) -> Option<Json> {
     match expected {
-        Expected::Readings(least, most) => Some(json!({"min": least, "max": ticks(most)})),
+        Expected::Readings(least, most) => Some(json!({"min": least, "max": reading(most)})),
         Expected::Bounded { at_least, at_most } => Some(json!({"at_least": at_least, "at_most": at_most})),
         Expected::Holds | Expected::Fails | Expected::Anything => None,
     }
 }
 
 /// No number is "without bound".
-fn ticks(ticks: Option<u64>) -> Json {
-    ticks.map_or(json!("*"), |ticks| json!(ticks))
+fn reading(reading: Option<i64>) -> Json {
+    reading.map_or(json!("*"), |reading| json!(reading))
 }
 
 fn add_counterexample(entry: &mut Object, counterexample: &Exhibit) {

@@ -1,7 +1,7 @@
 //! The `--junit` report: a suite for each run, and a case for each claim.
 
 use super::findings::Finding;
-use super::wording::{expected_readings_text, replay_command, runs_of_bounds, ticks_text, when_it_fails};
+use super::wording::{expected_readings_text, range_text, replay_command, runs_of_bounds, when_it_fails};
 use crate::console::inert;
 use crate::inputs::Job;
 use crate::outputs::write_file;
@@ -80,11 +80,11 @@ impl Case {
 
 fn failure_message(finding: &Finding) -> String {
     if let Some(expected) = expected_readings_text(finding.claim.expected)
-        && let Some(bounds) = &finding.bounds
+        && finding.bounds.is_some()
     {
-        let found = match bounds {
-            [Some(low), Some(high)] => format!("{}..{} ticks", ticks_text(low.ticks), ticks_text(high.ticks)),
-            _ => "no reading".into(),
+        let found = match finding.range() {
+            Some((least, most)) => range_text(finding.claim, least, most),
+            None => "no reading".into(),
         };
         return format!("{found}, but {expected} was expected");
     }

@@ -12,4 +12,4 @@ pub mod runs;
 pub mod sizes;
 pub mod summary;
 pub mod text;
-mod wording;
+pub mod wording;

@@ -1,7 +1,7 @@
 //! Verdicts in plain words.
 
 use super::findings::{Exhibit, Finding, status_of};
-use super::wording::{expected_readings_text, replay_command, runs_of_bounds, when_it_fails};
+use super::wording::{expected_readings_text, range_text, replay_command, runs_of_bounds, when_it_fails};
 use crate::Status;
 use crate::args::View;
 use crate::chart::{self, Chart};
@@ -129,14 +129,12 @@ fn show_unknown(findings: &[Finding]) {
 
 /// `None` unless the finding is a measure that is complete.
 fn readings_text(finding: &Finding) -> Option<String> {
-    let [least, most] = finding.bounds.as_ref()?;
-    let least_ticks = least.as_ref().and_then(|bound| bound.ticks);
-    let most_ticks = most.as_ref().and_then(|bound| bound.ticks);
-    Some(match (least_ticks, most_ticks) {
-        (Some(least), Some(most)) => format!("{least}..{most} ticks"),
-        (Some(least), None) => format!("{least}..* ticks: it can run for ever"),
-        (None, _) if most.is_some() => "no reading: it starts, and never stops".into(),
-        (None, _) => "no reading".into(),
+    let [_, greatest] = finding.bounds.as_ref()?;
+    Some(match finding.range() {
+        Some((least, None)) => format!("{}: it can run for ever", range_text(finding.claim, least, None)),
+        Some((least, most)) => range_text(finding.claim, least, most),
+        None if greatest.is_some() => "no reading: it starts, and never stops".into(),
+        None => "no reading".into(),
     })
 }
 

@@ -2,21 +2,27 @@
 
 use super::findings::{Exhibit, Finding};
 use crate::console::{counted, shell_quoted};
-use rendez_runtime::bytecode::Expected;
+use rendez_runtime::bytecode::{Claim, ClaimKind, Expected};
 use rendez_runtime::model::Path;
 
 /// No number is "without bound".
-pub fn ticks_text(ticks: Option<u64>) -> String {
-    match ticks {
-        Some(ticks) => ticks.to_string(),
+fn reading_text(reading: Option<i64>) -> String {
+    match reading {
+        Some(reading) => reading.to_string(),
         None => "*".into(),
     }
+}
+
+/// A measure's least and greatest reading, as in "2..5 ticks" for a stopwatch and "-1..3" for a number.
+pub fn range_text(measure: &Claim, least: i64, most: Option<i64>) -> String {
+    let unit = if matches!(measure.kind, ClaimKind::Measure(_)) { " ticks" } else { "" };
+    format!("{least}..{}{unit}", reading_text(most))
 }
 
 /// What a measure must read, as in "2..5" or "at most 7". `None` if the scenario does not say.
 pub fn expected_readings_text(expected: Expected) -> Option<String> {
     match expected {
-        Expected::Readings(least, most) => Some(format!("{least}..{}", ticks_text(most))),
+        Expected::Readings(least, most) => Some(format!("{least}..{}", reading_text(most))),
         Expected::Bounded { at_least, at_most } => {
             let lower = at_least.map(|bound| format!("at least {bound}"));
             let upper = at_most.map(|bound| format!("at most {bound}"));

@@ -35,7 +35,7 @@ pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows,
         }
         _ => {}
     }
-    if matches!(shows, Shows::Violation(_))
+    if (matches!(shows, Shows::Violation(_)) || matches!(claim.kind, ClaimKind::Extremes(_)))
         && path.cycle.is_none()
         && let Some(code) = claim.kind.code()
         && let Some(remark) = values_read(system, &path.states[broken_at.unwrap_or(path.length())], code)
@@ -52,6 +52,9 @@ pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows,
 fn conclusion<'s>(system: &'s System<'s>, path: &Path, claim: &Claim, shows: Shows, replayed: Replayed) -> Vec<Remark> {
     let name = &claim.name;
     let text = match shows {
+        Shows::Reading(_, Some(value)) if matches!(claim.kind, ClaimKind::Extremes(_)) => {
+            format!("Here {name} is {value}.")
+        }
         Shows::Reading(_, Some(ticks)) => format!("Here {name} reads {}.", counted(ticks, "tick")),
         Shows::Reading(_, None) => format!("Time passes in the loop, and {name} never stops."),
         Shows::Witness(_) => format!("This run shows that {name} holds."),

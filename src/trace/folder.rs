@@ -90,6 +90,7 @@ impl TraceFolder {
         std::fs::create_dir_all(&self.folder)?;
         let meta = Meta::new(job, shows, &self.folder)?;
         let suffix = match shows {
+            Shows::Reading(_, Some(value)) if meta.value.is_some() => format!(".value={value}"),
             Shows::Reading(_, Some(ticks)) => format!(".{ticks}-ticks"),
             Shows::Reading(_, None) => ".unbounded".into(),
             Shows::Witness(_) => ".witness".into(),

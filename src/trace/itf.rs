@@ -5,7 +5,7 @@ use super::steps::Step;
 use crate::inputs::Job;
 use crate::report::json::{Object, object};
 use rendez_compiler::normalized;
-use rendez_runtime::bytecode::Value;
+use rendez_runtime::bytecode::{ClaimKind, Value};
 use rendez_runtime::ledger::Shows;
 use rendez_runtime::model::{Path, System, TICK};
 use serde::{Deserialize, Serialize};
@@ -41,9 +41,12 @@ pub struct Meta {
     pub constants: BTreeMap<String, String>,
     pub claim: Option<String>,
     pub shows: TraceKind,
-    /// For a reading; none is "without bound".
+    /// For a reading of a stopwatch; none is "without bound".
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ticks: Option<u64>,
+    /// For a reading of a number.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub value: Option<i64>,
     /// A hash of the sources and the constants.
     pub model: String,
 }
@@ -103,11 +106,15 @@ impl Meta {
     pub fn new(job: &Job, shows: Shows, folder: &std::path::Path) -> io::Result<Self> {
         let source = job.path.canonicalize()?;
         let relative = pathdiff::diff_paths(&source, folder.canonicalize()?).unwrap_or(source);
-        let (kind, claim, ticks) = match shows {
+        let (kind, claim, reading) = match shows {
             Shows::Nothing => (TraceKind::Run, None, None),
             Shows::Violation(claim) => (TraceKind::Violation, Some(claim), None),
             Shows::Witness(claim) => (TraceKind::Witness, Some(claim), None),
-            Shows::Reading(claim, ticks) => (TraceKind::Reading, Some(claim), ticks),
+            Shows::Reading(claim, reading) => (TraceKind::Reading, Some(claim), reading),
+        };
+        let (ticks, value) = match claim.map(|claim| &job.program.claims[claim].kind) {
+            Some(ClaimKind::Extremes(_)) => (None, reading),
+            _ => (reading.map(i64::cast_unsigned), None),
         };
         Ok(Meta {
             file: relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
@@ -119,6 +126,7 @@ impl Meta {
             claim: claim.map(|claim| job.program.claims[claim].name.clone()),
             shows: kind,
             ticks,
+            value,
             model: digest(job),
         })
     }

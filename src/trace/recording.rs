@@ -7,7 +7,7 @@ use crate::console::{refuse, refuse_with};
 use crate::inputs::{Input, prepare_file, without_byte_order_mark};
 use crate::report::json::Object;
 use rendez_compiler::{Arena, did_you_mean};
-use rendez_runtime::bytecode::Program;
+use rendez_runtime::bytecode::{ClaimKind, Program};
 use rendez_runtime::ledger::Shows;
 use serde::Deserialize;
 use std::fs::File;
@@ -122,7 +122,10 @@ impl Recording {
         };
         Ok(match self.meta.shows {
             TraceKind::Witness => Shows::Witness(claim),
-            TraceKind::Reading => Shows::Reading(claim, self.meta.ticks),
+            TraceKind::Reading => match program.claims[claim].kind {
+                ClaimKind::Extremes(_) => Shows::Reading(claim, self.meta.value),
+                _ => Shows::Reading(claim, self.meta.ticks.map(u64::cast_signed)),
+            },
             TraceKind::Run | TraceKind::Violation => Shows::Violation(claim),
         })
     }

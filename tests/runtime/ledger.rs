@@ -15,6 +15,7 @@ scenario s;
   property in_range: always(c.x < 4);
   property returns: AG(EF(c.x = 0));
   measure lap: from c.x = 0 to c.x = 3;
+  measure level: c.x - 1;
 end;";
 
 struct Claims {
@@ -180,6 +181,23 @@ fn a_reading_needs_a_run_that_gives_it() {
         assert_eq!(verdict(ledger, claims.lap), Verdict::Unknown);
         assert!(!ledger.is_open(claims.lap));
     });
+}
+
+#[test]
+fn a_value_needs_a_run_that_ends_in_it() {
+    for (greatest, wanted) in [(Some(2), Verdict::Holds), (Some(1), Verdict::Unknown), (None, Verdict::Unknown)] {
+        with_ledger(Support::Proves, AfterFailure::KeepGoing, |system, ledger, claims| {
+            ledger.prove(&[claims.no_error]);
+            let level = claim_named(system.program, "level");
+            let readings = Readings {
+                least: Some((-1, run_of(system, 0))),
+                most: Some((greatest, run_of(system, 3))),
+                can_freeze: false,
+            };
+            ledger.measure(level, &Plan::default(), &readings);
+            assert_eq!(verdict(ledger, level), wanted);
+        });
+    }
 }
 
 #[test]

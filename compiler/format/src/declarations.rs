@@ -209,10 +209,10 @@ impl Printer<'_> {
     }
 
     fn claim(&mut self) {
-        let is_measure = self.at(Measure);
         self.keyword_and_expression();
         self.token();
-        if !is_measure {
+        let is_stopwatch = self.at(From);
+        if !is_stopwatch {
             return self.spaced_expression();
         }
         let parts = |printer: &mut Self| {

@@ -67,7 +67,7 @@ impl<'a> Checker<'a> {
                         checker.claim(family.name, written)
                     })
                 });
-                let expected = if matches!(kind, ClaimKind::Measure(_)) { Expected::Anything } else { Expected::Holds };
+                let expected = if kind.is_measure() { Expected::Anything } else { Expected::Holds };
                 let claim = Claim {
                     name: self.member_name(family.name.text, &round.values),
                     span: span(family.name.span),
@@ -91,6 +91,11 @@ impl<'a> Checker<'a> {
                         .map(|one| (one.map_or(never, |one| checker.condition(one)), String::new()))
                 });
                 ClaimKind::Measure(self.atoms(&conditions, &effects.calls))
+            }
+            ast::Claim::Extremes(number) => {
+                let (value, effects) =
+                    self.within(self.body.scope, Role::Expression, |checker| checker.integer(number));
+                ClaimKind::Extremes(self.atoms(&[(value, String::new())], &effects.calls))
             }
             ast::Claim::Observer { base, items } => {
                 let (mut scopes, mut members) = (Vec::new(), Vec::new());

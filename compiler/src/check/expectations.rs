@@ -55,7 +55,7 @@ impl<'a> Checker<'a> {
     }
 
     fn expectation(&mut self, name: Name, written: Expectation<'a>, kind: &ClaimKind) -> Option<Expected> {
-        match (written, matches!(kind, ClaimKind::Measure(_))) {
+        match (written, kind.is_measure()) {
             (Expectation::Verdict(Name { text: "holds", .. }), false) => Some(Expected::Holds),
             (Expectation::Verdict(Name { text: "fails", .. }), false) => Some(Expected::Fails),
             (Expectation::Verdict(word), false) => {
@@ -71,22 +71,32 @@ impl<'a> Checker<'a> {
             (Expectation::Range(first, _) | Expectation::AtLeast(first) | Expectation::AtMost(first), false) => {
                 self.wrong(first.span, format!("`{}` is no measure: it `holds` or `fails`", name.text))
             }
-            (Expectation::Range(least, None), true) => Some(Expected::Readings(self.reading(least)?, None)),
+            (Expectation::Range(_, None), true) if matches!(kind, ClaimKind::Extremes(_)) => {
+                let message = format!("`{}` measures a number, which always has a greatest value", name.text);
+                let help = format!("to leave that open, write `expect {} >= a;`", name.text);
+                self.report(Diagnostic::error(name.span, message).help(help));
+                None
+            }
+            (Expectation::Range(least, None), true) => Some(Expected::Readings(self.reading(least, kind)?, None)),
             (Expectation::Range(least, Some(most)), true) => {
-                let least = self.reading(least);
-                let most = self.reading(most);
+                let least = self.reading(least, kind);
+                let most = self.reading(most, kind);
                 Some(Expected::Readings(least?, Some(most?)))
             }
             (Expectation::AtLeast(bound), true) => {
-                Some(Expected::Bounded { at_least: Some(self.reading(bound)?), at_most: None })
+                Some(Expected::Bounded { at_least: Some(self.reading(bound, kind)?), at_most: None })
             }
             (Expectation::AtMost(bound), true) => {
-                Some(Expected::Bounded { at_least: None, at_most: Some(self.reading(bound)?) })
+                Some(Expected::Bounded { at_least: None, at_most: Some(self.reading(bound, kind)?) })
             }
         }
     }
 
-    fn reading(&mut self, written: Expr<'a>) -> Option<u64> {
-        self.constant_count(written, "a reading").map(u64::from)
+    /// A number may be negative, but a time may not.
+    fn reading(&mut self, written: Expr<'a>, kind: &ClaimKind) -> Option<i64> {
+        match kind {
+            ClaimKind::Extremes(_) => self.constant_number(written),
+            _ => self.constant_count(written, "a reading").map(i64::from),
+        }
     }
 }

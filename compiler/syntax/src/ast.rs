@@ -266,6 +266,7 @@ pub struct System<'a> {
 pub enum Claim<'a> {
     Property(Expr<'a>),
     Measure { from: Expr<'a>, to: Expr<'a>, unless: Option<Expr<'a>> },
+    Extremes(Expr<'a>),
     Observer { base: Option<Application<'a>>, items: &'a [Item<'a>] },
 }
 

@@ -23,16 +23,24 @@ pub fn claims(random: &mut Rng, model: &Model, graph: &Graph) -> Vec<Claim> {
         let mut candidates = (0..if wants_nontrivial { 6 } else { 0 }).map(|_| writer.claim(kind));
         candidates.find(|claim| is_nontrivial(graph, claim)).unwrap_or_else(|| writer.claim(kind))
     };
-    (0..count).map(claim).collect()
+    let mut claims: Vec<Claim> = (0..count).map(claim).collect();
+    if count > 3 {
+        claims.extend([writer.extremes(), writer.extremes()]);
+    }
+    claims
 }
 
-/// Whether fairness decides the claim, it takes a while to break, or it measures a time that is bounded.
+/// Whether fairness decides the claim, it takes a while to break, or it measures a time that is bounded or a
+/// number that changes.
 pub fn is_nontrivial(graph: &Graph, claim: &Claim) -> bool {
     let holds = |graph: &Graph| matches!(decide(graph, claim), Answer::Holds);
     match claim {
         Claim::Invariant(_) => matches!(decide(graph, claim), Answer::Fails(Some(3..))),
         Claim::Measure { .. } => {
             matches!(decide(graph, claim), Answer::Measured(readings) if readings.most.flatten() > Some(0))
+        }
+        Claim::Extremes { .. } => {
+            matches!(decide(graph, claim), Answer::Measured(readings) if readings.least < readings.most.flatten())
         }
         _ => graph.weak | graph.strong != 0 && holds(graph) && !holds(&graph.without_fairness()),
     }
@@ -65,6 +73,19 @@ impl Writer<'_> {
                 unless: self.random.chance(40).then(|| self.atom()),
             },
         }
+    }
+
+    /// A sum that is often negative, and may divide by zero.
+    fn extremes(&mut self) -> Claim {
+        let sum = Plus.of(self.variable(), self.variable());
+        let term = if self.random.chance(self.errors * 2) { Div.of(Number(6), sum) } else { sum };
+        let number = Plus.of(term, Number(self.random.i64(-6..2)));
+        Claim::Extremes { number, condition: self.random.bool().then(|| self.condition()) }
+    }
+
+    fn variable(&mut self) -> Expr {
+        let instance = below(self.random, self.model.instances.len());
+        Variable(Some(instance), below(self.random, self.model.module_of(instance).variables.len()))
     }
 
     /// An event, with its value if it carries one.

@@ -313,7 +313,8 @@ impl Writer {
             9 => format!("always(eventually({first}))"),
             10 => format!("forall i: Node | always(eventually({each}))"),
             11 => return format!("  property c{name}[i: Node]: always({each});\n"),
-            12 | 13 => return format!("  measure c{name}: from {p} to {q};\n"),
+            12 => return format!("  measure c{name}: from {p} to {q};\n"),
+            13 => return format!("  measure c{name}: (if {p} then 2 else 0) - (if {q} then 1 else 0);\n"),
             _ => {
                 self.names = Vec::new();
                 self.outputs = Vec::new();

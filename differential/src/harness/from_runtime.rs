@@ -2,7 +2,7 @@
 
 use crate::engines::{Configuration, Reductions};
 use crate::outcome::{ClaimKind, Counts, Coverage, Decision, InstanceCoverage, Outcome, Readings, Stop, Verdict};
-use rendez_runtime::bytecode::{self, Program, Trigger};
+use rendez_runtime::bytecode::{self, Expected, Program, Trigger};
 use rendez_runtime::claims::needs_cycles;
 use rendez_runtime::verify::Report;
 use rendez_runtime::{budget, engine, ledger, reduce, space};
@@ -15,6 +15,8 @@ pub fn outcome_from(program: &Program, report: &Report, configuration: &Configur
         assert_eq!(decision.failed_replay, None, "{}", context());
         let found = decision_from(claim, decision);
         match (found.verdict, found.run_length) {
+            // A measure that is not as expected has the runs of its readings.
+            (Verdict::Fails, None) if found.readings.is_some() && claim.expected != Expected::Anything => {}
             (Verdict::Fails, None) => assert_eq!(found.kind, ClaimKind::Ctl, "no counterexample: {}", context()),
             (Verdict::Unknown, Some(_)) => panic!("a run without a verdict: {}", context()),
             _ => {}
@@ -40,7 +42,7 @@ fn decision_from(claim: &bytecode::Claim, decision: &ledger::Decision) -> Decisi
         Observer(_) => ClaimKind::SafetyObserver,
         Linear(_) => ClaimKind::Ltl,
         Branching(_) => ClaimKind::Ctl,
-        Measure(_) => ClaimKind::Measure,
+        Measure(_) | Extremes(_) => ClaimKind::Measure,
     };
     let verdict = match decision.verdict {
         ledger::Verdict::Holds => Verdict::Holds,

@@ -8,6 +8,7 @@ mod support;
 mod budgets;
 mod checkpoints;
 mod data;
+mod expectations;
 mod lossy;
 mod memo;
 mod partitioned;

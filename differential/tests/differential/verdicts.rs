@@ -33,7 +33,7 @@ fn every_engine_agrees_with_the_reference() {
             tally.require(&format!("{kind} holds"), 1);
             tally.require(&format!("{kind} fails"), 1);
         }
-        for kind in ["observer", "LTL", "CTL", "measure"] {
+        for kind in ["observer", "LTL", "CTL", "measure", "extremes"] {
             tally.require(&format!("{kind} nontrivial"), 1);
         }
         tally.require("measure unbounded", 1);
@@ -91,7 +91,7 @@ fn check_answer_despite_error(entry: &Entry, decision: &Decision, answer: &Answe
     let context = format!("{} with {:?}", decision.name, entry.configuration);
     assert_ne!(decision.verdict, Verdict::Holds, "{context}");
     match (claim, answer) {
-        (Some(Claim::Branching(_) | Claim::Measure { .. }), _) => {}
+        (Some(Claim::Branching(_) | Claim::Measure { .. } | Claim::Extremes { .. }), _) => {}
         (_, Answer::Fails(_)) => check_answer(entry, decision, answer),
         // A formula can be false whatever follows, even if nothing does.
         (Some(Claim::Linear(_)), _) => {}
@@ -127,6 +127,7 @@ fn add_to_tally(tally: &mut Tally, case: &SystemCase, answers: &[Answer]) {
             Claim::Linear(_) => "LTL",
             Claim::Branching(_) => "CTL",
             Claim::Measure { .. } => "measure",
+            Claim::Extremes { .. } => "extremes",
         };
         tally.add(format!("{kind} {}", sort_of(answer)));
         if is_nontrivial(&case.graph, claim) {

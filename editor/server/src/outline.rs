@@ -96,7 +96,10 @@ impl Outliner<'_> {
             }
             Item::Claim(
                 family,
-                &Claim::Property(last) | &Claim::Measure { unless: Some(last), .. } | &Claim::Measure { to: last, .. },
+                &Claim::Property(last)
+                | &Claim::Extremes(last)
+                | &Claim::Measure { unless: Some(last), .. }
+                | &Claim::Measure { to: last, .. },
             ) => {
                 let whole = self.keyword_before(family.name.span).to(last.span);
                 self.headed(family.name, Kind::Property, whole, whole)

@@ -17,17 +17,17 @@ pub enum Expected {
     /// A measure that the scenario neither pins nor bounds.
     Anything,
     /// The least and the greatest reading of a measure. `None` is written `*`: there is no bound.
-    Readings(u64, Option<u64>),
+    Readings(i64, Option<i64>),
     /// Bounds on every reading of a measure. One of them at least is given.
     Bounded {
-        at_least: Option<u64>,
-        at_most: Option<u64>,
+        at_least: Option<i64>,
+        at_most: Option<i64>,
     },
 }
 
 impl Expected {
     /// Whether a measure with this least and greatest reading is as expected. `None` is a measure without a reading.
-    pub fn is_met_by(self, range: Option<(u64, Option<u64>)>) -> bool {
+    pub fn is_met_by(self, range: Option<(i64, Option<i64>)>) -> bool {
         match (self, range) {
             (Expected::Anything, _) => true,
             (Expected::Readings(least, most), _) => range == Some((least, most)),
@@ -37,7 +37,7 @@ impl Expected {
     }
 
     /// Whether this one reading of a measure is enough to break the expectation. `None` is a reading without bound.
-    pub fn excludes(self, reading: Option<u64>) -> bool {
+    pub fn excludes(self, reading: Option<i64>) -> bool {
         let (at_least, at_most) = match self {
             Expected::Readings(least, most) => (Some(least), most),
             Expected::Bounded { at_least, at_most } => (at_least, at_most),
@@ -64,6 +64,8 @@ pub enum ClaimKind {
     Branching(Temporal),
     /// The atoms are `from`, `to` and `unless`.
     Measure(Atoms),
+    /// The least and the greatest value of a number, which is the one atom, over all positions of all runs.
+    Extremes(Atoms),
 }
 
 /// Expressions that are evaluated at one position of a run.
@@ -150,10 +152,16 @@ impl Temporal {
 }
 
 impl ClaimKind {
+    /// Whether its result is a least and a greatest reading, of a stopwatch or of a number.
+    pub fn is_measure(&self) -> bool {
+        matches!(self, ClaimKind::Measure(_) | ClaimKind::Extremes(_))
+    }
+
     pub fn code(&self) -> Option<&Code> {
         match self {
             ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal => None,
-            ClaimKind::Assertion { atoms, .. } | ClaimKind::Measure(atoms) => Some(&atoms.code),
+            ClaimKind::Assertion { atoms, .. } => Some(&atoms.code),
+            ClaimKind::Measure(atoms) | ClaimKind::Extremes(atoms) => Some(&atoms.code),
             ClaimKind::Linear(temporal) | ClaimKind::Branching(temporal) => Some(&temporal.atoms.code),
             ClaimKind::Observer(observer) => Some(&observer.code),
         }

@@ -104,6 +104,7 @@ pub struct SavedRun {
     pub cycle: Option<usize>,
 }
 
+/// A negative reading, which only a measure of a number has, is stored in two's complement.
 #[derive(Serialize, Deserialize)]
 pub struct SavedReadings {
     pub least: Option<(u64, SavedRun)>,

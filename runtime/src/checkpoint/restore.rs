@@ -169,8 +169,11 @@ impl Restorer<'_> {
             SavedVerdict::Unknown => Verdict::Unknown,
         };
         require(saved.notes.is_empty() || Some(saved.notes.len()) == claim.kind.code().map(|code| code.notes.len()))?;
-        let readings =
-            saved.readings.map(|SavedReadings { least, most, can_freeze }| Readings { least, most, can_freeze });
+        let readings = saved.readings.map(|SavedReadings { least, most, can_freeze }| Readings {
+            least: least.map(|(reading, run)| (reading.cast_signed(), run)),
+            most: most.map(|(reading, run)| (reading.map(u64::cast_signed), run)),
+            can_freeze,
+        });
         Ok(Decision {
             verdict,
             run: saved.run.map(|run| self.path(&run)).transpose()?,

@@ -121,8 +121,8 @@ fn save_decision(decision: &Decision) -> SavedDecision {
         Verdict::Unknown => SavedVerdict::Unknown,
     };
     let readings = decision.readings.as_ref().map(|readings| SavedReadings {
-        least: readings.least.as_ref().map(|(ticks, run)| (*ticks, save_run(run))),
-        most: readings.most.as_ref().map(|(ticks, run)| (*ticks, save_run(run))),
+        least: readings.least.as_ref().map(|(reading, run)| (reading.cast_unsigned(), save_run(run))),
+        most: readings.most.as_ref().map(|(reading, run)| (reading.map(i64::cast_unsigned), save_run(run))),
         can_freeze: readings.can_freeze,
     });
     SavedDecision {

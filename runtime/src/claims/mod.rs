@@ -8,6 +8,7 @@ mod event_filter;
 mod invariant;
 mod letters;
 mod ltl;
+mod meter;
 mod negation;
 mod observer;
 mod projection;
@@ -19,6 +20,7 @@ mod unfolding;
 pub use event_filter::EventFilter;
 pub use invariant::{Invariant, state_invariant};
 pub use letters::Letters;
+pub use meter::Meter;
 pub use observer::Observer;
 pub use safety::{JointMove, SafetyMonitors, Watched};
 pub use stopwatch::Stopwatch;
@@ -103,7 +105,7 @@ pub fn needs_cycles(kind: &ClaimKind) -> bool {
             observer.states.iter().any(|state| matches!(state.mark, Some(Mark::Pending | Mark::Accepting)))
         }
         ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal | ClaimKind::Assertion { .. } => false,
-        ClaimKind::Branching(_) | ClaimKind::Measure(_) => false,
+        ClaimKind::Branching(_) | ClaimKind::Measure(_) | ClaimKind::Extremes(_) => false,
     }
 }
 
@@ -112,7 +114,7 @@ pub fn has_safety_part(kind: &ClaimKind) -> bool {
     match kind {
         ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal => true,
         ClaimKind::Assertion { .. } | ClaimKind::Observer(_) => true,
-        ClaimKind::Linear(_) | ClaimKind::Branching(_) | ClaimKind::Measure(_) => false,
+        ClaimKind::Linear(_) | ClaimKind::Branching(_) | ClaimKind::Measure(_) | ClaimKind::Extremes(_) => false,
     }
 }
 
@@ -147,7 +149,8 @@ pub fn monitor<'s>(system: &'s System<'s>, claim: usize) -> Option<Box<dyn Monit
         ClaimKind::Branching(temporal) => {
             Box::new(Tableau::new(system, temporal, negation::along_one_run(temporal, false), span))
         }
-        ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal | ClaimKind::Measure(_) => return None,
+        ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal => return None,
+        ClaimKind::Measure(_) | ClaimKind::Extremes(_) => return None,
     })
 }
 

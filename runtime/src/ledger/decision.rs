@@ -20,12 +20,12 @@ pub struct ReplayedRun {
     pub replayed: Replayed,
 }
 
-/// The extremes of a measure, each with a run that ends in it.
+/// The extremes of a measure, each with a run that ends in it. They are ticks of a stopwatch, or values of a number.
 #[derive(Clone, Debug)]
 pub struct Readings<Run> {
-    pub least: Option<(u64, Run)>,
+    pub least: Option<(i64, Run)>,
     /// No number means that there is no bound; its run then goes round with the stopwatch running.
-    pub most: Option<(Option<u64>, Run)>,
+    pub most: Option<(Option<i64>, Run)>,
     /// Whether time can stop while the stopwatch runs.
     pub can_freeze: bool,
 }
@@ -38,21 +38,21 @@ impl<Run> Default for Readings<Run> {
 
 impl<Run> Readings<Run> {
     /// The least and the greatest, if there is any reading.
-    pub fn range(&self) -> Option<(u64, Option<u64>)> {
+    pub fn range(&self) -> Option<(i64, Option<i64>)> {
         Some((self.least.as_ref()?.0, self.most.as_ref()?.0))
     }
 
     /// The same readings with other runs. `change` is also given each run's reading.
     pub fn try_map<Other, E>(
         &self,
-        mut change: impl FnMut(Option<u64>, &Run) -> Result<Other, E>,
+        mut change: impl FnMut(Option<i64>, &Run) -> Result<Other, E>,
     ) -> Result<Readings<Other>, E> {
         let mut changed = Readings { can_freeze: self.can_freeze, ..Readings::default() };
-        if let Some((ticks, run)) = &self.least {
-            changed.least = Some((*ticks, change(Some(*ticks), run)?));
+        if let Some((reading, run)) = &self.least {
+            changed.least = Some((*reading, change(Some(*reading), run)?));
         }
-        if let Some((ticks, run)) = &self.most {
-            changed.most = Some((*ticks, change(*ticks, run)?));
+        if let Some((reading, run)) = &self.most {
+            changed.most = Some((*reading, change(*reading, run)?));
         }
         Ok(changed)
     }

@@ -206,8 +206,8 @@ impl<'s> Ledger<'s> {
 
     /// `None` if one of their runs falls short.
     fn replay_readings(&self, claim: usize, plan: &Plan, readings: &Readings<Path>) -> Option<Readings<ReplayedRun>> {
-        let replay = |ticks, path: &Path| {
-            self.replay_or_close(claim, plan, path.clone(), Shows::Reading(claim, ticks)).ok_or(())
+        let replay = |reading, path: &Path| {
+            self.replay_or_close(claim, plan, path.clone(), Shows::Reading(claim, reading)).ok_or(())
         };
         readings.try_map(replay).ok()
     }

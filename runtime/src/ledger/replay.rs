@@ -5,7 +5,7 @@ use super::decision::{ReplayedRun, Verdict};
 use crate::budget::Stop;
 use crate::bytecode::Claim;
 use crate::bytecode::{Atoms, ClaimKind};
-use crate::claims::{Letters, Position, Stopwatch, monitor, witness_monitor};
+use crate::claims::{Letters, Meter, Position, Stopwatch, monitor, witness_monitor};
 use crate::graph::{StoredGraph, cycles};
 use crate::model::{Diagnosis, FaultId, LocalId, Path, System, TICK, ticks_in};
 use crate::reduce::Plan;
@@ -20,7 +20,7 @@ pub enum Shows {
     /// That a CTL formula holds.
     Witness(usize),
     /// A reading of a measure; `None` is one without bound.
-    Reading(usize, Option<u64>),
+    Reading(usize, Option<i64>),
 }
 
 impl Shows {
@@ -81,6 +81,13 @@ pub fn replay_run<'s>(system: &'s System<'s>, path: &Path, shows: Shows) -> Resu
         }
         (ClaimKind::Measure(atoms), _) => {
             replayed.broken_at = read_stopwatch(system, atoms, path).err();
+            replayed.broken_at.is_some() && shows == Shows::Violation(claim)
+        }
+        (ClaimKind::Extremes(atoms), Shows::Reading(_, wanted)) => {
+            read_meter(system, atoms, path).map(Some) == Ok(wanted)
+        }
+        (ClaimKind::Extremes(atoms), _) => {
+            replayed.broken_at = read_meter(system, atoms, path).err().map(|fault| (path.length(), fault));
             replayed.broken_at.is_some() && shows == Shows::Violation(claim)
         }
         _ => is_accepted(system, path, claim, shows, &mut replayed)?,
@@ -165,12 +172,19 @@ fn last_fault<'s>(system: &'s System<'s>, atoms: &'s Atoms, path: &Path) -> Opti
     letters.truths(letter).iter().find_map(|truth| truth.err())
 }
 
+/// The value of a measure's number at the run's last position.
+fn read_meter<'s>(system: &'s System<'s>, atoms: &'s Atoms, path: &Path) -> Result<i64, FaultId> {
+    let layout = roomy_layout(system);
+    let key = layout.key(&path.states[path.length()]);
+    Meter::new(system, atoms).at(Position { label: path.labels[path.length()], key: &key, layout: &layout })
+}
+
 /// The reading in which the run ends, or `Some(None)` if time passes in its loop with the stopwatch running.
 fn read_stopwatch<'s>(
     system: &'s System<'s>,
     atoms: &'s Atoms,
     path: &Path,
-) -> Result<Option<Option<u64>>, (usize, FaultId)> {
+) -> Result<Option<Option<i64>>, (usize, FaultId)> {
     let mut letters = Letters::new(system, atoms);
     let layout = roomy_layout(system);
     let mut stopwatch = Stopwatch::Idle;
@@ -180,7 +194,7 @@ fn read_stopwatch<'s>(
         let letter = letters.at(Position { label, key: &layout.key(state), layout: &layout });
         let was_running = stopwatch == Stopwatch::Running;
         if was_running {
-            ticks += u64::from(label == TICK);
+            ticks += i64::from(label == TICK);
         } else {
             ticks = 0;
             started_at = position;

@@ -65,6 +65,8 @@ pub fn ignores_inserted_steps(program: &Program, kind: &ClaimKind) -> bool {
             let stops = &values[1..];
             starts.is_false && stops.iter().all(|stop| stop.is_false || stop.as_before)
         }
+        // Without events, an inserted position repeats the value of the one before.
+        ClaimKind::Extremes(atoms) => !asks_for_events(&atoms.code.instructions),
     }
 }
 
@@ -80,7 +82,8 @@ pub fn can_follow_leaps(kind: &ClaimKind) -> bool {
                 && observer.code.subscriptions.iter().all(|wanted| wanted.topic != TICK_TOPIC)
         }
         ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal => true,
-        ClaimKind::Assertion { .. } | ClaimKind::Observer(_) | ClaimKind::Linear(_) | ClaimKind::Measure(_) => true,
+        ClaimKind::Assertion { .. } | ClaimKind::Observer(_) | ClaimKind::Linear(_) => true,
+        ClaimKind::Measure(_) | ClaimKind::Extremes(_) => true,
     }
 }
 

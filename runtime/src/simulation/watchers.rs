@@ -2,7 +2,7 @@
 
 use crate::bytecode::Claim;
 use crate::bytecode::ClaimKind;
-use crate::claims::{BEFORE, BROKEN, Letters, Monitor, Observer, Position, Stopwatch, is_observer, monitor};
+use crate::claims::{BEFORE, BROKEN, Letters, Meter, Monitor, Observer, Position, Stopwatch, is_observer, monitor};
 use crate::model::{Diagnosis, System, TICK};
 
 /// A monitor that guesses can be in many states at once. Dropping some may miss a fault, never invent one.
@@ -12,9 +12,9 @@ const MOST_GUESSES: usize = 64;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Statistics {
     pub count: u64,
-    pub least: u64,
-    pub most: u64,
-    pub sum: u64,
+    pub least: i64,
+    pub most: i64,
+    pub sum: i128,
 }
 
 impl Statistics {
@@ -23,10 +23,10 @@ impl Statistics {
         (self.count > 0).then(|| self.sum as f64 / self.count as f64)
     }
 
-    fn add(&mut self, ticks: u64) {
-        self.least = if self.count == 0 { ticks } else { self.least.min(ticks) };
-        self.most = self.most.max(ticks);
-        self.sum += ticks;
+    fn add(&mut self, reading: i64) {
+        self.least = if self.count == 0 { reading } else { self.least.min(reading) };
+        self.most = if self.count == 0 { reading } else { self.most.max(reading) };
+        self.sum += i128::from(reading);
         self.count += 1;
     }
 }
@@ -42,7 +42,12 @@ struct RunningMeasure<'s> {
     claim: usize,
     letters: Letters<'s>,
     /// Set while its stopwatch runs.
-    ticks: Option<u64>,
+    ticks: Option<i64>,
+}
+
+struct RunningMeter<'s> {
+    claim: usize,
+    meter: Meter<'s>,
 }
 
 /// For each monitor that is an observer: the values of its states.
@@ -53,6 +58,7 @@ pub struct Watchers<'s> {
     built_in: Vec<usize>,
     monitors: Vec<RunningMonitor<'s>>,
     measures: Vec<RunningMeasure<'s>>,
+    meters: Vec<RunningMeter<'s>>,
     /// By claim.
     pub statistics: Vec<Statistics>,
     /// Room for a monitor's next states.
@@ -67,6 +73,7 @@ impl<'s> Watchers<'s> {
             built_in: Vec::new(),
             monitors: Vec::new(),
             measures: Vec::new(),
+            meters: Vec::new(),
             statistics: vec![Statistics::default(); claims.len()],
             next_states: Vec::new(),
         };
@@ -81,6 +88,9 @@ impl<'s> Watchers<'s> {
                 }
                 ClaimKind::Measure(atoms) => {
                     watchers.measures.push(RunningMeasure { claim, letters: Letters::new(system, atoms), ticks: None })
+                }
+                ClaimKind::Extremes(atoms) => {
+                    watchers.meters.push(RunningMeter { claim, meter: Meter::new(system, atoms) })
                 }
                 ClaimKind::Branching(_) => {}
             }
@@ -135,7 +145,7 @@ impl<'s> Watchers<'s> {
 
         for measure in &mut self.measures {
             let letter = measure.letters.at(position);
-            let ticks = measure.ticks.map_or(0, |ticks| ticks + u64::from(position.label == TICK));
+            let ticks = measure.ticks.map_or(0, |ticks| ticks + i64::from(position.label == TICK));
             let stopwatch = Stopwatch::at(measure.ticks.is_some(), measure.letters.truths(letter));
             measure.ticks = None;
             match stopwatch {
@@ -143,6 +153,12 @@ impl<'s> Watchers<'s> {
                 Ok(Stopwatch::Running) => measure.ticks = Some(ticks),
                 Ok(Stopwatch::Reads) => self.statistics[measure.claim].add(ticks),
                 Err(_) => broken.push(measure.claim),
+            }
+        }
+        for running in &mut self.meters {
+            match running.meter.at(position) {
+                Ok(value) => self.statistics[running.claim].add(value),
+                Err(_) => broken.push(running.claim),
             }
         }
         has_moved
@@ -170,6 +186,9 @@ impl<'s> Watchers<'s> {
         }
         for measure in &mut self.measures {
             measure.letters.forget();
+        }
+        for running in &mut self.meters {
+            running.meter.forget();
         }
     }
 }

@@ -156,7 +156,7 @@ impl<'j, 's> Session<'j, 's> {
         let reported = std::mem::take(&mut self.violated);
         for (index, claim) in self.job.program.claims.iter().enumerate() {
             // These are about all runs together.
-            if matches!(claim.kind, ClaimKind::Branching(_) | ClaimKind::Measure(_)) {
+            if claim.kind.is_measure() || matches!(claim.kind, ClaimKind::Branching(_)) {
                 continue;
             }
             let shows = Shows::Violation(index);

@@ -46,7 +46,9 @@ pub fn claims(random: &mut Rng, system: &SystemText, count: usize) -> String {
             _ => format!("  observer c{number};\n{}  end;\n", writer.observer()),
         }
     };
-    (0..count).map(claim).collect()
+    let others: String = (0..count).map(claim).collect();
+    let mut writer = Writer { random, vocabularies, subject: Subject::Both };
+    format!("{others}  measure c{count}: {};\n", writer.number())
 }
 
 impl Writer<'_> {
@@ -132,6 +134,11 @@ impl Writer<'_> {
         let from = if self.random.chance(60) { format!("@{}", self.event()) } else { self.atom() };
         let unless = if self.random.chance(25) { format!(" unless {}", self.atom()) } else { String::new() };
         format!("from {from} to {}{unless}", self.atom())
+    }
+
+    fn number(&mut self) -> String {
+        let difference = format!("{} - {}", self.word(|words| &words.numbers), self.word(|words| &words.numbers));
+        if self.random.bool() { difference } else { format!("if {} then {difference} else 1", self.atom()) }
     }
 
     fn observer(&mut self) -> String {

@@ -1,5 +1,6 @@
-//! A measure, by running its stopwatch in a product with the graph.
+//! Measures: a stopwatch runs in a product with the graph, and a number is evaluated at every position.
 
+use super::bodies::Local;
 use super::cycles::cyclic_components;
 use super::graph::reach;
 use super::{Answer, Graph};
@@ -9,18 +10,18 @@ use crate::syntax::systems::Expr;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Stopwatch {
     Idle,
-    Running(u64),
-    Read(u64),
+    Running(i64),
+    Read(i64),
     /// It has counted more ticks than the graph has, so it went round a cycle with one.
     Unbounded,
     Erred,
 }
 
 pub fn measure(graph: &Graph, from: &Expr, to: &Expr, unless: Option<&Expr>) -> Answer {
-    let all_ticks = graph.all().filter(|&at| graph.is_tick(at)).count() as u64;
+    let all_ticks = graph.all().filter(|&at| graph.is_tick(at)).count() as i64;
     let advance = |before: Stopwatch, at: usize| {
         let reading = match before {
-            Stopwatch::Running(ticks) => Some(ticks + u64::from(graph.is_tick(at))),
+            Stopwatch::Running(ticks) => Some(ticks + i64::from(graph.is_tick(at))),
             Stopwatch::Unbounded => None,
             _ if graph.truth(from, at)? => Some(0),
             _ => return Some(Stopwatch::Idle),
@@ -52,5 +53,18 @@ pub fn measure(graph: &Graph, from: &Expr, to: &Expr, unless: Option<&Expr>) -> 
         least: readings().min(),
         most: if has(Stopwatch::Unbounded) { Some(None) } else { readings().max().map(Some) },
         can_freeze: !cyclic_components(&product.successors, &frozen).is_empty(),
+    })
+}
+
+pub fn extremes(graph: &Graph, number: &Expr, condition: Option<&Expr>) -> Answer {
+    let value_at = |at: usize| match condition {
+        Some(condition) if !graph.truth(condition, at)? => Some(0),
+        _ => graph.world(at).value(number, &Local::default(), &[]),
+    };
+    let Some(values) = graph.all().map(value_at).collect::<Option<Vec<i64>>>() else { return Answer::Fails(None) };
+    Answer::Measured(Readings {
+        least: values.iter().copied().min(),
+        most: values.iter().copied().max().map(Some),
+        can_freeze: false,
     })
 }

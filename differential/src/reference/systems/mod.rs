@@ -38,6 +38,7 @@ pub fn decide(graph: &Graph, claim: &Claim) -> Answer {
         Claim::Linear(formula) => temporal(graph, formula, ltl::holds),
         Claim::Branching(formula) => temporal(graph, formula, ctl::holds),
         Claim::Measure { from, to, unless } => measures::measure(graph, from, to, unless.as_ref()),
+        Claim::Extremes { number, condition } => measures::extremes(graph, number, condition.as_ref()),
     }
 }
 

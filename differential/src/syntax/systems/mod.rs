@@ -176,6 +176,8 @@ pub enum Claim {
     Linear(Formula),
     Branching(Formula),
     Measure { from: Expr, to: Expr, unless: Option<Expr> },
+    // The number counts as 0 where the condition is false.
+    Extremes { number: Expr, condition: Option<Expr> },
 }
 
 /// Which runs a temporal operator speaks of.

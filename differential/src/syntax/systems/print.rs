@@ -35,6 +35,10 @@ impl Display for Model {
                 Claim::Invariant(p) => writeln!(f, "  property c{number}: always({p});"),
                 Claim::Observer(observer) => writeln!(f, "  observer c{number};\n{observer}  end;"),
                 Claim::Linear(p) | Claim::Branching(p) => writeln!(f, "  property c{number}: {p};"),
+                Claim::Extremes { number: value, condition: None } => writeln!(f, "  measure c{number}: {value};"),
+                Claim::Extremes { number: value, condition: Some(condition) } => {
+                    writeln!(f, "  measure c{number}: if {condition} then {value} else 0;")
+                }
                 Claim::Measure { from, to, unless } => {
                     writeln!(f, "  measure c{number}: from {from} to {to}{};", optional(" unless ", unless, ""))
                 }

@@ -96,7 +96,7 @@ impl Symmetry {
                 ClaimKind::Linear(_) | ClaimKind::Branching(_) => true,
                 ClaimKind::Observer(_) => needs_cycles(kind),
                 ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal => false,
-                ClaimKind::Assertion { .. } | ClaimKind::Measure(_) => false,
+                ClaimKind::Assertion { .. } | ClaimKind::Measure(_) | ClaimKind::Extremes(_) => false,
             };
             if depends_on_fairness && let Some(instance) = moved_fair_instance {
                 return Err(format!("`{name}` depends on fairness to each identity, as in `{instance}`"));

@@ -93,10 +93,10 @@ impl StopwatchSearch<'_> {
 
     /// The least reading with a run to it, by Dijkstra's algorithm from the edges at which the stopwatch starts.
     /// `entered_by` is room for the step into each node, all [`UNSEEN`].
-    fn least_reading(&self, starts: &[usize], mut entered_by: Vec<TimedStep>) -> Option<(u64, Path)> {
+    fn least_reading(&self, starts: &[usize], mut entered_by: Vec<TimedStep>) -> Option<(i64, Path)> {
         let graph = self.graph;
         // By the reading after the step.
-        let mut waiting = BTreeMap::<u64, VecDeque<TimedStep>>::new();
+        let mut waiting = BTreeMap::<i64, VecDeque<TimedStep>>::new();
         for &edge in starts {
             let start = TimedStep { edge: edge as u32, is_start: true };
             waiting.entry(head_start(graph, edge)).or_default().push_back(start);
@@ -123,7 +123,7 @@ impl StopwatchSearch<'_> {
                     _ => ticks_in(graph.labels[next]),
                 };
                 let onward = TimedStep { edge: next as u32, is_start: false };
-                waiting.entry(reading + u64::from(ticks)).or_default().push_back(onward);
+                waiting.entry(reading + i64::from(ticks)).or_default().push_back(onward);
             }
         }
     }
@@ -145,7 +145,7 @@ impl StopwatchSearch<'_> {
 }
 
 /// The ticks that a stopwatch counts in the leap in which it starts.
-fn head_start(graph: &StoredGraph, edge: usize) -> u64 {
+fn head_start(graph: &StoredGraph, edge: usize) -> i64 {
     ticks_in(graph.labels[edge]).saturating_sub(1).into()
 }
 
@@ -192,7 +192,7 @@ pub fn measure<'s>(
     let longest = region.longest_runs(roots, reads)?;
     let most_from = |start: usize| match longest.ticks[graph.targets[start] as usize] {
         NO_RUN => NO_RUN,
-        later => later.saturating_add(head_start(graph, start) as i64),
+        later => later.saturating_add(head_start(graph, start)),
     };
     // Of equal maxima the last is taken, so going backwards picks the start that is nearest to the first states.
     let best_start = starts.iter().copied().rev().max_by_key(|&start| most_from(start));
@@ -202,7 +202,7 @@ pub fn measure<'s>(
             region.follow_longest(graph.targets[start], &longest.ticks, reads, &mut path)?;
             let reading = match most_from(start) {
                 UNBOUNDED => None,
-                ticks => Some(ticks as u64),
+                ticks => Some(ticks),
             };
             Some((reading, without_last_leap(path)))
         }

@@ -6,6 +6,7 @@
 mod attempt;
 mod ctl;
 mod ctl_witness;
+mod extremes;
 mod local_search;
 mod measure;
 mod observers;

@@ -1,11 +1,12 @@
 //! Decides the claims that are about whole runs or about branching: cycles, CTL and measures.
 
 use super::ctl::{CtlQuery, ReversedGraph, check_ctl};
+use super::extremes::extremes;
 use super::local_search::Setting;
 use super::measure::measure;
 use crate::budget::Stop;
 use crate::bytecode::{Atoms, ClaimKind, Temporal};
-use crate::claims::{Letters, Monitor, monitor, needs_cycles};
+use crate::claims::{Letters, Meter, Monitor, monitor, needs_cycles};
 use crate::engine::options::{Options, Strategy};
 use crate::engine::summary::Counts;
 use crate::graph::{Evidence, OnTheFly, StoredGraph, cycles};
@@ -122,7 +123,7 @@ impl<'t, 's> TemporalChecks<'t, 's> {
     /// CTL and measures need edges. The cycle claims join them if the graph is there anyway, or if they are many.
     fn claims_for_the_graph(&self, claims: &[usize], cyclic: &[usize]) -> Vec<usize> {
         let mut on_graph =
-            self.ledger.open_among(claims, |kind| matches!(kind, ClaimKind::Branching(_) | ClaimKind::Measure(_)));
+            self.ledger.open_among(claims, |kind| kind.is_measure() || matches!(kind, ClaimKind::Branching(_)));
         // Runs that end in an error make CTL and measures meaningless, but a fair cycle is still a fault.
         if !self.ledger.is_free_of_errors() {
             on_graph.clear();
@@ -152,6 +153,7 @@ impl<'t, 's> TemporalChecks<'t, 's> {
             match self.kind(claim) {
                 ClaimKind::Branching(temporal) => self.decide_ctl(claim, temporal, &shared),
                 ClaimKind::Measure(atoms) => self.decide_measure(claim, atoms, &shared.graph),
+                ClaimKind::Extremes(atoms) => self.decide_extremes(claim, atoms, &shared.graph),
                 _ => {
                     let mut monitor = self.monitor(claim);
                     self.conclude(claim, cycles::on_graph(self.system, &shared.graph, &mut *monitor)?);
@@ -180,6 +182,16 @@ impl<'t, 's> TemporalChecks<'t, 's> {
             Err(evidence) => self.ledger.refute(claim, self.plan, evidence.path),
         }
         self.ledger.note(claim, letters.notes());
+        Ok(())
+    }
+
+    fn decide_extremes(&self, claim: usize, atoms: &'s Atoms, graph: &StoredGraph) -> Result<(), Stop> {
+        let mut meter = Meter::new(self.system, atoms);
+        match extremes(self.system, graph, &mut meter)? {
+            Ok(readings) => self.ledger.measure(claim, self.plan, &readings),
+            Err(evidence) => self.ledger.refute(claim, self.plan, evidence.path),
+        }
+        self.ledger.note(claim, meter.notes());
         Ok(())
     }
 
