@@ -3,6 +3,7 @@
 use crate::{Outcome, Refused};
 use anstyle::{AnsiColor, Style};
 use rendez_compiler::{Diagnostic, Diagnostics, Sources};
+use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::OnceLock;
@@ -25,13 +26,26 @@ static IS_MUTE: AtomicBool = AtomicBool::new(false);
 /// The first reason why output was lost, such as a full disk.
 static FIRST_FAILURE: OnceLock<io::Error> = OnceLock::new();
 
+thread_local! {
+    /// Set while lines are collected in place of being written.
+    static HELD_LINES: RefCell<Option<Vec<String>>> = const { RefCell::new(None) };
+}
+
+/// Gives the lines that `show` says, unwritten, for a report that may turn out not to be wanted.
+pub fn holding_lines<T>(show: impl FnOnce() -> T) -> (T, Vec<String>) {
+    let outer = HELD_LINES.replace(Some(Vec::new()));
+    let result = show();
+    (result, HELD_LINES.replace(outer).unwrap_or_default())
+}
+
 /// Drops all lines and diagnostics from here on, since another process gives the report.
 pub fn mute() {
     IS_MUTE.store(true, Relaxed);
 }
 
 pub fn write_line(text: &str) {
-    if !IS_MUTE.load(Relaxed) {
+    let is_held = HELD_LINES.with_borrow_mut(|held| held.as_mut().map(|lines| lines.push(text.into())).is_some());
+    if !is_held && !IS_MUTE.load(Relaxed) {
         let written = writeln!(anstream::stdout(), "{text}");
         note_failure(written);
     }

@@ -61,6 +61,7 @@ fn run(command: Command) -> Outcome {
         Command::New(args) => commands::new::run(&args),
         Command::Check(args) => commands::check::run(&args),
         Command::Verify(args) => commands::verify::run(&args),
+        Command::Find(args) => commands::find::run(&args),
         Command::Explore(args) => commands::explore::run(&args),
         Command::Diagram(args) => commands::diagram::run(&args),
         Command::Replay(args) => commands::replay::run(&args),

@@ -26,6 +26,14 @@ Examples:
   rendez verify models --timeout 10m --junit report.xml     a folder, for CI
   rendez verify big.scn --checkpoint saved                  a long run; --resume saved goes on with it";
 
+pub const FIND: &str = "\
+Examples:
+  rendez find abp.scn --scenario lossy --least Timeout=1..100     the shortest timeout that is safe
+  rendez find abp.scn --claim InOrder --greatest Losses=0..9      the most losses that one claim bears
+
+It assumes a single boundary: the claims hold on one side of it, and fail on the other.
+Exit codes: 0 a value was found, 1 there is none, 2 wrong input, 3 inconclusive.";
+
 pub const EXPLORE: &str = "\
 Examples:
   rendez explore abp.scn                                    count every scenario's graph

@@ -3,11 +3,13 @@
 mod checkpoints;
 mod examples;
 mod export;
+mod find;
 mod search;
 mod values;
 
 pub use checkpoints::*;
 pub use export::*;
+pub use find::*;
 pub use search::*;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -34,6 +36,9 @@ pub enum Command {
     /// Check the claims of every scenario in these files or folders
     #[command(after_help = examples::VERIFY)]
     Verify(Verify),
+    /// Bisect for the least or greatest value of a constant at which all claims hold
+    #[command(after_help = examples::FIND)]
+    Find(Find),
     /// Count the state graph, write it, or reduce it to a service
     #[command(after_help = examples::EXPLORE)]
     Explore(Explore),

@@ -1,5 +1,7 @@
 //! Reads the values of flags. An error is what the user is told after the flag's name.
 
+use super::ConstantRange;
+use rendez_compiler::normalized;
 use std::time::Duration;
 
 const LEAST_MEMORY: u64 = 1 << 20;
@@ -8,6 +10,20 @@ const LEAST_MEMORY: u64 = 1 << 20;
 pub fn definition(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("write it as NAME=EXPR")?;
     Ok((name.trim().into(), value.into()))
+}
+
+/// As in `Timeout=1..100`.
+pub fn constant_range(text: &str) -> Result<ConstantRange, String> {
+    const FORM: &str = "write it as NAME=LOW..HIGH, as in Timeout=1..100";
+    let (name, range) = text.split_once('=').ok_or(FORM)?;
+    let (low, high) = range.split_once("..").ok_or(FORM)?;
+    let number = |text: &str| text.trim().parse::<i64>().map_err(|_| format!("`{text}` is no 64-bit integer; {FORM}"));
+    let low = number(low)?;
+    let high = number(high)?;
+    if low > high {
+        return Err(format!("the range is empty; write the lower end first, as in {high}..{low}"));
+    }
+    Ok(ConstantRange { name: normalized(name.trim()), low, high })
 }
 
 /// As in `512M`.

@@ -1,4 +1,4 @@
-//! One file for each subcommand.
+//! One file or folder for each subcommand.
 
 pub mod check;
 pub mod completions;
@@ -6,6 +6,7 @@ pub mod conform;
 pub mod diagram;
 pub mod disasm;
 pub mod explore;
+pub mod find;
 pub mod fmt;
 pub mod import;
 pub mod interactive;

@@ -3,7 +3,7 @@
 use crate::checkpoint::{Checkpoints, History};
 use crate::cluster::Cluster;
 use crate::console::refuse;
-use crate::inputs::{Input, Purpose, find_files, prepare};
+use crate::inputs::{Input, Job, Purpose, find_files, prepare};
 use crate::report::junit::Junit;
 use crate::report::runs::{Reporter, Searched};
 use crate::watchdog::{Watchdog, start_threads};
@@ -29,18 +29,26 @@ fn prepare_all<'a>(args: &'a args::Verify, arena: &'a Arena, is_reporting: bool)
     let junit = Junit::start(args.junit.as_deref().filter(|_| is_reporting))?;
     let files = find_files(&args.paths, &["scn"])?;
     let inputs = prepare(arena, &files, &args.selection, &args.claims.names, Purpose::Run)?;
-    let options = Options {
+    Ok(Prepared { junit, inputs, options: start_with_options(args)? })
+}
+
+/// Starts the threads, which a process can do only once.
+pub(super) fn start_with_options(args: &args::Verify) -> Outcome<Options> {
+    Ok(Options {
         threads: start_threads(&args.search)?,
         keep_going: args.claims.keep_going,
         witnesses: args.witness,
         reductions: args.search.reductions(Reductions::ALL),
         ..Options::default()
-    };
-    Ok(Prepared { junit, inputs, options })
+    })
 }
 
-fn run_in(args: &args::Verify, cluster: Option<&Cluster>) -> Outcome {
-    let watchdog = Watchdog::among(cluster.map_or(1, Cluster::neighbours), &args.search.limits).catch_interrupts();
+/// The engine that the flags ask for. With checkpoints it must be one that can be saved, and SIGTERM then saves it.
+pub(super) fn choose_method<'c>(
+    args: &args::Verify,
+    cluster: Option<&'c Cluster>,
+    watchdog: &Watchdog,
+) -> Outcome<Method<'c>> {
     let method = args.search.method(cluster)?;
     if args.checkpoints.checkpoint.is_some() || args.checkpoints.resume.is_some() {
         if !matches!(method, Method::Exact) {
@@ -48,6 +56,34 @@ fn run_in(args: &args::Verify, cluster: Option<&Cluster>) -> Outcome {
         }
         watchdog.catch_termination();
     }
+    Ok(method)
+}
+
+/// How each run of a command is searched.
+pub(super) struct Searcher<'c> {
+    pub watchdog: &'c Watchdog,
+    pub method: Method<'c>,
+    pub options: Options,
+    pub checkpoints: Option<Checkpoints>,
+}
+
+impl Searcher<'_> {
+    /// `run` numbers it among the command's runs, and so names its checkpoint.
+    pub fn search<'s>(&'s self, run: usize, job: &Job, system: &'s System<'s>) -> Outcome<Searched> {
+        let (searched, seconds) = self.watchdog.during(&job.title(), || match &self.checkpoints {
+            Some(checkpoints) => checkpoints.verify(run, job, system, &self.options),
+            None => Ok((verify(system, &self.options, self.method), History::default())),
+        });
+        let (report, history) = searched?;
+
+        let earlier_seconds = history.resumed.map_or(0.0, |resumed| resumed.seconds);
+        Ok(Searched { report, seconds: seconds + earlier_seconds, history })
+    }
+}
+
+fn run_in(args: &args::Verify, cluster: Option<&Cluster>) -> Outcome {
+    let watchdog = Watchdog::among(cluster.map_or(1, Cluster::neighbours), &args.search.limits).catch_interrupts();
+    let method = choose_method(args, cluster, &watchdog)?;
 
     let arena = Arena::new();
     let is_reporting = cluster.is_none_or(Cluster::is_first);
@@ -70,17 +106,12 @@ fn run_in(args: &args::Verify, cluster: Option<&Cluster>) -> Outcome {
     }
 
     let checkpoints = Checkpoints::open(&args.checkpoints)?;
+    let searcher = Searcher { watchdog: &watchdog, method, options, checkpoints };
     for (run, job) in jobs.enumerate() {
         let system = System::new(&job.program, &watchdog.budget);
-        let (searched, seconds) = watchdog.during(&job.title(), || match &checkpoints {
-            Some(checkpoints) => checkpoints.verify(run, &job, &system, &options),
-            None => Ok((verify(&system, &options, method), History::default())),
-        });
-        let (report, history) = searched?;
-
-        let earlier_seconds = history.resumed.map_or(0.0, |resumed| resumed.seconds);
+        let searched = searcher.search(run, &job, &system)?;
         if is_reporting {
-            reporter.add(&job, &system, Searched { report, seconds: seconds + earlier_seconds, history });
+            reporter.add(&job, &system, searched);
         }
     }
     reporter.finish()

@@ -36,6 +36,8 @@ pub enum Purpose {
     /// A file need not have a scenario.
     Check,
     Run,
+    /// The same files with another value of a constant. Their warnings have been shown.
+    RunAgain,
 }
 
 /// The names that exist, for checking those that the user gave.
@@ -64,7 +66,9 @@ pub fn prepare<'a>(
             input.compile_selected(selection, &mut known, &mut diagnostics);
             input.specification.check_the_rest(purpose == Purpose::Check, &mut diagnostics);
         }
-        show_diagnostics(&mut diagnostics, &input.specification.sources);
+        if purpose != Purpose::RunAgain || diagnostics.has_errors() {
+            show_diagnostics(&mut diagnostics, &input.specification.sources);
+        }
         has_errors |= diagnostics.has_errors();
         inputs.push(input);
     }
@@ -72,7 +76,7 @@ pub fn prepare<'a>(
     if has_errors {
         return Err(Refused);
     }
-    if purpose == Purpose::Run && known.scenarios.is_empty() {
+    if purpose != Purpose::Check && known.scenarios.is_empty() {
         return Err(refuse_for_lack_of_scenarios(files));
     }
     known.require_all(selection, claims)?;
@@ -83,6 +87,34 @@ pub fn prepare<'a>(
 pub fn prepare_file<'a>(arena: &'a Arena, file: &Path, selection: &Selection) -> Outcome<Input<'a>> {
     let mut inputs = prepare(arena, &[file.into()], selection, &[], Purpose::Run)?;
     Ok(inputs.remove(0))
+}
+
+/// Refuses a name after `flag` that is no constant of any selected scenario.
+///
+/// Files that cannot be loaded, or that have no such scenario, are left for [`prepare`] to refuse.
+pub fn require_constant(files: &[PathBuf], selection: &Selection, flag: &str, name: &str) -> Outcome<()> {
+    let arena = Arena::new();
+    let mut by_scenario = Vec::new();
+    for path in files {
+        let mut diagnostics = Diagnostics::default();
+        let specification = Specification::load(&arena, path, &Disk, &mut diagnostics);
+        if diagnostics.has_errors() {
+            return Ok(());
+        }
+        for (number, scenario) in specification.scenarios().into_iter().enumerate() {
+            if selects_scenario(selection, scenario) {
+                by_scenario.push(specification.replaceable_constants(number));
+            }
+        }
+    }
+    if by_scenario.is_empty() {
+        return Ok(());
+    }
+    require_known(flag, "constant", name, &by_scenario.into_iter().flatten().collect())
+}
+
+fn selects_scenario(selection: &Selection, name: &str) -> bool {
+    selection.scenarios.is_empty() || selection.scenarios.iter().any(|wanted| normalized(wanted) == name)
 }
 
 fn refuse_for_lack_of_scenarios(files: &[PathBuf]) -> Refused {
@@ -122,11 +154,9 @@ impl<'a> Input<'a> {
     }
 
     fn compile_selected(&mut self, selection: &Selection, known: &mut KnownNames, diagnostics: &mut Diagnostics) {
-        let wanted = &selection.scenarios;
         for (scenario, name) in self.specification.scenarios().into_iter().enumerate() {
             known.scenarios.insert(name.into());
-            let is_selected = wanted.is_empty() || wanted.iter().any(|wanted| normalized(wanted) == name);
-            if !is_selected {
+            if !selects_scenario(selection, name) {
                 continue;
             }
             if !selection.definitions.is_empty() {

@@ -104,6 +104,13 @@ impl<'a> Reporter<'a> {
         self.summary.end_run(&findings, remarks);
     }
 
+    /// Ends the report without a total, for a command that verifies more than once. Gives the entries for `--json`, and
+    /// the JUnit report, both unwritten.
+    pub fn into_parts(mut self) -> (Vec<json::Object>, Junit<'a>) {
+        self.summary.end_file();
+        (self.runs, self.junit)
+    }
+
     pub fn finish(self) -> Outcome {
         if self.args.search.json {
             json::print_runs(self.runs)

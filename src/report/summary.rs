@@ -77,7 +77,7 @@ impl Summary {
         self.constants.clear();
     }
 
-    fn end_file(&mut self) {
+    pub fn end_file(&mut self) {
         self.end_scenario();
         let warnings = self.file_warnings.standing();
         if self.runs_of_file > 1 && !warnings.is_empty() {

@@ -14,7 +14,7 @@ fn every_shell_gets_the_commands_and_their_flags() {
 #[test]
 fn the_examples_in_the_help_are_accepted() {
     let dir = WorkDir::with("");
-    for command in "new check verify explore diagram replay simulate tests conform disasm completions".split(' ') {
+    for command in "new check verify find explore diagram replay simulate tests conform disasm completions".split(' ') {
         let help = dir.run(&format!("{command} --help")).exits(0).says(&format!("Examples:\n  rendez {command} ")).out;
         for example in help.lines().filter_map(|line| line.strip_prefix("  rendez ")) {
             let arguments = example.split("  ").next().unwrap().split(['|', '>']).next().unwrap();

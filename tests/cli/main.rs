@@ -10,6 +10,7 @@ mod coverage;
 mod damaged_files;
 mod diagrams;
 mod disasm;
+mod find;
 mod fmt;
 mod generated_tests;
 mod graphs;
