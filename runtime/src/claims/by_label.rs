@@ -1,6 +1,6 @@
 //! A memo in front of a monitor that reads no instance: its edges depend on its state and the label alone.
 
-use super::{Anywhere, Monitor, MonitorEdge, Position};
+use super::{Ageing, Anywhere, Counter, Monitor, MonitorEdge, Position};
 
 /// Edges are remembered for the first few states, which is where nearly all steps are made.
 const MEMO_STATES: usize = 4;
@@ -37,6 +37,28 @@ impl<M: Monitor> ByLabel<M> {
         }
         self.ranges[label][state as usize] = range;
         range
+    }
+}
+
+impl<M: Monitor> Ageing for ByLabel<M> {
+    fn steady_view(&mut self, position: Position) -> i64 {
+        self.monitor.steady_view(position)
+    }
+
+    fn steady_decisions(&mut self, state: u32, position: Position) -> i64 {
+        self.monitor.steady_decisions(state, position)
+    }
+
+    fn counters(&mut self, state: u32) -> Vec<Counter> {
+        self.monitor.counters(state)
+    }
+
+    fn with_counters(&mut self, state: u32, values: &[i64]) -> u32 {
+        self.monitor.with_counters(state, values)
+    }
+
+    fn covers(&self, easier: u32, harder: u32) -> bool {
+        self.monitor.covers(easier, harder)
     }
 }
 

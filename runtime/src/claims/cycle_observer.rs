@@ -1,7 +1,7 @@
 //! Hand-written observers that only an infinite run may break.
 
 use super::observer::Observer;
-use super::{BEFORE, BROKEN, Monitor, MonitorEdge, Position};
+use super::{Ageing, BEFORE, BROKEN, Counter, Monitor, MonitorEdge, Position};
 use crate::bytecode::Mark;
 
 /// An observer with `pending` or `accepting` states. In a pending state it may guess that it will never leave them.
@@ -45,6 +45,24 @@ impl<'s> CycleObserver<'s> {
         // To take one of these is to make the guess.
         before_guess.extend(&after_guess);
         GuessingEdges { before_guess, after_guess }
+    }
+}
+
+impl Ageing for CycleObserver<'_> {
+    fn steady_view(&mut self, position: Position) -> i64 {
+        self.observer.steady_view(position)
+    }
+
+    fn steady_decisions(&mut self, state: u32, position: Position) -> i64 {
+        self.observer.steady_decisions(state / 2, position)
+    }
+
+    fn counters(&mut self, state: u32) -> Vec<Counter> {
+        self.observer.counters(state / 2)
+    }
+
+    fn with_counters(&mut self, state: u32, values: &[i64]) -> u32 {
+        self.observer.with_counters(state / 2, values) * 2 + state % 2
     }
 }
 

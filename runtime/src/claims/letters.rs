@@ -1,7 +1,7 @@
 //! The atoms of a claim, evaluated at a position.
 
 use super::projection::Projection;
-use super::{BEFORE, Monitor, MonitorEdge, Position};
+use super::{Ageing, BEFORE, Monitor, MonitorEdge, Position};
 use crate::bytecode::{Atoms, ClaimKind};
 use crate::model::{FaultId, System};
 use crate::vm::{StepEvents, Vm};
@@ -35,6 +35,15 @@ impl<'s> Letters<'s> {
             Some(letter) => letter,
             None => self.evaluate(),
         }
+    }
+
+    /// The letter at a tick, and for how many ticks from that one on it is sure to stay.
+    pub fn steady_at(&mut self, position: Position) -> (u32, i64) {
+        // Only running the atoms shows what they ask of the clocks, so a remembered letter is of no use.
+        self.projection.recall(0, position);
+        self.vm.clocks.take_steady_ticks();
+        let letter = self.evaluate();
+        (letter, self.vm.clocks.take_steady_ticks())
     }
 
     /// Runs every atom at the position that the projection has just failed to recall.
@@ -118,6 +127,13 @@ impl<'s> Assertion<'s> {
     pub fn fault_at(&mut self, position: Position) -> Option<FaultId> {
         let letter = self.letters.at(position);
         self.letters.truths(letter)[0].err()
+    }
+}
+
+impl Ageing for Assertion<'_> {
+    fn steady_view(&mut self, position: Position) -> i64 {
+        let (_, ticks) = self.letters.steady_at(position);
+        ticks
     }
 }
 

@@ -9,7 +9,7 @@ use super::cache::Cache;
 use super::letters::Letters;
 use super::negation::{Nnf, NnfId, NormalForm};
 use super::unfolding::{Obligation, Term, Unfolding, is_satisfied};
-use super::{Anywhere, BEFORE, BROKEN, EdgeLists, Monitor, MonitorEdge, Position};
+use super::{Ageing, Anywhere, BEFORE, BROKEN, Counter, EdgeLists, Monitor, MonitorEdge, Position};
 use crate::bytecode::{Span, Temporal};
 use crate::model::{System, ticks_in};
 use crate::vm::Fault;
@@ -180,6 +180,33 @@ impl<'s> Tableau<'s> {
     fn counts_positions(&self) -> bool {
         let counts = |nnf: &Nnf| matches!(nnf, Nnf::Next(_) | Nnf::Within(..) | Nnf::Throughout(..));
         self.formula.subformulas.iter().any(counts)
+    }
+}
+
+impl Ageing for Tableau<'_> {
+    fn steady_view(&mut self, position: Position) -> i64 {
+        let (_, ticks) = self.letters.steady_at(position);
+        ticks
+    }
+
+    fn counters(&mut self, state: u32) -> Vec<Counter> {
+        let mut obligations = self.states[state as usize].clone();
+        let bounds = obligations.iter_mut().filter_map(Obligation::running_bound);
+        bounds.map(|left| Counter { value: (*left).into(), end: 0 }).collect()
+    }
+
+    fn with_counters(&mut self, state: u32, values: &[i64]) -> u32 {
+        let mut obligations = self.states[state as usize].clone();
+        for (left, &value) in obligations.iter_mut().filter_map(Obligation::running_bound).zip(values) {
+            *left = value as u32;
+        }
+        self.number_state(obligations)
+    }
+
+    fn covers(&self, easier: u32, harder: u32) -> bool {
+        let unfolding = Unfolding::new(&self.formula.subformulas, &[], false);
+        let mut pairs = self.states[easier as usize].iter().zip(&self.states[harder as usize]);
+        pairs.all(|(&easier, &harder)| unfolding.is_as_strict(harder, easier))
     }
 }
 

@@ -1,5 +1,6 @@
 //! Claims as monitors: automata that read a run one position at a time, and never ask what could happen next.
 
+mod ageing;
 mod by_label;
 mod cache;
 mod cycle_observer;
@@ -16,6 +17,7 @@ mod stopwatch;
 mod tuples;
 mod unfolding;
 
+pub use ageing::{Ageing, Counter};
 pub use event_filter::EventFilter;
 pub use invariant::{Invariant, state_invariant};
 pub use letters::Letters;
@@ -68,7 +70,7 @@ pub struct Anywhere {
 }
 
 /// Accepts the runs that break a claim: those that reach [`BROKEN`], or earn every mark infinitely often.
-pub trait Monitor: Send {
+pub trait Monitor: Ageing + Send {
     fn step(&mut self, state: u32, position: Position) -> &[MonitorEdge];
 
     /// How many acceptance marks there are. With one that is never earned, no cycle is accepted.

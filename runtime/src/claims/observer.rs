@@ -1,9 +1,9 @@
 //! Hand-written observers.
 
 use super::projection::Projection;
-use super::{BEFORE, EdgeLists, Monitor, MonitorEdge, Position};
+use super::{Ageing, BEFORE, Counter, EdgeLists, Monitor, MonitorEdge, Position};
 use crate::bytecode::{Automaton, ControlState, Mark, Span, TICK_TOPIC, Trigger};
-use crate::model::{Effect, Eraser, LocalId, LocalState, Machine, Strengths, System, Variant};
+use crate::model::{Effect, Eraser, LocalId, LocalState, Machine, Situation, Strengths, System, Valuation, Variant};
 use crate::vm::{Fault, StepEvents};
 
 /// Follows an observer, and is broken where that errs.
@@ -177,6 +177,43 @@ impl<'s> Observer<'s> {
 
     pub(super) fn edges_of(&self, list: u32) -> &[MonitorEdge] {
         self.lists.get(list)
+    }
+}
+
+impl Ageing for Observer<'_> {
+    fn steady_view(&mut self, _: Position) -> i64 {
+        // What it asks of the system's clocks depends on its state.
+        if self.projection.reads_clocks() { 1 } else { i64::MAX }
+    }
+
+    fn steady_decisions(&mut self, state: u32, position: Position) -> i64 {
+        // Only running its code shows what that asks of the clocks, so a remembered list is of no use.
+        self.projection.recall(state, position);
+        self.machine.vm.clocks.take_steady_ticks();
+        let list = self.follow(state);
+
+        // Among several edges, those that set a clock to different values could pass for one that lets it count.
+        let has_a_choice = self.lists.get(list).len() > 1;
+        if has_a_choice && !self.machine.automaton.clocks.is_empty() {
+            return 1;
+        }
+        self.machine.vm.clocks.take_steady_ticks()
+    }
+
+    fn counters(&mut self, state: u32) -> Vec<Counter> {
+        self.machine.load(state);
+        let mut counters = Vec::new();
+        for clock in &self.machine.automaton.clocks {
+            counters.push(Counter { value: self.machine.cells[clock.register as usize], end: clock.max });
+        }
+        counters
+    }
+
+    fn with_counters(&mut self, state: u32, values: &[i64]) -> u32 {
+        let settings: Vec<_> = values.iter().copied().enumerate().collect();
+        self.machine.load(state);
+        self.machine.set_clocks(&settings);
+        self.machine.number_state(Situation::Resting, Valuation::default())
     }
 }
 

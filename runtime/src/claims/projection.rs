@@ -89,6 +89,16 @@ impl<'s> Projection<'s> {
         !self.windows.is_empty()
     }
 
+    pub fn reads_clocks(&self) -> bool {
+        let reads_a_clock = |input: &Input| {
+            let first = usize::from(input.source);
+            let registers = first..first + self.system.types().cells(input.source_type);
+            let clocks = &self.system.program.module_of(input.instance).clocks;
+            clocks.iter().any(|clock| registers.contains(&clock.register.into()))
+        };
+        self.windows.iter().flat_map(|window| &window.inputs).any(reads_a_clock)
+    }
+
     pub fn forget(&mut self) {
         for window in &mut self.windows {
             window.by_local = Vec::new();

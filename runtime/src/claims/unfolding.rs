@@ -29,6 +29,11 @@ impl Obligation {
     pub fn is_fresh(self) -> bool {
         self.ticks_left == FRESH
     }
+
+    /// What is left of its bound, if that has started to run.
+    pub fn running_bound(&mut self) -> Option<&mut u32> {
+        (!self.is_fresh()).then_some(&mut self.ticks_left)
+    }
 }
 
 /// One way to satisfy a formula. The default asks for nothing, and so is `true`.
@@ -225,7 +230,7 @@ impl<'u> Unfolding<'u> {
     }
 
     /// Whether `a` asks at least as much as `b`, which is about the same formula.
-    fn is_as_strict(&self, a: Obligation, b: Obligation) -> bool {
+    pub fn is_as_strict(&self, a: Obligation, b: Obligation) -> bool {
         match self.subformulas[a.formula as usize] {
             Nnf::Throughout(..) => a.ticks_left >= b.ticks_left,
             _ => a.ticks_left <= b.ticks_left,

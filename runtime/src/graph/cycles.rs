@@ -36,7 +36,11 @@ fn targets(edges: &[Edge]) -> impl Iterator<Item = u32> {
 }
 
 /// Gives up after `quota` nodes.
-fn search_from_the_start(product: &mut impl Product, quota: usize, budget: &Budget) -> Result<Option<Evidence>, Stop> {
+pub(super) fn search_from_the_start(
+    product: &mut impl Product,
+    quota: usize,
+    budget: &Budget,
+) -> Result<Option<Evidence>, Stop> {
     let first = product.first_edges(BEFORE)?;
     let mut components = Components::new(budget);
     components.quota = quota;
@@ -204,13 +208,4 @@ fn fails_anywhere_on_graph(
         }
     }
     Ok(false)
-}
-
-/// Whether the monitor accepts the one run that [`StoredGraph::of_path`] has made a graph of.
-pub fn on_run<'s>(
-    system: &'s System<'s>,
-    run: &StoredGraph,
-    monitor: &mut dyn Monitor,
-) -> Result<Option<Evidence>, Stop> {
-    search_from_the_start(&mut StoredProduct::new(system, run, monitor), usize::MAX, system.budget)
 }

@@ -6,6 +6,7 @@ mod fairness;
 pub mod lasso;
 mod numbered;
 mod product;
+pub mod single_run;
 mod stored;
 
 pub use components::{Components, Edge, FairGraph, Found};

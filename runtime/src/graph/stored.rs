@@ -4,14 +4,11 @@ use super::numbered::{Chunk, NumberedSearch};
 use crate::budget::Stop;
 use crate::claims::Position;
 use crate::model::{LabelId, Path, START, System};
-use crate::space::{StateSpace, Stepper, roomy_layout};
+use crate::space::StateSpace;
 use crate::store::Layout;
 use hashbrown::HashMap;
 use std::collections::VecDeque;
 use std::ops::Range;
-
-/// The target of a step that is possible but not followed. It still counts for fairness.
-pub const NOWHERE: u32 = u32::MAX;
 
 /// An edge is a position of a run: its label and its target. Idle ticks are edges too.
 pub struct StoredGraph {
@@ -52,48 +49,6 @@ impl StoredGraph {
             labels.extend_from_slice(&chunk.labels);
         }
         Ok(StoredGraph { layout: search.states.layout, keys: search.states.keys, starts, targets, labels, has_leaps })
-    }
-
-    /// The graph of one run, with a node for each position.
-    pub fn of_path(system: &System, path: &Path) -> Result<Self, Stop> {
-        let layout = roomy_layout(system);
-        let mut stepper = Stepper::for_single_runs(system);
-        let mut graph = StoredGraph {
-            keys: Vec::new(),
-            starts: vec![1],
-            targets: vec![0],
-            labels: vec![START],
-            layout,
-            has_leaps: false,
-        };
-
-        for (position, state) in path.states.iter().enumerate() {
-            graph.keys.extend(graph.layout.key(state));
-
-            let next = position + 1;
-            if let Some(&label) = path.labels.get(next) {
-                let target = match path.cycle {
-                    Some(start) if next == path.length() => start,
-                    _ => next,
-                };
-                graph.push_edge(label, target as u32);
-            }
-
-            // Whether the cycle is fair depends on all that is possible along it.
-            if path.cycle.is_some_and(|start| position >= start) {
-                let (steps, _) = stepper.steps_from(state)?;
-                for (label, _) in steps {
-                    graph.push_edge(label, NOWHERE);
-                }
-            }
-            graph.starts.push(graph.targets.len() as u32);
-        }
-        Ok(graph)
-    }
-
-    fn push_edge(&mut self, label: LabelId, target: u32) {
-        self.labels.push(label);
-        self.targets.push(target);
     }
 
     pub fn nodes(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use crate::bytecode::{ClaimKind, Formula, FormulaId};
 use crate::claims::refuter;
-use crate::graph::{StoredGraph, cycles};
+use crate::graph::single_run::SingleRun;
 use crate::model::{Path, System};
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 /// `None` if the claim is not LTL, or no conjunct is found.
 pub fn culprit_atoms<'s>(system: &'s System<'s>, path: &Path, claim: usize) -> Option<BTreeSet<u32>> {
     let ClaimKind::Linear(temporal) = &system.program.claims[claim].kind else { return None };
-    let graph = StoredGraph::of_path(system, path).ok()?;
+    let mut run = SingleRun::new(system, path);
     // The claim, with each conjunction on the way down replaced by the one conjunct that is followed.
     let mut narrowed = temporal.formulas.clone();
     let mut id = temporal.root();
@@ -22,7 +22,7 @@ pub fn culprit_atoms<'s>(system: &'s System<'s>, path: &Path, claim: usize) -> O
                 for &conjunct in conjuncts {
                     narrowed[id as usize] = Formula::And(vec![conjunct]);
                     let mut monitor = refuter(system, temporal, &narrowed);
-                    if let Ok(Some(_)) = cycles::on_run(system, &graph, &mut monitor) {
+                    if let Ok(Some(_)) = run.acceptance(&mut monitor) {
                         broken = Some(conjunct);
                         break;
                     }

@@ -7,7 +7,9 @@
 
 mod culprit;
 mod decision;
+mod follow;
 mod replay;
+mod stopwatch;
 
 pub use culprit::culprit_atoms;
 pub use decision::{Decision, Readings, ReplayedRun, Verdict};
@@ -115,7 +117,7 @@ impl<'s> Ledger<'s> {
     /// Takes a counterexample in the graph that `plan` gives. Of several it keeps a finite one, and then the shortest.
     pub fn refute(&self, claim: usize, plan: &Plan, path: Path) {
         let Some(run) = self.replay_or_close(claim, plan, path, Shows::Violation(claim)) else { return };
-        let size = |run: &ReplayedRun| (run.path.cycle.is_some(), run.path.length());
+        let size = |run: &ReplayedRun| (run.path.cycle.is_some(), self.system.steps_in(&run.path));
         {
             let decision = &mut self.decisions.lock()[claim];
             let known = decision.run.as_ref().filter(|_| decision.verdict == Verdict::Fails);

@@ -2,14 +2,16 @@
 //! nothing remembered, so it checks the search that found the run.
 
 use super::decision::{ReplayedRun, Verdict};
+use super::follow::follow;
+use super::stopwatch::read_stopwatch;
 use crate::budget::Stop;
 use crate::bytecode::Claim;
 use crate::bytecode::{Atoms, ClaimKind};
-use crate::claims::{Letters, Position, Stopwatch, monitor, witness_monitor};
-use crate::graph::{StoredGraph, cycles};
-use crate::model::{Diagnosis, FaultId, LocalId, Path, System, TICK, ticks_in};
+use crate::claims::{Letters, Position, monitor, witness_monitor};
+use crate::graph::single_run::{Acceptance, Break, SingleRun, Thinning};
+use crate::model::{Diagnosis, FaultId, Path, System, ticks_in};
 use crate::reduce::Plan;
-use crate::space::{Stepper, roomy_layout};
+use crate::space::{Waiter, roomy_layout};
 
 /// What a run is said to show.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,14 +30,28 @@ impl Shows {
     pub fn verdict(claim: usize, verdict: Verdict) -> Self {
         if verdict == Verdict::Holds { Shows::Witness(claim) } else { Shows::Violation(claim) }
     }
+
+    fn is_about_ctl(self, system: &System) -> bool {
+        let (Shows::Violation(claim) | Shows::Witness(claim)) = self else { return false };
+        matches!(system.program.claims[claim].kind, ClaimKind::Branching(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Replayed {
     /// The position at which the claim is broken, and why; `None` if it takes the whole cycle.
     pub broken_at: Option<(usize, FaultId)>,
+    /// If that position is a wait: how many of its ticks come after the one that breaks the claim.
+    pub spare_ticks: u32,
     /// What the stepper says of the last state.
     pub diagnosis: Diagnosis,
+}
+
+impl Replayed {
+    fn record(&mut self, broken: Break) {
+        self.broken_at = Some((broken.position, broken.fault));
+        self.spare_ticks = broken.spare_ticks;
+    }
 }
 
 impl ReplayedRun {
@@ -47,18 +63,43 @@ impl ReplayedRun {
         shows: Shows,
     ) -> Result<Result<Self, String>, Stop> {
         let Some(&last) = path.labels.last() else { return Ok(Err("it is empty".into())) };
-        let ends_in_a_leap = path.cycle.is_none() && ticks_in(last) > 1;
-        let Some(mut path) = plan.realise(system, path)? else {
+        let is_finite = path.cycle.is_none();
+        let ends_in_a_leap = is_finite && ticks_in(last) > 1;
+        let Some(path) = plan.realise(system, path)? else {
             return Ok(Err("the real system cannot follow it".into()));
         };
-        let mut replayed = replay_run(system, &path, shows)?;
+        // The run of a CTL formula goes on past the point up to which a monitor can check it.
+        let ends_in_a_wait = is_finite && system.ticks_of(last) > 0 && !shows.is_about_ctl(system);
+        let may_go_too_far = ends_in_a_leap || ends_in_a_wait;
 
-        // The claim may be broken before the leap's last tick.
-        if ends_in_a_leap && let Ok(Replayed { broken_at: Some((position, _)), .. }) = replayed {
-            path.end_at(position);
-            replayed = replay_run(system, &path, shows)?;
+        let run = match Self::of_real(system, path, shows)? {
+            Ok(run) => run,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        match run.replayed.broken_at {
+            Some((position, _)) if may_go_too_far && position < run.path.length() => run.ended_at(system, position),
+            _ => Ok(Ok(run)),
         }
-        Ok(replayed.map(|replayed| ReplayedRun { path, shows, replayed }))
+    }
+
+    /// Replays a run of the real system. If a tick within a wait breaks the claim, the wait is split after that tick.
+    pub fn of_real<'s>(system: &'s System<'s>, mut path: Path, shows: Shows) -> Result<Result<Self, String>, Stop> {
+        let mut replayed = match replay_run(system, &path, shows)? {
+            Ok(replayed) => replayed,
+            Err(reason) => return Ok(Err(reason)),
+        };
+        if let Some((position, _)) = replayed.broken_at
+            && replayed.spare_ticks > 0
+        {
+            Waiter::new(system).split(&mut path, position, replayed.spare_ticks);
+            replayed.spare_ticks = 0;
+        }
+        Ok(Ok(ReplayedRun { path, shows, replayed }))
+    }
+
+    fn ended_at<'s>(mut self, system: &'s System<'s>, position: usize) -> Result<Result<Self, String>, Stop> {
+        self.path.end_at(position);
+        Self::of_real(system, Waiter::new(system).spell_out(self.path), self.shows)
     }
 }
 
@@ -68,7 +109,7 @@ pub fn replay_run<'s>(system: &'s System<'s>, path: &Path, shows: Shows) -> Resu
         Ok(diagnosis) => diagnosis,
         Err(reason) => return Ok(Err(reason)),
     };
-    let mut replayed = Replayed { broken_at: None, diagnosis };
+    let mut replayed = Replayed { diagnosis, ..Replayed::default() };
     let (Shows::Violation(claim) | Shows::Witness(claim) | Shows::Reading(claim, _)) = shows else {
         return Ok(Ok(replayed));
     };
@@ -80,7 +121,9 @@ pub fn replay_run<'s>(system: &'s System<'s>, path: &Path, shows: Shows) -> Resu
             read_stopwatch(system, atoms, path) == Ok(Some(wanted))
         }
         (ClaimKind::Measure(atoms), _) => {
-            replayed.broken_at = read_stopwatch(system, atoms, path).err();
+            if let Err(broken) = read_stopwatch(system, atoms, path) {
+                replayed.record(broken);
+            }
             replayed.broken_at.is_some() && shows == Shows::Violation(claim)
         }
         _ => is_accepted(system, path, claim, shows, &mut replayed)?,
@@ -93,30 +136,6 @@ pub fn replay_run<'s>(system: &'s System<'s>, path: &Path, shows: Shows) -> Resu
         Shows::Reading(..) => Err(format!("it does not give that reading of `{name}`")),
         _ => Err(format!("it does not show that `{name}` holds")),
     })
-}
-
-/// Checks that the system has each step of the run. Gives the diagnosis of its last state.
-fn follow<'s>(system: &'s System<'s>, path: &Path) -> Result<Result<Diagnosis, String>, Stop> {
-    let is_first_state =
-        |state: &Vec<LocalId>| state.iter().zip(system.local_starts()).all(|(local, starts)| starts.contains(local));
-    if !path.states.first().is_some_and(is_first_state) {
-        return Ok(Err("it does not begin in a first state".into()));
-    }
-
-    let mut stepper = Stepper::for_single_runs(system);
-    for next in 1..=path.length() {
-        let (steps, _) = stepper.steps_from(&path.states[next - 1])?;
-        if !steps.iter().any(|(label, state)| *label == path.labels[next] && *state == path.states[next]) {
-            return Ok(Err(format!("step {next} is not possible")));
-        }
-    }
-
-    let last = &path.states[path.length()];
-    if path.cycle.is_some_and(|start| start >= path.length() || path.states[start] != *last) {
-        return Ok(Err("its loop does not come back to where it starts".into()));
-    }
-    let (_, diagnosis) = stepper.steps_from(last)?;
-    Ok(Ok(diagnosis))
 }
 
 /// Whether the claim's monitor accepts the run. Records where it is broken, if that is at one position.
@@ -133,25 +152,31 @@ fn is_accepted<'s>(
         Shows::Reading(..) | Shows::Nothing => None,
     };
     let Some(mut monitor) = monitor else { return Ok(false) };
+    let kind = &system.program.claims[claim].kind;
 
-    if let Some(found) = cycles::on_run(system, &StoredGraph::of_path(system, path)?, &mut *monitor)? {
-        replayed.broken_at = found.fault.map(|fault| (position_on(path, found.path.length()), fault));
+    let mut run = SingleRun::new(system, path);
+    let mut acceptance = run.acceptance(&mut *monitor)?;
+    // The fault in which a run ends may be one that only a dropped state meets.
+    if let (None, ClaimKind::Linear(temporal)) = (acceptance, kind)
+        && system.has_waits(path)
+        && last_fault(system, &temporal.atoms, path).is_some()
+    {
+        run.thinning = Thinning::KeepAll;
+        acceptance = run.acceptance(&mut *monitor)?;
+    }
+
+    if let Some(Acceptance::Broken(broken)) = acceptance {
+        replayed.record(broken);
+    }
+    if acceptance.is_some() {
         return Ok(true);
     }
 
     // A CTL formula also fails where one of its atoms cannot be evaluated.
-    if let (ClaimKind::Branching(temporal), Shows::Violation(_)) = (&system.program.claims[claim].kind, shows) {
+    if let (ClaimKind::Branching(temporal), Shows::Violation(_)) = (kind, shows) {
         replayed.broken_at = last_fault(system, &temporal.atoms, path).map(|fault| (path.length(), fault));
     }
     Ok(replayed.broken_at.is_some())
-}
-
-/// Where a run is after so many steps, going round its loop as often as that takes.
-fn position_on(path: &Path, steps: usize) -> usize {
-    match path.cycle {
-        Some(start) if steps > path.length() => start + 1 + (steps - start - 1) % (path.length() - start),
-        _ => steps,
-    }
 }
 
 fn last_fault<'s>(system: &'s System<'s>, atoms: &'s Atoms, path: &Path) -> Option<FaultId> {
@@ -163,35 +188,4 @@ fn last_fault<'s>(system: &'s System<'s>, atoms: &'s Atoms, path: &Path) -> Opti
         layout: &layout,
     });
     letters.truths(letter).iter().find_map(|truth| truth.err())
-}
-
-/// The reading in which the run ends, or `Some(None)` if time passes in its loop with the stopwatch running.
-fn read_stopwatch<'s>(
-    system: &'s System<'s>,
-    atoms: &'s Atoms,
-    path: &Path,
-) -> Result<Option<Option<u64>>, (usize, FaultId)> {
-    let mut letters = Letters::new(system, atoms);
-    let layout = roomy_layout(system);
-    let mut stopwatch = Stopwatch::Idle;
-    let mut ticks = 0;
-    let mut started_at = 0;
-    for (position, (&label, state)) in path.labels.iter().zip(&path.states).enumerate() {
-        let letter = letters.at(Position { label, key: &layout.key(state), layout: &layout });
-        let was_running = stopwatch == Stopwatch::Running;
-        if was_running {
-            ticks += u64::from(label == TICK);
-        } else {
-            ticks = 0;
-            started_at = position;
-        }
-        stopwatch = Stopwatch::at(was_running, letters.truths(letter)).map_err(|fault| (position, fault))?;
-    }
-    Ok(match (stopwatch, path.cycle) {
-        (Stopwatch::Reads, None) => Some(Some(ticks)),
-        (Stopwatch::Running, Some(start)) if started_at <= start && path.labels[start + 1..].contains(&TICK) => {
-            Some(None)
-        }
-        _ => None,
-    })
 }

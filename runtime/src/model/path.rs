@@ -2,6 +2,7 @@
 
 use super::label::LabelId;
 use super::local_states::LocalId;
+use super::system::System;
 
 /// A run, or the start of one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -19,7 +20,7 @@ impl Path {
         self.states.push(state);
     }
 
-    /// The number of steps and ticks.
+    /// The number of its last position. A wait counts as one, unlike in [`System::steps_in`].
     pub fn length(&self) -> usize {
         self.states.len().saturating_sub(1)
     }
@@ -41,5 +42,30 @@ impl Path {
             self.labels.pop();
             self.cycle = Some(start - 1);
         }
+    }
+}
+
+/// A position of a run may be a wait of many ticks. Users are shown the numbers of the run with each wait spelt out.
+impl System<'_> {
+    /// The number of steps and ticks in a run.
+    pub fn steps_in(&self, path: &Path) -> u64 {
+        self.steps_up_to(path, path.length())
+    }
+
+    /// The same, up to and including a position.
+    pub fn steps_up_to(&self, path: &Path, position: usize) -> u64 {
+        path.labels.iter().skip(1).take(position).map(|&label| u64::from(self.ticks_of(label).max(1))).sum()
+    }
+
+    pub fn ticks_in_run(&self, path: &Path) -> u64 {
+        path.labels.iter().map(|&label| u64::from(self.ticks_of(label))).sum()
+    }
+
+    pub fn has_waits(&self, path: &Path) -> bool {
+        path.labels.iter().any(|&label| self.ticks_of(label) > 1)
+    }
+
+    pub fn has_ticks_in_loop(&self, path: &Path) -> bool {
+        path.cycle.is_some_and(|start| path.labels[start + 1..].iter().any(|&label| self.ticks_of(label) > 0))
     }
 }

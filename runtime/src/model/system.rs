@@ -133,10 +133,13 @@ impl<'p> System<'p> {
 
     /// How many ticks a label stands for, be it a leap or a longer wait.
     pub fn ticks_of(&self, id: LabelId) -> u32 {
+        if id < FIRST_STEP {
+            return ticks_in(id);
+        }
         let label = self.label(id);
         match label.output.message[..] {
             [ticks] if label.participants.is_empty() => ticks as u32,
-            _ => ticks_in(id),
+            _ => 0,
         }
     }
 

@@ -88,10 +88,19 @@ impl<'s> Waiter<'s> {
         of_clocks.chain(of_timers).max().unwrap_or(0)
     }
 
+    /// Makes two positions of the wait at `position`, of which the second has its `last_ticks`.
+    pub fn split(&mut self, path: &mut Path, position: usize, last_ticks: u32) {
+        let first_ticks = self.system.ticks_of(path.labels[position]) - last_ticks;
+        let between = self.after(&path.states[position - 1], first_ticks);
+        path.labels[position] = self.system.wait_label(last_ticks);
+        path.labels.insert(position, self.system.wait_label(first_ticks));
+        path.states.insert(position, between);
+        path.cycle = path.cycle.map(|start| if start >= position { start + 1 } else { start });
+    }
+
     /// The same run with a position for each tick, if that leaves it short.
     pub fn spell_out(&mut self, path: Path) -> Path {
-        let positions = |&label| u64::from(self.system.ticks_of(label).max(1));
-        if path.labels[1..].iter().map(positions).sum::<u64>() > LONGEST_SPELT_OUT {
+        if self.system.steps_in(&path) > LONGEST_SPELT_OUT {
             return path;
         }
 

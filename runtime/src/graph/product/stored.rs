@@ -5,7 +5,7 @@ use crate::budget::Stop;
 use crate::claims::{BEFORE, BROKEN, Monitor};
 use crate::graph::components::{Edge, FairGraph};
 use crate::graph::fairness::FairnessConditions;
-use crate::graph::stored::{NOWHERE, StoredGraph};
+use crate::graph::stored::StoredGraph;
 use crate::model::{LocalId, System};
 use indexmap::IndexSet;
 use std::ops::Range;
@@ -59,10 +59,6 @@ impl<'p, 's> StoredProduct<'p, 's> {
         let nodes = self.graph.nodes() as u32;
         for step in steps {
             let graph_node = self.graph.targets[step];
-            if graph_node == NOWHERE {
-                continue;
-            }
-
             let label = self.graph.labels[step];
             for monitor_edge in self.monitor.step(state, self.graph.position(step)) {
                 let target = match monitor_edge.state {
@@ -120,8 +116,7 @@ impl Product for StoredProduct<'_, '_> {
             None => (self.graph.first_edges(), BEFORE),
         };
 
-        let mut positions =
-            steps.filter(|&step| self.graph.targets[step] != NOWHERE).map(|step| self.graph.position(step));
+        let mut positions = steps.map(|step| self.graph.position(step));
         let found = positions.find(|&position| breaks(self.monitor, state, position, edge));
         Ok(self.graph.layout.locals(found.expect("the step that broke the claim").key))
     }
