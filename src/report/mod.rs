@@ -1,5 +1,6 @@
 //! Results, for people and for scripts.
 
+pub mod boundary;
 pub mod coverage;
 pub mod findings;
 pub mod graph;
@@ -12,4 +13,4 @@ pub mod runs;
 pub mod sizes;
 pub mod summary;
 pub mod text;
-mod wording;
+pub mod wording;

@@ -27,7 +27,7 @@ fn every_engine_agrees_with_the_reference() {
             tally.require(&format!("{kind} holds"), 1);
             tally.require(&format!("{kind} fails"), 1);
         }
-        for kind in ["observer", "LTL", "CTL", "measure"] {
+        for kind in ["observer", "LTL", "CTL", "measure", "extremes"] {
             tally.require(&format!("{kind} nontrivial"), 1);
         }
         tally.require("measure unbounded", 1);

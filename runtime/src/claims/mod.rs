@@ -1,5 +1,6 @@
 //! Claims as monitors: automata that read a run one position at a time, and never ask what could happen next.
 
+mod ageing;
 mod by_label;
 mod cache;
 mod cycle_observer;
@@ -8,6 +9,7 @@ mod event_filter;
 mod invariant;
 mod letters;
 mod ltl;
+mod meter;
 mod negation;
 mod observer;
 mod projection;
@@ -16,9 +18,11 @@ mod stopwatch;
 mod tuples;
 mod unfolding;
 
+pub use ageing::{Ageing, Counter};
 pub use event_filter::EventFilter;
 pub use invariant::{Invariant, state_invariant};
 pub use letters::Letters;
+pub use meter::Meter;
 pub use observer::Observer;
 pub use safety::{JointMove, SafetyMonitors, Watched};
 pub use stopwatch::Stopwatch;
@@ -68,7 +72,7 @@ pub struct Anywhere {
 }
 
 /// Accepts the runs that break a claim: those that reach [`BROKEN`], or earn every mark infinitely often.
-pub trait Monitor: Send {
+pub trait Monitor: Ageing + Send {
     fn step(&mut self, state: u32, position: Position) -> &[MonitorEdge];
 
     /// How many acceptance marks there are. With one that is never earned, no cycle is accepted.
@@ -103,7 +107,7 @@ pub fn needs_cycles(kind: &ClaimKind) -> bool {
             observer.states.iter().any(|state| matches!(state.mark, Some(Mark::Pending | Mark::Accepting)))
         }
         ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal | ClaimKind::Assertion { .. } => false,
-        ClaimKind::Branching(_) | ClaimKind::Measure(_) => false,
+        ClaimKind::Branching(_) | ClaimKind::Measure(_) | ClaimKind::Extremes(_) => false,
     }
 }
 
@@ -112,7 +116,7 @@ pub fn has_safety_part(kind: &ClaimKind) -> bool {
     match kind {
         ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal => true,
         ClaimKind::Assertion { .. } | ClaimKind::Observer(_) => true,
-        ClaimKind::Linear(_) | ClaimKind::Branching(_) | ClaimKind::Measure(_) => false,
+        ClaimKind::Linear(_) | ClaimKind::Branching(_) | ClaimKind::Measure(_) | ClaimKind::Extremes(_) => false,
     }
 }
 
@@ -147,7 +151,8 @@ pub fn monitor<'s>(system: &'s System<'s>, claim: usize) -> Option<Box<dyn Monit
         ClaimKind::Branching(temporal) => {
             Box::new(Tableau::new(system, temporal, negation::along_one_run(temporal, false), span))
         }
-        ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal | ClaimKind::Measure(_) => return None,
+        ClaimKind::NoError | ClaimKind::NoDeadlock | ClaimKind::NoRefusal => return None,
+        ClaimKind::Measure(_) | ClaimKind::Extremes(_) => return None,
     })
 }
 

@@ -7,7 +7,9 @@
 
 mod culprit;
 mod decision;
+mod follow;
 mod replay;
+mod stopwatch;
 
 pub use culprit::culprit_atoms;
 pub use decision::{Decision, Readings, ReplayedRun, Verdict};
@@ -115,7 +117,7 @@ impl<'s> Ledger<'s> {
     /// Takes a counterexample in the graph that `plan` gives. Of several it keeps a finite one, and then the shortest.
     pub fn refute(&self, claim: usize, plan: &Plan, path: Path) {
         let Some(run) = self.replay_or_close(claim, plan, path, Shows::Violation(claim)) else { return };
-        let size = |run: &ReplayedRun| (run.path.cycle.is_some(), run.path.length());
+        let size = |run: &ReplayedRun| (run.path.cycle.is_some(), self.system.steps_in(&run.path));
         {
             let decision = &mut self.decisions.lock()[claim];
             let known = decision.run.as_ref().filter(|_| decision.verdict == Verdict::Fails);
@@ -161,12 +163,9 @@ impl<'s> Ledger<'s> {
             return;
         }
 
-        let is_as_pinned = match self.system.program.claims[claim].expected {
-            Expected::Anything => true,
-            pinned => readings.range().is_some_and(|(least, most)| pinned == Expected::Readings(least, most)),
-        };
+        let is_as_expected = self.system.program.claims[claim].expected.is_met_by(readings.range());
         self.decisions.lock()[claim].readings = Some(readings);
-        self.set_verdict(claim, if is_as_pinned { Verdict::Holds } else { Verdict::Fails });
+        self.set_verdict(claim, if is_as_expected { Verdict::Holds } else { Verdict::Fails });
     }
 
     /// Takes over what an earlier ledger had decided for the same program. Its runs are replayed again.
@@ -209,8 +208,8 @@ impl<'s> Ledger<'s> {
 
     /// `None` if one of their runs falls short.
     fn replay_readings(&self, claim: usize, plan: &Plan, readings: &Readings<Path>) -> Option<Readings<ReplayedRun>> {
-        let replay = |ticks, path: &Path| {
-            self.replay_or_close(claim, plan, path.clone(), Shows::Reading(claim, ticks)).ok_or(())
+        let replay = |reading, path: &Path| {
+            self.replay_or_close(claim, plan, path.clone(), Shows::Reading(claim, reading)).ok_or(())
         };
         readings.try_map(replay).ok()
     }

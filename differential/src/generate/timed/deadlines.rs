@@ -11,7 +11,7 @@ use fastrand::Rng;
 /// How many pairs of events are measured in the search for one with a bounded time between them.
 const ATTEMPTS: usize = 10;
 /// The reference unrolls a `within`.
-const LONGEST_WITHIN: u64 = 20;
+const LONGEST_WITHIN: i64 = 20;
 
 /// A measure between two events, and claims with its readings or their neighbours as bounds.
 pub fn near_a_reading(random: &mut Rng, graph: &Graph) -> Vec<Claim> {
@@ -23,8 +23,8 @@ pub fn near_a_reading(random: &mut Rng, graph: &Graph) -> Vec<Claim> {
         if let Answer::Measured(Readings { least: Some(least), most: Some(Some(most @ 1..=LONGEST_WITHIN)), .. }) =
             decide(graph, &measure)
         {
-            let least = least as i64 + random.i64(0..=1);
-            let most = most as i64 - random.i64(0..=1);
+            let least = least + random.i64(0..=1);
+            let most = most - random.i64(0..=1);
             return vec![
                 measure,
                 within(&from, &to, most as usize),

@@ -1,5 +1,6 @@
-//! A measure, by running its stopwatch in a product with the graph.
+//! Measures: a stopwatch runs in a product with the graph, and a number is evaluated at every position.
 
+use super::bodies::Local;
 use super::cycles::cyclic_components;
 use super::graph::reach;
 use super::{Answer, Graph};
@@ -9,8 +10,8 @@ use crate::syntax::systems::Expr;
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Stopwatch {
     Idle,
-    Running(u64),
-    Read(u64),
+    Running(i64),
+    Read(i64),
     /// It has counted past the limit, and runs on or is read.
     RunningLate,
     ReadLate,
@@ -25,10 +26,10 @@ pub fn measure(graph: &Graph, from: &Expr, to: &Expr, unless: Option<&Expr>) -> 
 }
 
 /// `None` if the stopwatch must count past `limit` for the answer.
-fn measure_up_to(limit: u64, graph: &Graph, from: &Expr, to: &Expr, unless: Option<&Expr>) -> Option<Answer> {
+fn measure_up_to(limit: i64, graph: &Graph, from: &Expr, to: &Expr, unless: Option<&Expr>) -> Option<Answer> {
     let advance = |before: Stopwatch, at: usize| {
         let reading = match before {
-            Stopwatch::Running(ticks) => Some(ticks + u64::from(graph.is_tick(at))),
+            Stopwatch::Running(ticks) => Some(ticks + i64::from(graph.is_tick(at))),
             Stopwatch::RunningLate => None,
             _ if graph.truth(from, at)? => Some(0),
             _ => return Some(Stopwatch::Idle),
@@ -71,4 +72,17 @@ fn measure_up_to(limit: u64, graph: &Graph, from: &Expr, to: &Expr, unless: Opti
         most: if is_unbounded { Some(None) } else { readings().max().map(Some) },
         can_freeze: !cyclic_components(&product.successors, &frozen).is_empty(),
     }))
+}
+
+pub fn extremes(graph: &Graph, number: &Expr, condition: Option<&Expr>) -> Answer {
+    let value_at = |at: usize| match condition {
+        Some(condition) if !graph.truth(condition, at)? => Some(0),
+        _ => graph.world(at).value(number, &Local::default(), &[]),
+    };
+    let Some(values) = graph.all().map(value_at).collect::<Option<Vec<i64>>>() else { return Answer::Fails(None) };
+    Answer::Measured(Readings {
+        least: values.iter().copied().min(),
+        most: values.iter().copied().max().map(Some),
+        can_freeze: false,
+    })
 }

@@ -217,6 +217,11 @@ pub enum Claim {
         to: Expr,
         unless: Option<Expr>,
     },
+    /// The number counts as 0 where the condition is false.
+    Extremes {
+        number: Expr,
+        condition: Option<Expr>,
+    },
 }
 
 /// Which runs a temporal operator speaks of.

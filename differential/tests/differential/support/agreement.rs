@@ -52,7 +52,7 @@ fn check_answer_despite_error(entry: &Entry, decision: &Decision, answer: &Answe
     let context = format!("{} with {:?}", decision.name, entry.configuration);
     assert_ne!(decision.verdict, Verdict::Holds, "{context}");
     match (claim, answer) {
-        (Some(Claim::Branching(_) | Claim::Measure { .. }), _) => {}
+        (Some(Claim::Branching(_) | Claim::Measure { .. } | Claim::Extremes { .. }), _) => {}
         (_, Answer::Fails(_)) => check_answer(entry, decision, answer),
         // A formula can be false whatever follows, even if nothing does.
         (Some(Claim::Linear(_)), _) => {}
@@ -89,6 +89,7 @@ pub fn add_to_tally(tally: &mut Tally, case: &SystemCase, answers: &[Answer]) {
             Claim::Linear(_) => "LTL",
             Claim::Branching(_) => "CTL",
             Claim::Measure { .. } => "measure",
+            Claim::Extremes { .. } => "extremes",
         };
         tally.add(format!("{kind} {}", sort_of(answer)));
         if is_nontrivial(&case.graph, claim) {
