@@ -1,4 +1,8 @@
-//! Delays. Rendez's are constants; any other is counted down in a variable.
+//! Delays. Most become Rendez's own as they stand.
+//!
+//! Bounds that take statements to compute, such as random ones, are kept in a `Timer` variable, which the `delay` reads.
+//! A parent's transitions are not ready while its children run, which would stop a timer of Rendez's own. So a
+//! parent counts its `Timer`s down by itself.
 
 use super::Translator;
 use super::expressions::all_of;
@@ -61,10 +65,13 @@ fn for_each(binders: &[String], text: String, wrap: impl Fn(&str, String) -> Str
 impl<'a> Translator<'a> {
     pub(super) fn delay(&mut self, made: &mut Transition, earliest: &'a Expression, latest: &'a Latest) -> Outcome<()> {
         let (reads, locals) = (self.frame.changing_reads, self.frame.locals.len());
+        let touched_before = std::mem::take(&mut self.frame.effects.touches);
         let ((least, most), code) = self.apart(|this| match latest {
             Latest::At(latest) => Ok((this.integer(earliest)?.text, Some(this.integer(latest)?.text))),
             _ => Ok((this.integer(earliest)?.text, None)),
         })?;
+        let reads_variables = !self.frame.effects.touches.is_empty();
+        self.frame.effects.touches.extend(touched_before);
         if !self.frame.effects.writes.is_empty() || self.frame.effects.outputs > 0 {
             return untranslatable(earliest.span, "a delay that has effects", "compute it in an earlier transition");
         }
@@ -73,8 +80,10 @@ impl<'a> Translator<'a> {
             _ if most.as_ref().is_some_and(|most| *most != least) => Bounds::Window,
             _ => Bounds::Exact,
         };
-        // A parent waits while its children run, which would stop a timer of Rendez's own.
-        if self.frame.changing_reads == reads && !self.bodies[self.frame.body].is_parent() {
+        // A call on constants is neither: the compiler would evaluate it even for a transition that is never enabled.
+        let is_constant = self.frame.changing_reads == reads;
+        let is_computed = reads_variables && code.is_empty();
+        if (is_constant || is_computed) && !self.bodies[self.frame.body].is_parent() {
             let most = most.or((bounds == Bounds::Open).then(|| "*".into()));
             made.delay = Some(most.map_or(least.clone(), |most| format!("{least}, {most}")));
             return Ok(());
@@ -98,8 +107,7 @@ impl<'a> Translator<'a> {
         let (mut timing, mut waiting, mut ticks) = (Timing::default(), Vec::new(), Vec::new());
         let (mut parameter, is_parent) = (None, self.bodies[self.frame.body].is_parent());
         for (transition, timer) in transitions.iter().filter_map(|one| Some((one, one.timer.as_ref()?))) {
-            let [ty, started, stopped, count_down] =
-                ["Timer", "started", "stopped", "count_down"].map(|one| self.helper(one));
+            let [ty, started, stopped] = ["Timer", "started", "stopped"].map(|one| self.helper(one));
             let (Timer { name, element, procedure, arguments, .. }, any) = (timer, &transition.any);
             let looped = |text| for_each(any, text, |binder, inner| format!("for {binder} do\n{inner}\nend"));
             let ty = for_each(any, ty, |binder, inner| {
@@ -125,13 +133,16 @@ impl<'a> Translator<'a> {
                  procedure {procedure}({in_state}: boolean);\n{locals}begin\n{update}\nend;\n\n"
             );
             timing.updates.push((procedure.clone(), transition.from.clone()));
+            if !is_parent {
+                continue;
+            }
             waiting.push(for_each(any, format!("{element}.most > 0"), |binder, inner| {
                 format!("(exists {binder} | {inner})")
             }));
-            ticks.push(looped(format!("{count_down}({element})")));
+            ticks.push(looped(format!("{}({element})", self.helper("count_down"))));
         }
         if !ticks.is_empty() {
-            ticks.extend(timing.updates(&[]).into_iter().filter(|_| is_parent));
+            ticks.extend(timing.updates(&[]));
             timing.declarations += &format!(
                 "// The priority makes this the first step after a tick.\n\
                  trans {}: provided {} priority -1 delay(1)\nbegin\n{}\nend;\n\n",
@@ -143,15 +154,25 @@ impl<'a> Translator<'a> {
         timing
     }
 
-    /// The transition with its timer in place of its guard. A window makes two: one that may fire, and one that must.
+    /// The transition with its timer in place of its guard. In a parent a window makes two: one that may fire, and one
+    /// that must.
     pub(super) fn timed_variants(&mut self, mut due: Transition) -> Outcome<Vec<Transition>> {
         let Some(Timer { element, bounds, .. }) = due.timer.clone() else { return Ok(vec![due]) };
         due.code.insert(0, format!("{element} := {}", self.helper("stopped")));
-        due.guards = vec![flag(format!("{element}.running")), flag(format!("{element}.least = 0"))];
+        due.guards = vec![flag(format!("{element}.running"))];
+        if !self.bodies[self.frame.body].is_parent() {
+            due.delay = Some(match bounds {
+                Bounds::Exact => format!("{element}.least"),
+                Bounds::Window => format!("{element}.least, {element}.most"),
+                Bounds::Open => format!("{element}.least, *"),
+            });
+            return Ok(vec![due]);
+        }
+
+        due.guards.push(flag(format!("{element}.least = 0")));
         let mut early = Transition { delay: Some("0, *".into()), ..due.clone() };
         match bounds {
             Bounds::Exact => return Ok(vec![due]),
-            Bounds::Open if !self.bodies[self.frame.body].is_parent() => return Ok(vec![early]),
             Bounds::Open => due.guards[1] = flag(format!("{element}.least < 0")),
             Bounds::Window => {
                 early.guards.push(flag(format!("{element}.most > 0")));

@@ -254,7 +254,7 @@ impl<'a> Translator<'a> {
         }
         let outranks = made.priority.is_some() || self.bodies[self.frame.body].is_parent() && !made.is_initial;
         if !choices.is_empty() && (outranks || made.timer.is_some()) {
-            let what = "a random `provided` with a priority, with a variable delay or in a parent";
+            let what = "a random `provided` with a priority, with a random delay or in a parent";
             return untranslatable(made.span, what, "draw the value into a variable in an earlier transition");
         }
         made.any.extend(choices);
