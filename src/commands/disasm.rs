@@ -4,7 +4,7 @@ use crate::console::{STRONG, counted, inert, paint};
 use crate::inputs::{Job, Purpose, prepare};
 use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
-use rendez_runtime::bytecode::{Automaton, ClaimKind, Code};
+use rendez_runtime::bytecode::{Automaton, ClaimKind, Code, Variable};
 
 pub fn run(args: &args::Disasm) -> Outcome {
     let arena = Arena::new();
@@ -30,10 +30,12 @@ pub fn run(args: &args::Disasm) -> Outcome {
 
 fn show_automaton(job: &Job, title: &str, automaton: &Automaton) {
     let bits = automaton.bits_at_rest();
-    let variables = automaton
-        .variables
-        .iter()
-        .map(|one| format!("  r{} {}: {}", one.register, one.name, job.program.types.name(one.ty)));
+    let types = &job.program.types;
+    let type_of = |variable: &Variable| match automaton.clock_max(variable.register) {
+        Some(_) if types.cells(variable.ty) > 0 => types.name_as_clocks(variable.ty),
+        _ => types.name(variable.ty),
+    };
+    let variables = automaton.variables.iter().map(|one| format!("  r{} {}: {}", one.register, one.name, type_of(one)));
     let timers = automaton
         .transitions
         .iter()

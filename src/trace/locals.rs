@@ -2,7 +2,7 @@
 
 use super::wording::{assignments, transition_title};
 use crate::inputs::Job;
-use rendez_runtime::bytecode::{CONTROL, Value};
+use rendez_runtime::bytecode::{CONTROL, Delay, Value};
 use rendez_runtime::model::{LocalId, LocalView, Machine, System};
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -81,11 +81,22 @@ impl NamedLocalState {
         for (variant, reading) in &self.view.timers {
             let transition = &job.program.module_of(instance).transitions[variant.transition as usize];
             let any_values = assignments(&transition.any_values(&job.program.types, variant.variant));
-            timers.push(format!("timer {reading} of {} [{any_values}]", transition_title(transition)));
+            let computed = self.view.computed_bounds.iter().find(|(one, _)| one == variant);
+            let bounds = computed.map_or(String::new(), |(_, delay)| format!(" with {}", describe_delay(*delay)));
+            timers.push(format!("timer {reading} of {} [{any_values}]{bounds}", transition_title(transition)));
         }
         // Sorted, so that a saved trace still matches after the transitions are reordered.
         timers.sort();
         parts.extend(timers);
         parts.join("; ")
+    }
+}
+
+/// As it would be written with constants.
+fn describe_delay(Delay { least, most }: Delay) -> String {
+    match most {
+        None => format!("delay({least}, *)"),
+        Some(most) if most == least => format!("delay({least})"),
+        Some(most) => format!("delay({least}, {most})"),
     }
 }

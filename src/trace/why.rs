@@ -3,6 +3,7 @@
 use super::locals::LocalDecoder;
 use super::remark::Remark;
 use super::wording::{assignments, describe_output, instance_name, transition_title};
+use crate::console::counted;
 use crate::inputs::Job;
 use rendez_runtime::bytecode::{CONTROL, Trigger};
 use rendez_runtime::model::{LabelId, LocalId, Obstacle, Participant, System, Variant};
@@ -67,6 +68,7 @@ fn describe_obstacle<'s>(job: &Job, system: &'s System<'s>, state: &[LocalId], p
             format!("{name} is in the state `{}`", control.name)
         }
         Obstacle::Guard => "its `provided` is false".into(),
+        Obstacle::Clock { ticks } => format!("its `provided` is false for {}", counted(ticks as u64, "more tick")),
         Obstacle::Fault(fault) => format!("it meets an error: {}", fault.message),
         Obstacle::Timer { reading, least } => format!("its timer has reached {reading} of {least}"),
         Obstacle::Refused { output, receiver } => {

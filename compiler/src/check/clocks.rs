@@ -7,7 +7,7 @@ use rendez_runtime::bytecode::{Type, TypeId, Types};
 use rendez_syntax::ast::{self, ExprKind, Name, Span, TypeKind};
 
 /// The arguments, if the type is written `clock(…)`.
-pub(super) fn clock_arguments<'a>(written: ast::Type<'a>) -> Option<&'a [ast::Expr<'a>]> {
+fn clock_arguments<'a>(written: ast::Type<'a>) -> Option<&'a [ast::Expr<'a>]> {
     match written.kind {
         TypeKind::Named(&ast::Node { kind: ExprKind::Call(Name { text: "clock", .. }, args), .. }) => Some(args),
         _ => None,
@@ -46,11 +46,13 @@ impl<'a> Checker<'a> {
     }
 
     fn single_clock(&mut self, args: &'a [ast::Expr<'a>], at: Span) -> Option<TypeId> {
-        let [max] = args else {
-            return self.wrong(at, "a clock is written `clock(Max)`, with the value at which it stops");
-        };
+        let [max] = args else { return self.malformed_clock(at) };
         let max = self.constant_count(max, "the value at which a clock stops")?;
         Some(self.types.range(0, max.into()))
+    }
+
+    pub(super) fn malformed_clock(&mut self, at: Span) -> Option<TypeId> {
+        self.wrong(at, "a clock is written `clock(Max)`, with the value at which it stops")
     }
 
     pub(super) fn misplaced_clock(&mut self, at: Span) -> Option<TypeId> {

@@ -229,7 +229,7 @@ impl<'a> Checker<'a> {
 
     /// What the constants, types and variables came to, once checking is over.
     pub fn record_meanings(&self) {
-        for symbol in &self.symbols {
+        for (id, symbol) in self.symbols.iter().enumerate() {
             let replaced = symbol.replaces.map(|original| self.symbols[original].name);
             if let Some((mut index, original)) =
                 self.recording().zip(replaced.filter(|one| one.text == symbol.name.text))
@@ -240,6 +240,9 @@ impl<'a> Checker<'a> {
             let (Progress::Done(argument), None) = (symbol.progress, symbol.replaced_by) else { continue };
             for name in replaced.into_iter().chain([symbol.name]) {
                 self.record_meaning(name, || match argument {
+                    Argument::Type(ty) if self.clock_types.contains_key(&id) => {
+                        Some((self.types.name_as_clocks(ty), None))
+                    }
                     Argument::Type(ty) => Some((self.spelt_out(ty), None)),
                     Argument::Value(value) => {
                         value.map(|value| (self.types.name(value.ty), Some(self.types.show(value.ty, value.cells))))
@@ -248,7 +251,10 @@ impl<'a> Checker<'a> {
             }
         }
         for variable in self.interfaces.iter().flat_map(|interface| &interface.variables) {
-            self.record_typed(variable.name, variable.ty);
+            match variable.clock_max {
+                Some(_) => self.record_meaning(variable.name, || Some((self.types.name_as_clocks(variable.ty), None))),
+                None => self.record_typed(variable.name, variable.ty),
+            }
         }
     }
 

@@ -98,7 +98,9 @@ impl<'a> Checker<'a> {
             } else if written.initial && !matches!(word, "to" | "provided" | "any") {
                 self.error(*at, format!("`initialize` cannot have `{word}`"));
             } else if in_observer && matches!(word, "delay" | "fair" | "preempt") {
-                self.error(*at, format!("an observer only watches, so it cannot have `{word}`"));
+                let error = Diagnostic::error(*at, format!("an observer only watches, so it cannot have `{word}`"));
+                let help = "to wait, give it a `clock(Max)` variable, and compare that in `provided`";
+                self.report(if word == "delay" { error.hint(help) } else { error });
             } else if word == "delay" && has_when {
                 let error = Diagnostic::error(*at, "a transition cannot have both `when` and `delay`");
                 self.report(error.hint("receive in one transition, and delay in the next"));

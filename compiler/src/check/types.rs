@@ -1,7 +1,6 @@
 //! Types as written, and the rules for which of them match.
 
 use super::Checker;
-use super::clocks::clock_arguments;
 use super::constants::Argument;
 use super::scopes::{Entity, Sort, SymbolId};
 use crate::ir::{Expr, Kind, Unary};
@@ -22,7 +21,6 @@ impl<'a> Checker<'a> {
             TypeKind::Named(&ast::Node { kind: ExprKind::Call(Name { text: "symmetric", .. }, args), .. }) => {
                 return self.symmetric_type(ty, args);
             }
-            TypeKind::Named(_) if clock_arguments(ty).is_some() => return self.misplaced_clock(ty.span),
             TypeKind::Named(name) => return Some(self.type_argument(name)),
             TypeKind::Range(low, high) => return self.range_type(low, high),
             TypeKind::Enum(constructors) => Type::Enum(self.declaration_of(ty), self.constructors(constructors)),
@@ -175,6 +173,7 @@ impl<'a> Checker<'a> {
                 self.channel_role(channel, role).map(|(channel, role)| self.role_type(channel, role))
             }
             ExprKind::Name(name) => self.named_type(name),
+            ExprKind::Call(Name { text: "clock", .. }, _) => self.misplaced_clock(written.span),
             _ => {
                 self.error(written.span, "a type is needed here, such as a type's name or a range `a..b`");
                 None
@@ -199,10 +198,8 @@ impl<'a> Checker<'a> {
             },
             (None, "boolean") => return Some(Types::BOOLEAN),
             (None, "integer") => return Some(Types::INTEGER),
-            (None, "clock") => {
-                self.error(name.span, "a clock is written `clock(Max)`, with the value at which it stops")
-            }
-            (None, _) => self.undeclared(name, Sort::Type, "type", &["boolean", "integer"]),
+            (None, "clock") => return self.malformed_clock(name.span),
+            (None, _) => self.undeclared(name, Sort::Type, "type", &["boolean", "clock", "integer"]),
         }
         None
     }

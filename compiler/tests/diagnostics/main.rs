@@ -30,7 +30,7 @@ macro_rules! cases {
     };
 }
 
-cases!(characters, syntax, names, types, behaviour, wiring, claims, scenarios, symmetry);
+cases!(characters, syntax, names, types, behaviour, wiring, claims, scenarios, symmetry, clocks);
 
 #[test]
 fn an_unused_module_is_not_blamed_for_values() {

@@ -61,7 +61,14 @@ impl Automaton {
     pub fn bits_at_rest(&self) -> u32 {
         let of_cells: u32 = self.cells.iter().map(|cell| cell.bits()).sum();
         let of_timers: u32 = self.timers.iter().map(|delay| delay.packed_range().bits()).sum();
-        of_cells + of_timers
+        let computed = self.transitions.iter().filter(|transition| transition.computed_delay.is_some());
+        let of_bounds: u32 = computed.flat_map(|one| &one.delays).map(|delay| 2 * delay.packed_range().bits()).sum();
+        of_cells + of_timers + of_bounds
+    }
+
+    /// Where the clock in this register stops, if there is one.
+    pub fn clock_max(&self, register: Reg) -> Option<i64> {
+        self.clocks.iter().find(|clock| clock.register == register).map(|clock| clock.max)
     }
 
     /// Whether it takes the bytecode, or a location's own bounds, to say what a tick does.

@@ -300,6 +300,17 @@ impl Types {
         }
     }
 
+    /// The same for the type of a clock, or of an array of clocks.
+    pub fn name_as_clocks(&self, ty: TypeId) -> String {
+        match self[ty] {
+            Type::Range { high, .. } => format!("clock({high})"),
+            Type::Array { index, element } => {
+                format!("array [{}] of {}", self.name(index), self.name_as_clocks(element))
+            }
+            _ => self.name(ty),
+        }
+    }
+
     /// Whether every value of `from` is, cell for cell, the same value of `to`.
     pub fn is_subtype(&self, from: TypeId, to: TypeId) -> bool {
         from == to || (self.cells(from) == self.cells(to) && self.includes_as(Inclusion::InPlace, to, from))

@@ -10,6 +10,9 @@ use crate::bytecode::{Atoms, CONTROL, Delay, Span, Trigger, TypeId, Types, Value
 use crate::vm::{Fault, StepEvents, Vm};
 use std::ops::Range;
 
+/// A guard that reads a clock as a number must be tried at each tick, so the look ahead has a limit.
+const MOST_READINGS_TRIED: usize = 10_000;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parked {
     pub variant: Variant,
@@ -37,6 +40,10 @@ pub enum Obstacle {
     Parked,
     OtherState,
     Guard,
+    /// Its guard is false, but comes true after so many ticks if nothing else happens.
+    Clock {
+        ticks: i64,
+    },
     Fault(Fault),
     Timer {
         reading: i64,
@@ -76,6 +83,20 @@ impl Machine<'_> {
             .collect();
         let cells = self.cells[..self.automaton.cells.len()].to_vec();
         LocalView { cells, parked, timers, computed_bounds, is_final: self.is_final() == Ok(true) }
+    }
+
+    /// After how many ticks a guard that has just been false first holds. It moves the loaded location's clocks on.
+    fn ticks_until_ready(&mut self, variant: Variant) -> Option<i64> {
+        let mut ticks = 0;
+        for _ in 0..MOST_READINGS_TRIED {
+            let steady = Some(self.vm.clocks.take_steady_ticks()).filter(|&steady| steady < i64::MAX)?;
+            ticks += steady;
+            self.advance_clocks(steady);
+            if self.guard(variant, StepEvents::default()).ok()? {
+                return Some(ticks);
+            }
+        }
+        None
     }
 }
 
@@ -138,7 +159,9 @@ impl System<'_> {
         }
         match machine.guard(variant, StepEvents::default()) {
             Err(fault) => return Obstacle::Fault(*fault),
-            Ok(false) => return Obstacle::Guard,
+            Ok(false) => {
+                return machine.ticks_until_ready(variant).map_or(Obstacle::Guard, |ticks| Obstacle::Clock { ticks });
+            }
             Ok(true) => {}
         }
         if let Some(fault) = machine.fault_in_bounds(variant) {

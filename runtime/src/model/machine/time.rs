@@ -191,6 +191,14 @@ impl Machine<'_> {
         effect
     }
 
+    /// Adds to the clocks in the registers, which must be numbers.
+    pub fn advance_clocks(&mut self, ticks: i64) {
+        for clock in &self.automaton.clocks {
+            let reading = &mut self.vm.registers[clock.register as usize];
+            *reading = (*reading + ticks).min(clock.max);
+        }
+    }
+
     /// Where so many ticks lead, if none but the last starts or stops a timer. It may load another location.
     #[inline]
     pub fn after_ticks(&mut self, state: &LocalState, ticks: u32) -> LocalId {
@@ -198,10 +206,7 @@ impl Machine<'_> {
             return self.states.after_ticks(state, ticks);
         }
         self.load(state.location);
-        for clock in &self.automaton.clocks {
-            let reading = &mut self.vm.registers[clock.register as usize];
-            *reading = (*reading + i64::from(ticks)).min(clock.max);
-        }
+        self.advance_clocks(ticks.into());
         let valuation = Valuation(state.valuation.after_ticks(ticks, &self.all_bounds()).collect());
         let effect = self.settle();
         self.states.after_move(&LocalState { location: state.location, valuation }, &effect)
