@@ -38,13 +38,10 @@ pub struct Tableau<'s> {
 
 impl<'s> Tableau<'s> {
     pub fn new(system: &'s System<'s>, temporal: &'s Temporal, formula: NormalForm, span: Span) -> Self {
-        let is_eventuality = |&id: &NnfId| {
-            matches!(formula.subformulas[id as usize], Nnf::Eventually(_) | Nnf::Until(..) | Nnf::Within(..))
-        };
         Tableau {
             system,
             letters: Letters::new(system, &temporal.atoms),
-            eventualities: (0..formula.subformulas.len() as NnfId).filter(is_eventuality).collect(),
+            eventualities: formula.eventualities(),
             formula,
             span,
             states: IndexSet::new(),
@@ -141,40 +138,11 @@ impl<'s> Tableau<'s> {
         self.lists.number(edges)
     }
 
-    fn edge_for(&mut self, Term { mut obligations, postponed }: Term) -> MonitorEdge {
-        // `always(f)` brings `f` back by itself; leaving it out keeps states from multiplying.
-        let mut recurring = Vec::new();
-        for obligation in &obligations {
-            if let Nnf::Always(operand) = *self.subformula(obligation.formula) {
-                recurring.push(operand);
-            }
-        }
-        obligations.retain(|obligation| !(obligation.is_fresh() && recurring.contains(&obligation.formula)));
-
-        let mut marks = self.no_marks();
-        for (mark, eventuality) in self.eventualities.iter().enumerate() {
-            let is_postponed = postponed.binary_search(eventuality).is_ok();
-            if !is_postponed {
-                marks[mark / 64] |= 1 << (mark % 64);
-            }
-        }
-        let state = self.number_state(obligations);
+    fn edge_for(&mut self, term: Term) -> MonitorEdge {
+        let marks = term.marks(&self.eventualities);
+        let state = self.number_state(term.into_state(&self.formula.subformulas));
         let marks = self.number_marks(marks);
         MonitorEdge { state, marks }
-    }
-
-    /// The goals `g`, if the formula is `eventually(g)` or a disjunction of such.
-    fn eventual_goals(&self) -> Option<Vec<NnfId>> {
-        let mut waiting = vec![self.formula.root];
-        let mut goals = Vec::new();
-        while let Some(id) = waiting.pop() {
-            match self.subformula(id) {
-                Nnf::Or(parts) => waiting.extend(parts.iter().rev()),
-                Nnf::Eventually(goal) => goals.push(*goal),
-                _ => return None,
-            }
-        }
-        Some(goals)
     }
 
     fn counts_positions(&self) -> bool {
@@ -231,7 +199,7 @@ impl Monitor for Tableau<'_> {
     }
 
     fn anywhere(&mut self, has_leaps: bool) -> Option<Anywhere> {
-        let goals = self.eventual_goals()?;
+        let goals = self.formula.eventual_goals()?;
         // A formula that counts positions must be tried afresh from each tick of a leap. The state that does
         // so may lie on no cycle, or a run could drop its obligations in every round.
         let restarts = has_leaps && self.counts_positions();

@@ -12,9 +12,11 @@ mod ltl;
 mod meter;
 mod negation;
 mod observer;
+mod observer_runner;
 mod projection;
 mod safety;
 mod stopwatch;
+pub mod timed;
 mod tuples;
 mod unfolding;
 

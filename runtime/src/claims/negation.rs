@@ -32,6 +32,30 @@ pub struct NormalForm {
     pub root: NnfId,
 }
 
+impl NormalForm {
+    /// The subformulas that can be put off. The position of each is the number of its acceptance mark.
+    pub fn eventualities(&self) -> IndexSet<NnfId> {
+        let is_eventuality = |&id: &NnfId| {
+            matches!(self.subformulas[id as usize], Nnf::Eventually(_) | Nnf::Until(..) | Nnf::Within(..))
+        };
+        (0..self.subformulas.len() as NnfId).filter(is_eventuality).collect()
+    }
+
+    /// The goals `g`, if the formula is `eventually(g)` or a disjunction of such.
+    pub fn eventual_goals(&self) -> Option<Vec<NnfId>> {
+        let mut waiting = vec![self.root];
+        let mut goals = Vec::new();
+        while let Some(id) = waiting.pop() {
+            match &self.subformulas[id as usize] {
+                Nnf::Or(parts) => waiting.extend(parts.iter().rev()),
+                Nnf::Eventually(goal) => goals.push(*goal),
+                _ => return None,
+            }
+        }
+        Some(goals)
+    }
+}
+
 /// The negation of an LTL formula.
 pub fn linear(temporal: &Temporal) -> NormalForm {
     normalize(temporal, false, Logic::Ltl)

@@ -45,6 +45,33 @@ pub struct Term {
     pub postponed: Vec<NnfId>,
 }
 
+impl Term {
+    /// A bit for each of the eventualities that it does not put off.
+    pub fn marks(&self, eventualities: &IndexSet<NnfId>) -> Vec<u64> {
+        let mut marks = vec![0; eventualities.len().div_ceil(64)];
+        for (mark, eventuality) in eventualities.iter().enumerate() {
+            let is_postponed = self.postponed.binary_search(eventuality).is_ok();
+            if !is_postponed {
+                marks[mark / 64] |= 1 << (mark % 64);
+            }
+        }
+        marks
+    }
+
+    /// Its obligations, as a state of an automaton.
+    pub fn into_state(mut self, subformulas: &IndexSet<Nnf>) -> Vec<Obligation> {
+        // `always(f)` brings `f` back by itself; leaving it out keeps states from multiplying.
+        let mut recurring = Vec::new();
+        for obligation in &self.obligations {
+            if let Nnf::Always(operand) = subformulas[obligation.formula as usize] {
+                recurring.push(operand);
+            }
+        }
+        self.obligations.retain(|obligation| !(obligation.is_fresh() && recurring.contains(&obligation.formula)));
+        self.obligations
+    }
+}
+
 /// Terms of which none subsumes another. Without any, it is `false`.
 type Disjunction = Vec<Term>;
 

@@ -3,6 +3,7 @@
 mod explicit;
 mod options;
 mod summary;
+mod zones;
 
 pub use explicit::{ExactEngine, Loss, RankLoad, SavedSearch, Swarm, Transport, UnfinishedWork};
 pub use options::{Options, Strategy};
@@ -12,12 +13,15 @@ use crate::bytecode::ClaimKind;
 use crate::ledger::{Ledger, Support};
 use crate::model::System;
 use explicit::{LossyEngine, PartitionedEngine};
+use zones::ZoneEngine;
 
 /// Every engine, with what it needs besides the [`Options`].
 #[derive(Clone, Copy)]
 pub enum Method<'t> {
     /// Stores every state, and decides every kind of claim.
     Exact,
+    /// Keeps the readings of clocks and timers in zones, and decides every kind of claim but CTL.
+    Zones,
     /// Looks for faults in bounded memory, and proves nothing.
     Lossy(Swarm),
     /// One rank's share of a search for safety. All ranks must run it, with the same program and options.
@@ -28,6 +32,7 @@ impl<'t> Method<'t> {
     pub fn engine(self, system: &'t System<'t>, options: &Options, task: Task) -> Box<dyn Engine + 't> {
         match self {
             Method::Exact => Box::new(ExactEngine::new(system, options, task)),
+            Method::Zones => Box::new(ZoneEngine::new(system, options, task)),
             Method::Lossy(swarm) => Box::new(LossyEngine::new(system, options, task, swarm)),
             Method::Partitioned(transport) => Box::new(PartitionedEngine::new(system, options, task, transport)),
         }

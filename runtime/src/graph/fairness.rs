@@ -80,6 +80,16 @@ impl<'s> FairnessConditions<'s> {
         }
     }
 
+    /// The same as if no transition were fair.
+    pub fn without_fairness(system: &'s System<'s>, marks: usize) -> Self {
+        let mut conditions = Self::new(system, marks);
+        for (demanded, weak) in conditions.always_demanded.iter_mut().zip(&mut conditions.weak) {
+            *demanded &= !std::mem::take(weak);
+        }
+        conditions.strong.fill(0);
+        FairnessConditions { has_fair_transitions: false, ..conditions }
+    }
+
     /// Adds the fair transitions that take part in a step.
     #[inline]
     pub fn credit(&mut self, label: LabelId, supply: &mut [u64]) {

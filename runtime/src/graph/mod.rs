@@ -9,7 +9,7 @@ mod product;
 pub mod single_run;
 mod stored;
 
-pub use components::{Components, Edge, FairGraph, Found};
+pub use components::{Components, Edge, FairGraph, Found, add_conditions, is_met};
 pub use cycles::OnTheFly;
 pub use fairness::FairnessConditions;
 pub use numbered::{Chunk, ExpandedNode, NumberedSearch};

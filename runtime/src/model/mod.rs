@@ -4,6 +4,7 @@
 //! state but the readings of its timers. [`LocalModel`] gives the moves of a location, each with the bounds that
 //! its timer must meet and the timers that it resets. [`Steps`] joins such moves into steps.
 
+mod clock_source;
 mod inspect;
 mod label;
 mod liveness;
@@ -16,6 +17,7 @@ mod sites;
 mod system;
 mod timers;
 
+pub use clock_source::ClockSource;
 pub use inspect::{LocalView, Obstacle};
 pub use label::{LONGEST_LEAP, Label, LabelId, Output, Participant, START, TICK, Variant, ticks_in};
 pub use liveness::Liveness;

@@ -16,7 +16,7 @@ mod symmetry;
 
 pub use order::{FIRST_EFFORT, FULL_EFFORT, PruningThrottle};
 pub use plan::Plan;
-pub use symmetry::{JointRenamer, SYMMETRY, Symmetry};
+pub use symmetry::{ClockImages, ClockRenamer, Images, JointRenamer, RealIdentities, SYMMETRY, Symmetry};
 
 use crate::model::System;
 use dead::DEAD_VARIABLES;
@@ -80,6 +80,11 @@ impl Reductions {
 
     pub fn has(self, reduction: &Reduction) -> bool {
         self.iter().any(|member| member.name == reduction.name)
+    }
+
+    /// Those of them that change states and drop no step. They need nothing from the explicit state space.
+    pub fn of_states(self) -> Self {
+        self.filter(|reduction| [DEAD_VARIABLES.name, SYMMETRY.name].contains(&reduction.name))
     }
 
     pub fn lengthen_runs(self) -> bool {

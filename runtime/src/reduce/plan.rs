@@ -19,7 +19,7 @@ pub struct Plan {
     pub effort: usize,
     /// By module: whether that was enough. Empty if no reduction runs the bytecode.
     pub studied: Vec<bool>,
-    pub(super) dead: DeadVariables,
+    pub dead: DeadVariables,
     /// Innermost first.
     pub(super) views: Vec<Arc<dyn ReducedView>>,
     /// The outermost view. It stands apart because a search with observers may have to rename states itself.
@@ -33,6 +33,10 @@ impl Plan {
         let mut plan = Plan { claims: claims.to_vec(), allowed, effort, ..Plan::default() };
         plan.used = allowed.filter(|reduction| (reduction.add_to)(&mut plan, system));
         plan
+    }
+
+    pub fn has_symmetry(&self) -> bool {
+        self.symmetry.is_some()
     }
 
     pub fn with_effort(&self, system: &System, effort: usize) -> Self {

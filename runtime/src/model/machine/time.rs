@@ -171,6 +171,27 @@ impl Machine<'_> {
         settings
     }
 
+    /// Makes a symbolic machine's local state an ordinary one. It takes a reading for each clock, and then for each
+    /// running timer.
+    pub fn with_readings(&mut self, local: LocalId, readings: &mut impl Iterator<Item = i64>) -> LocalId {
+        let LocalState { valuation: Valuation(mut timers), .. } = self.load_state(local);
+        for (clock, reading) in self.automaton.clocks.iter().zip(&mut *readings) {
+            self.vm.registers[clock.register as usize] = reading.min(clock.max);
+        }
+        for (timer, own) in timers.iter_mut().enumerate().filter(|(_, own)| own.is_some()) {
+            *own = readings.next().map(|reading| reading.min(self.bounds(timer).ceiling()));
+        }
+        self.number_state(self.situation, Valuation(timers))
+    }
+
+    /// An ordinary local state as [`Self::with_readings`] would give it.
+    pub fn without_timeless_timers(&mut self, local: LocalId) -> LocalId {
+        let state = self.load_state(local);
+        let timers =
+            state.valuation.readings().enumerate().map(|(timer, own)| own.filter(|_| !self.is_timeless(timer)));
+        self.number_state(self.situation, Valuation(timers.collect()))
+    }
+
     /// Starts and stops the timers of the location just loaded, for the clocks as they are after a tick.
     pub fn settle(&mut self) -> Effect {
         let effect = match self.situation {

@@ -10,7 +10,7 @@ use crate::vm::Fault;
 use std::ops::Range;
 
 /// A stretch of a list. Unlike a `Range`, it is small and can be copied.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Stretch {
     start: u32,
     end: u32,
@@ -36,7 +36,7 @@ impl Stretch {
 }
 
 /// A move by which an instance would start a step.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Offer<When, Next> {
     /// The step's label without its receivers.
     pub label: LabelId,
@@ -57,7 +57,7 @@ pub struct Receiver {
 }
 
 /// A move by which an instance would take a message.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Reply<Next> {
     pub variant: Variant,
     pub strength: Strength,
@@ -244,6 +244,15 @@ impl<When: Copy, Next: Copy> Steps<When, Next> {
             choice.current = choice.replies.start;
         }
         false
+    }
+
+    /// Whether one step, wherever it is enabled, drops the other.
+    pub fn outranks(&self, step: &JoinedStep<When>, other: &JoinedStep<When>) -> bool {
+        let drops = |share: &Share<Next>| {
+            let mut rivals = self.shares_in(other).iter();
+            rivals.any(|rival| rival.instance == share.instance && share.strength.drops(rival.strength))
+        };
+        self.shares_in(step).iter().any(drops)
     }
 
     /// Drops each step in which some instance has a stronger transition in another step. All the steps must be

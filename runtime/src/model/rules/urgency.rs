@@ -65,6 +65,14 @@ impl Timing {
         }
     }
 
+    /// The least reading of its timer at which it is enabled, and the least at which it holds up time.
+    pub fn thresholds(self) -> (i64, Option<i64>) {
+        match self {
+            Timing::Immediate => (0, Some(0)),
+            Timing::Delayed { bounds, .. } => (bounds.least, bounds.most),
+        }
+    }
+
     /// A move is least urgent at its lower bound.
     pub fn is_urgent_whenever_enabled(self) -> bool {
         match self {

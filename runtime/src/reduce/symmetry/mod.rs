@@ -4,6 +4,7 @@
 //! member of its orbit that is picked by values alone. [`soundness`] says which claims cannot tell, and
 //! [`unwind`] undoes the renamings along a path.
 
+mod clocks;
 mod facts;
 mod joint;
 mod labels;
@@ -16,7 +17,9 @@ mod sorter;
 mod soundness;
 mod unwind;
 
+pub use clocks::{ClockImages, ClockRenamer, RealIdentities};
 pub use joint::JointRenamer;
+pub use renaming::Images;
 pub use unwind::Unwinder;
 
 use super::Reduction;
@@ -28,7 +31,7 @@ use crate::space::BoxedSpace;
 use facts::IdentityFacts;
 use hashbrown::HashMap;
 use renamer::Renamer;
-use renaming::{Id, Identities, Images, Renaming};
+use renaming::{Id, Identities, Renaming};
 use std::sync::Arc;
 
 pub const SYMMETRY: Reduction = Reduction {

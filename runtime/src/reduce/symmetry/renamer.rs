@@ -33,7 +33,7 @@ pub struct Renamer<'s> {
     memory: Memory,
     /// Past this, the memory is dropped.
     most_bytes: usize,
-    sorter: Sorter,
+    pub(super) sorter: Sorter,
     /// By holder, for the state at hand.
     profiles: Vec<u32>,
     /// Those of the profiles that have relations.

@@ -22,6 +22,8 @@ pub struct Sorter {
     ties: Vec<Range<usize>>,
     /// By identity: the sum of the facts about it, for the caller to fill in.
     pub weights: Vec<u64>,
+    /// By identity, unless it is empty: an order for those that the facts do not tell apart.
+    pub preferences: Vec<u64>,
     /// By identity: where its stretch starts.
     ranks: Vec<u64>,
     /// Room for the ties from before a split.
@@ -47,6 +49,7 @@ impl Sorter {
             order: slots.clone(),
             ties: Vec::new(),
             weights: vec![0; slots.len()],
+            preferences: Vec::new(),
             ranks: vec![0; slots.len()],
             old_ties: Vec::new(),
             images: slots.clone(),
@@ -128,6 +131,11 @@ impl Sorter {
     #[inline]
     pub fn sort<'r>(&mut self, relations: Option<impl Iterator<Item = Relation<'r>> + Clone>) -> bool {
         self.order.copy_from_slice(&self.slots);
+        if !self.preferences.is_empty() {
+            for class in &self.classes {
+                Self::sort_within(&mut self.order, &self.preferences, class);
+            }
+        }
         if let Some(relations) = relations {
             self.refine(relations);
         } else {

@@ -1,0 +1,270 @@
+//! Zones as difference-bound matrices over the integers. Every bound is closed, so they are exact for whole ticks.
+
+use super::bounds::Bound;
+use super::guard::{Guard, Interval, UNBOUNDED};
+use crate::model::ClockSource;
+use smallvec::SmallVec;
+
+/// The row and the column of a clock that always reads 0. Clock `c` has those at `c + 1`.
+const ZERO: usize = 0;
+
+type Line = SmallVec<[i64; 32]>;
+
+/// A set of valuations that is never empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Zone {
+    size: usize,
+    /// At row `x` and column `y`: the greatest value of `x - y` in the zone.
+    entries: Vec<i64>,
+}
+
+impl Default for Zone {
+    /// That of no clocks.
+    fn default() -> Self {
+        Zone { size: 1, entries: vec![0] }
+    }
+}
+
+impl Zone {
+    pub fn everything(clocks: usize) -> Self {
+        let size = clocks + 1;
+        let entry = |position: usize| if position < size || position % size == position / size { 0 } else { UNBOUNDED };
+        Zone { size, entries: (0..size * size).map(entry).collect() }
+    }
+
+    pub fn from_words(words: &[u64]) -> Self {
+        Zone { size: words.len().isqrt(), entries: bytemuck::cast_slice(words).to_vec() }
+    }
+
+    pub fn words(&self) -> &[u64] {
+        bytemuck::cast_slice(&self.entries)
+    }
+
+    pub fn clocks(&self) -> usize {
+        self.size - 1
+    }
+
+    #[inline(always)]
+    fn at(&self, x: usize, y: usize) -> i64 {
+        self.entries[x * self.size + y]
+    }
+
+    #[inline(always)]
+    fn row(&self, x: usize) -> &[i64] {
+        &self.entries[x * self.size..][..self.size]
+    }
+
+    /// The readings that a clock has in the zone.
+    #[inline]
+    pub fn interval(&self, clock: usize) -> Interval {
+        Interval { clock, low: -self.at(ZERO, clock + 1), high: self.at(clock + 1, ZERO) }
+    }
+
+    /// How many clocks this one can lead by more than it can trail them. A renaming of the clocks keeps that.
+    pub fn rank(&self, clock: usize) -> usize {
+        (0..self.size).filter(|&other| self.at(clock + 1, other) > self.at(other, clock + 1)).count()
+    }
+
+    /// Whether some valuation satisfies the guard.
+    #[inline]
+    pub fn meets(&self, guard: &Guard) -> bool {
+        let intervals = guard.intervals();
+        let suits_the_others = |x: &Interval| {
+            x.low == 0
+                || intervals.iter().all(|y| y.high == UNBOUNDED || x.low - y.high <= self.at(x.clock + 1, y.clock + 1))
+        };
+        intervals.iter().all(|x| x.overlaps(self.interval(x.clock)) && suits_the_others(x))
+    }
+
+    /// Whether every valuation satisfies the guard.
+    #[inline]
+    pub fn is_within(&self, guard: &Guard) -> bool {
+        guard.intervals().iter().all(|wanted| {
+            let own = self.interval(wanted.clock);
+            wanted.low <= own.low && own.high <= wanted.high
+        })
+    }
+
+    /// Keeps the valuations that satisfy a guard which the zone [meets](Self::meets).
+    #[inline]
+    pub fn constrain(&mut self, guard: &Guard) {
+        let intervals = guard.intervals();
+        if intervals.iter().any(|wanted| wanted.high < self.interval(wanted.clock).high) {
+            self.lower_the_upper_bounds(intervals);
+        }
+        if intervals.iter().any(|wanted| wanted.low > self.interval(wanted.clock).low) {
+            self.raise_the_lower_bounds(intervals);
+        }
+    }
+
+    /// A difference is at most an upper bound minus a lower one, and nothing else follows from new upper bounds.
+    fn lower_the_upper_bounds(&mut self, intervals: &[Interval]) {
+        let (minus_lows, rows) = self.entries.split_at_mut(self.size);
+        for row in rows.chunks_exact_mut(self.size) {
+            let implied = intervals.iter().filter(|y| y.high < UNBOUNDED).map(|y| row[y.clock + 1] + y.high).min();
+            if let Some(high) = implied.filter(|&high| high < row[ZERO]) {
+                for (entry, minus_low) in row.iter_mut().zip(&*minus_lows) {
+                    *entry = (*entry).min(high + minus_low);
+                }
+            }
+        }
+    }
+
+    fn raise_the_lower_bounds(&mut self, intervals: &[Interval]) {
+        let (minus_lows, rows) = self.entries.split_at_mut(self.size);
+        for x in intervals.iter().filter(|x| x.low > 0) {
+            for (minus_low, entry) in minus_lows.iter_mut().zip(&rows[x.clock * self.size..]) {
+                *minus_low = (*minus_low).min(entry - x.low);
+            }
+        }
+        for row in rows.chunks_exact_mut(self.size).filter(|row| row[ZERO] < UNBOUNDED) {
+            let high = row[ZERO];
+            for (entry, minus_low) in row.iter_mut().zip(&*minus_lows) {
+                *entry = (*entry).min(high + minus_low);
+            }
+        }
+    }
+
+    /// Lets exactly one tick pass.
+    pub fn tick(&mut self) {
+        self.shift(1);
+    }
+
+    fn shift(&mut self, ticks: i64) {
+        for x in 1..self.size {
+            self.entries[x] -= ticks;
+            if self.at(x, ZERO) < UNBOUNDED {
+                self.entries[x * self.size] += ticks;
+            }
+        }
+    }
+
+    /// Lets any number of ticks pass.
+    pub fn wait(&mut self) {
+        for x in 1..self.size {
+            self.entries[x * self.size] = UNBOUNDED;
+        }
+    }
+
+    /// The zone of other clocks, each of which is one of these or has just been set.
+    pub fn carried(&self, sources: &[ClockSource]) -> Zone {
+        let lines = lines_of(sources);
+        let size = lines.len();
+        let mut entries = vec![0; size * size];
+        for (new_row, &(x, added)) in entries.chunks_exact_mut(size).zip(&lines) {
+            let row = self.row(x);
+            for (entry, &(y, subtracted)) in new_row.iter_mut().zip(&lines) {
+                *entry = if row[y] == UNBOUNDED { UNBOUNDED } else { row[y] + added - subtracted };
+            }
+        }
+        Zone { size, entries }
+    }
+
+    /// Appends all that matters of the zone to guards within these bounds, which are by clock.
+    ///
+    /// One valuation *simulates* another if each clock is equal, or smaller but at least its lower bound, or greater
+    /// where the other is past its upper bound. It can then take every step that the other can. Each valuation of one
+    /// zone is simulated by one of another exactly if no entry of its signature is greater. This is the inclusion test
+    /// for the aLU abstraction of Herbreteau, Srivathsan and Walukiewicz, in a form that also gives equivalence.
+    pub fn append_signature(&self, bounds: &[Bound], signature: &mut Vec<i64>) {
+        let mut rows: SmallVec<[(usize, i64); 32]> = SmallVec::new();
+        let mut columns: SmallVec<[(usize, i64); 32]> = SmallVec::new();
+        rows.push((ZERO, 0));
+        columns.push((ZERO, 0));
+        for (x, bound) in (1..).zip(bounds) {
+            if bound.lower > 0 {
+                rows.push((x, bound.lower));
+            }
+            if bound.upper >= 0 {
+                columns.push((x, bound.upper));
+            }
+        }
+
+        let minus_lows = self.row(ZERO);
+
+        for &(x, lower) in &rows {
+            let row = self.row(x);
+            let entry = |&(y, upper): &(usize, i64)| {
+                if -minus_lows[y] <= upper { row[y].min(lower + minus_lows[y]) } else { -UNBOUNDED }
+            };
+            signature.extend(columns.iter().map(entry));
+        }
+    }
+}
+
+/// For the zero clock and then each new one: the old row that it follows, and what is added to that.
+#[inline]
+fn lines_of(sources: &[ClockSource]) -> SmallVec<[(usize, i64); 32]> {
+    let mut lines = SmallVec::new();
+    lines.push((ZERO, 0));
+    lines.extend(sources.iter().map(|source| match *source {
+        ClockSource::Kept(clock) => (clock + 1, 0),
+        ClockSource::Set(value) => (ZERO, value),
+    }));
+    lines
+}
+
+/// Whether the zone with the first signature simulates all of that with the second.
+#[inline]
+pub fn covers(signature: &[i64], other: &[i64]) -> bool {
+    signature.iter().zip(other).all(|(own, other)| own >= other)
+}
+
+/// The operations backwards: each gives the valuations from which it can lead into the zone, if there are any.
+impl Zone {
+    pub fn before_tick(self) -> Option<Zone> {
+        let everything = Zone::everything(self.clocks());
+        let mut earlier = self;
+        earlier.shift(-1);
+        earlier.and(&everything)
+    }
+
+    pub fn before_wait(mut self) -> Zone {
+        let least_lead = |y: usize| (1..self.size).map(|x| self.at(x, y)).min().unwrap_or(0).min(0);
+        let minus_lows: Line = (0..self.size).map(least_lead).collect();
+        self.entries[..minus_lows.len()].copy_from_slice(&minus_lows);
+        self
+    }
+
+    /// There were `clocks` clocks before.
+    pub fn before_carrying(&self, sources: &[ClockSource], clocks: usize) -> Option<Zone> {
+        let lines = lines_of(sources);
+        let mut earlier = Zone::everything(clocks);
+        for (row, &(x, added)) in self.entries.chunks_exact(self.size).zip(&lines) {
+            for (&entry, &(y, subtracted)) in row.iter().zip(&lines).filter(|&(&entry, _)| entry < UNBOUNDED) {
+                let known = &mut earlier.entries[x * earlier.size + y];
+                *known = (*known).min(entry - added + subtracted);
+            }
+        }
+        earlier.tightened()
+    }
+
+    pub fn and(mut self, other: &Zone) -> Option<Zone> {
+        for (entry, other) in self.entries.iter_mut().zip(&other.entries) {
+            *entry = (*entry).min(*other);
+        }
+        self.tightened()
+    }
+
+    /// Makes each entry as small as the others imply, after Floyd and Warshall.
+    fn tightened(mut self) -> Option<Zone> {
+        let size = self.size;
+        for via in 0..size {
+            for (x, y) in (0..size).flat_map(|x| (0..size).map(move |y| (x, y))) {
+                if self.at(x, via) < UNBOUNDED && self.at(via, y) < UNBOUNDED {
+                    self.entries[x * size + y] = self.at(x, y).min(self.at(x, via) + self.at(via, y));
+                }
+            }
+            if (0..size).any(|x| self.at(x, x) < 0) {
+                return None;
+            }
+        }
+        Some(self)
+    }
+
+    /// The fewest ticks that take a valuation into the zone, if any number does.
+    pub fn ticks_from(&self, valuation: &[i64]) -> i64 {
+        let missing = valuation.iter().enumerate().map(|(clock, reading)| self.interval(clock).low - reading);
+        missing.max().unwrap_or(0).max(0)
+    }
+}

@@ -1,0 +1,163 @@
+//! Shows a position to the claims. A zone is split wherever one of them makes a difference between its readings.
+
+use super::monitors::ClaimCases;
+use super::{Arrival, Expansion, Finding, Seed, ZoneGraph};
+use crate::budget::Stop;
+use crate::claims::Position;
+use crate::claims::timed::{Marks, Reaction, Reading};
+use crate::engine::zones::clocks::{Interval, StateClocks, TracedZone, UNBOUNDED};
+use crate::model::{ClockSource, LabelId, START};
+use smallvec::SmallVec;
+
+struct Observation<'o, 's> {
+    label: LabelId,
+    /// The instances have moved, and the monitors have not.
+    state: &'o [u32],
+    clocks: &'o StateClocks,
+    monitors: &'o [ClaimCases<'s>],
+    /// Those of the first monitors, in the part of the zone at hand.
+    reactions: SmallVec<[&'o Reaction; 16]>,
+    out: &'o mut Expansion,
+}
+
+impl<'o> Observation<'o, '_> {
+    fn instances(&self) -> usize {
+        self.state.len() - self.monitors.len()
+    }
+
+    fn split(&mut self, zone: TracedZone) {
+        let monitors = self.monitors;
+        let Some(monitor) = monitors.get(self.reactions.len()) else { return self.arrive(zone) };
+        match &monitor.cases().cases[..] {
+            [(guard, reaction)] if guard.always_holds() => self.take(reaction, zone),
+            cases => {
+                for (guard, reaction) in cases {
+                    if let Some(part) = zone.within(&monitor.in_zone(guard)) {
+                        self.take(reaction, part);
+                    }
+                }
+            }
+        }
+    }
+
+    fn take(&mut self, reaction: &'o Reaction, zone: TracedZone) {
+        let member = self.reactions.len();
+        let own_clocks = self.clocks.of(self.instances() + member).start;
+        report(&self.monitors[member], reaction, &zone, own_clocks, self.out);
+        for (question, edge) in &reaction.seeds {
+            let mut sources = self.system_clocks();
+            sources.extend(edge.clocks.iter().map(|source| source.behind(own_clocks)));
+            let state = [&self.state[..self.instances()], &[edge.state]].concat();
+            self.out.seeds.push(Seed { member, question: *question, state, zone: zone.clone().carried(&sources) });
+        }
+
+        self.reactions.push(reaction);
+        self.split(zone);
+        self.reactions.pop();
+    }
+
+    fn system_clocks(&self) -> SmallVec<[ClockSource; 16]> {
+        (0..self.clocks.of(self.instances()).start).map(ClockSource::Kept).collect()
+    }
+
+    /// The monitors are independent, so each choice of each need only be in some successor.
+    fn arrive(&mut self, zone: TracedZone) {
+        if self.reactions.iter().any(|reaction| reaction.edges.is_empty()) {
+            return;
+        }
+        let choices = self.reactions.iter().map(|reaction| reaction.edges.len()).max().unwrap_or(1);
+        for (choice, zone) in std::iter::repeat_n(zone, choices).enumerate() {
+            let mut state = self.state.to_vec();
+            let mut sources = self.system_clocks();
+            let mut marks = Marks::new();
+            let mut is_unnoticed = true;
+            for (holder, reaction) in (self.instances()..).zip(&self.reactions) {
+                let edge = &reaction.edges[choice.min(reaction.edges.len() - 1)];
+                is_unnoticed &= edge.stays_in(state[holder]);
+                state[holder] = edge.state;
+                sources.extend(edge.clocks.iter().map(|source| source.behind(self.clocks.of(holder).start)));
+                // Only a search that follows one claim has marks.
+                marks.extend_from_slice(&edge.marks);
+            }
+            let zone = zone.carried(&sources);
+            self.out.arrivals.push(Arrival { label: self.label, state, zone, marks, is_unnoticed });
+        }
+    }
+}
+
+/// Passes on what a reaction says of its claim. The monitor's clocks begin at `own_clocks`.
+#[inline]
+fn report(monitor: &ClaimCases, reaction: &Reaction, zone: &TracedZone, own_clocks: usize, out: &mut Expansion) {
+    let claim = monitor.claim;
+    monitor.credit(reaction);
+    if reaction.is_broken {
+        out.findings.push((Finding::Broken(claim), zone.clone()));
+    }
+    match reaction.reading {
+        None => {}
+        Some(Reading::Number(value)) => out.findings.push((Finding::Reading(claim, value), zone.clone())),
+        Some(Reading::OwnClock) => {
+            let Interval { low, high, .. } = zone.interval(own_clocks);
+            for value in [low, high].into_iter().filter(|&value| value < UNBOUNDED) {
+                let part = zone.clone().requiring(&Interval::exactly(own_clocks, value).into());
+                out.findings.push((Finding::Reading(claim, value), part));
+            }
+        }
+    }
+}
+
+impl ZoneGraph<'_> {
+    /// Adds the successors for a position in which the instances have moved and the monitors have not.
+    #[inline]
+    pub(super) fn observe(
+        &mut self,
+        label: LabelId,
+        state: Vec<u32>,
+        zone: TracedZone,
+        out: &mut Expansion,
+    ) -> Result<(), Stop> {
+        if self.followed.is_empty() {
+            out.arrivals.push(Arrival { label, state, zone, marks: Marks::new(), is_unnoticed: true });
+            return Ok(());
+        }
+
+        let mut clocks = std::mem::take(&mut self.spare_clocks);
+        self.list_clocks(&state, &mut clocks);
+        self.write_key(&state);
+        let position = Position { label, key: &self.key, layout: &self.layout };
+        for (holder, monitor) in (state.len() - self.followed.len()..).zip(&mut self.followed) {
+            monitor.look(state[holder], position, (&zone, &clocks, clocks.of(holder)), &self.learner)?;
+        }
+
+        let reactions = SmallVec::new();
+        Observation { label, state: &state, clocks: &clocks, monitors: &self.followed, reactions, out }.split(zone);
+        self.spare_clocks = clocks;
+        Ok(())
+    }
+
+    /// Shows a node to the claims that need only see each state.
+    pub(super) fn inspect(
+        &mut self,
+        state: &[u32],
+        clocks: &StateClocks,
+        zone: &TracedZone,
+        out: &mut Expansion,
+    ) -> Result<(), Stop> {
+        self.write_key(state);
+        let position = Position { label: START, key: &self.key, layout: &self.layout };
+        for monitor in &mut self.inspected {
+            monitor.look(0, position, (zone, clocks, 0..0), &self.learner)?;
+            for (guard, reaction) in &monitor.cases().cases {
+                let guard = monitor.in_zone(guard);
+                if !zone.meets(&guard) {
+                    continue;
+                }
+                monitor.credit(reaction);
+                if reaction.is_broken || reaction.reading.is_some() {
+                    report(monitor, reaction, &zone.clone().requiring(&guard), 0, out);
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,184 @@
+//! The steps and the ticks from a node, and the first positions.
+
+use super::instances::OutcomeId;
+use super::table::Table;
+use super::waits::Stay;
+use super::{Arrival, Expansion, Finding, Refusals, ZoneGraph};
+use crate::budget::Stop;
+use crate::claims::BEFORE;
+use crate::engine::zones::clocks::{Guard, Operation, StateClocks, TracedZone};
+use crate::model::{ClockSource, LabelId, START, TICK};
+use smallvec::SmallVec;
+
+/// The instances that move, each with what becomes of it.
+type Changes = SmallVec<[(u32, OutcomeId); 4]>;
+
+impl ZoneGraph<'_> {
+    /// Replaces the content of `out`. `nothing` is the zone of no clocks.
+    pub fn start(&mut self, nothing: &TracedZone, out: &mut Expansion) -> Result<(), Stop> {
+        out.clear();
+        let instances = self.blueprint.system.program.instances.len();
+        let starts: Vec<Vec<OutcomeId>> =
+            (0..instances as u32).map(|instance| self.instances.starts(instance)).collect();
+        let before = vec![BEFORE; instances + self.followed.len()];
+        let mut clocks = StateClocks::default();
+        for _ in &before {
+            clocks.add_holder(&[]);
+        }
+
+        for mut number in 0..starts.iter().fold(1usize, |count, choices| count.saturating_mul(choices.len())) {
+            self.blueprint.system.budget.check()?;
+            let mut changes = Changes::new();
+            for (instance, choices) in starts.iter().enumerate().rev() {
+                changes.push((instance as u32, choices[number % choices.len()]));
+                number /= choices.len();
+            }
+            self.take(START, &before, &clocks, &changes, nothing.clone(), out)?;
+        }
+        self.rename_all(out);
+        Ok(())
+    }
+
+    /// Replaces the content of `out`. The table must have been filled for the state, and for the node or its entry.
+    pub fn expand(&mut self, table: &Table, state: &[u32], stay: &Stay, out: &mut Expansion) -> Result<(), Stop> {
+        out.clear();
+        let zone = &stay.zone;
+        for (reached, &local) in self.coverage.reached.iter_mut().zip(state) {
+            reached.grow_and_insert(local as usize);
+        }
+        self.diagnose(table, zone, out);
+        self.inspect(state, &table.clocks, zone, out)?;
+
+        for step in &table.steps {
+            let Some(part) = zone.within(&step.guard) else { continue };
+            self.coverage.fired.grow_and_insert(step.label as usize);
+            let shares = table.shares_in(step).iter();
+            if let Some(changes) =
+                shares.map(|share| Some((share.instance, share.next.next.ok()?))).collect::<Option<Changes>>()
+            {
+                out.enabled.push(step.label);
+                self.take(step.label, state, &table.clocks, &changes, part, out)?;
+            }
+        }
+
+        if !table.ticks_only_wait {
+            for guard in &table.may_tick {
+                if let Some(part) = zone.within(guard) {
+                    self.tick(table, state, stay, part.after_tick(), out)?;
+                }
+            }
+        }
+        self.rename_all(out);
+        Ok(())
+    }
+
+    fn diagnose(&mut self, table: &Table, zone: &TracedZone, out: &mut Expansion) {
+        if let Some(part) = table.errors.iter().find_map(|guard| zone.within(guard)) {
+            out.findings.push((Finding::Error, part));
+        }
+        if let Some((finding, guard)) = &table.dead_end {
+            out.findings.extend(zone.within(guard).map(|part| (*finding, part)));
+        }
+        for (label, guard) in table.refusals.iter().filter(|(_, guard)| zone.meets(guard)) {
+            self.coverage.refused.grow_and_insert(*label as usize);
+            if self.blueprint.refusals == Refusals::Reported {
+                out.findings.push((Finding::Refusal, zone.clone().requiring(guard)));
+            }
+        }
+    }
+
+    /// Moves some instances, and then the monitors.
+    #[inline]
+    fn take(
+        &mut self,
+        label: LabelId,
+        state: &[u32],
+        clocks: &StateClocks,
+        changes: &[(u32, OutcomeId)],
+        zone: TracedZone,
+        out: &mut Expansion,
+    ) -> Result<(), Stop> {
+        let mut next = state.to_vec();
+        let mut sources = SmallVec::<[ClockSource; 16]>::new();
+        for (holder, local) in next.iter_mut().enumerate() {
+            let own = clocks.of(holder);
+            if let Some(&(_, outcome)) = changes.iter().find(|&&(instance, _)| instance as usize == holder) {
+                let outcome = self.instances.outcome(outcome);
+                *local = outcome.local;
+                sources.extend(outcome.clocks.iter().map(|source| source.behind(own.start)));
+            } else {
+                sources.extend(own.map(ClockSource::Kept));
+            }
+        }
+
+        let mut zone = zone.carried(&sources);
+        if label != TICK {
+            zone.record(|| Operation::Arrive { label, locals: self.locals(&next).to_vec() });
+        }
+        self.observe(label, next, zone, out)
+    }
+
+    /// `later` is one tick after a part of the node.
+    fn tick(
+        &mut self,
+        table: &Table,
+        state: &[u32],
+        stay: &Stay,
+        later: TracedZone,
+        out: &mut Expansion,
+    ) -> Result<(), Stop> {
+        let mut parts = vec![(later, Changes::new())];
+        for position in 0..self.dynamic_instances.len() {
+            parts = self.settle(table, self.dynamic_instances[position], state, parts)?;
+        }
+
+        for (part, changes) in parts {
+            let first = out.arrivals.len();
+            self.take(TICK, state, &table.clocks, &changes, part, out)?;
+            let Some(wait) = stay.wait.as_ref().filter(|_| changes.is_empty()) else { continue };
+
+            // The node has the ticks that only wait, except for those that go past the end of its wait.
+            let only_waits = |arrival: &mut Arrival| arrival.is_unnoticed && arrival.marks == wait.marks;
+            let waited: Vec<Arrival> = out.arrivals.extract_if(first.., only_waits).collect();
+            for arrival in waited {
+                let past_the_end = wait.guard.intervals().iter().filter_map(|interval| interval.above());
+                for zone in past_the_end.filter_map(|past| arrival.zone.part(&Guard::from(past))) {
+                    out.arrivals.push(Arrival {
+                        zone,
+                        state: arrival.state.clone(),
+                        marks: wait.marks.clone(),
+                        ..arrival
+                    });
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Splits the parts of a zone by the timers of one more instance that start or stop after a tick.
+    fn settle(
+        &mut self,
+        table: &Table,
+        instance: u32,
+        state: &[u32],
+        parts: Vec<(TracedZone, Changes)>,
+    ) -> Result<Vec<(TracedZone, Changes)>, Stop> {
+        let local = state[instance as usize];
+        let first = table.clocks.of(instance as usize).start;
+        let unchanged = self.instances.unchanged(instance, local);
+        let mut finer = Vec::new();
+        for (zone, changes) in parts {
+            let ticks = self.instances.after_tick(instance, local, |clock| zone.interval(first + clock))?;
+            ticks.learn_from_numbers(&self.learner, &table.clocks, |clock| first + clock);
+            for &(ref guard, outcome) in &ticks.cases {
+                let guard = guard.on_clocks(|clock| first + clock);
+                self.learner.learn(&table.clocks, &guard);
+                if let Some(part) = zone.within(&guard) {
+                    let change = (outcome != unchanged).then_some((instance, outcome));
+                    finer.push((part, changes.iter().copied().chain(change).collect()));
+                }
+            }
+        }
+        Ok(finer)
+    }
+}

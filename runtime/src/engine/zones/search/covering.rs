@@ -1,0 +1,196 @@
+//! A breadth-first search of the zone graph that leaves out each zone which another covers.
+//!
+//! Every valuation that can be reached is then simulated by one in a node, so all that a finite run can show is found.
+
+use super::Patience;
+use super::store::{Parent, StateId, Store};
+use super::trail::{FoundSeed, Origin, Trail};
+use super::worker::{Extremes, Harvest, Stores, Worker};
+use crate::budget::Stop;
+use crate::claims::timed::Question;
+use crate::engine::Counts;
+use crate::engine::zones::graph::{Blueprint, Finding, ZoneGraph};
+use crate::space::CoverageBits;
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// The most states that a round has for each thread, and how many of them a thread takes at once.
+const ROUND: usize = 1024;
+const CHUNK: usize = 16;
+
+/// A search with one set of bounds.
+struct Pass {
+    stores: Stores,
+    queue: VecDeque<StateId>,
+    harvest: Harvest,
+    has_begun: bool,
+}
+
+impl Pass {
+    fn new(blueprint: &Blueprint, threads: usize) -> Self {
+        let members = if blueprint.question.is_none() { blueprint.followed.len() } else { 0 };
+        let questions = (0..members).flat_map(|member| Question::SEEDED.map(|question| (member, question)));
+        let seeds = questions.map(|key| (key, Store::new(threads))).collect();
+        let stores = Stores { nodes: Store::new(threads), seeds };
+        Pass { stores, queue: VecDeque::new(), harvest: Harvest::default(), has_begun: false }
+    }
+}
+
+pub struct CoveringSearch<'s> {
+    pub blueprint: Arc<Blueprint<'s>>,
+    /// Those from which a search for a question begins.
+    seeds: Arc<[FoundSeed]>,
+    workers: Vec<Worker<'s>>,
+    pass: Pass,
+    patience: Patience,
+    /// How many nodes it has expanded, in all its passes.
+    pub work: usize,
+}
+
+impl<'s> CoveringSearch<'s> {
+    pub fn from_the_start(blueprint: Blueprint<'s>, threads: usize) -> Self {
+        let blueprint = Arc::new(blueprint);
+        CoveringSearch {
+            seeds: Arc::default(),
+            workers: (0..threads).map(|_| Worker::new(&blueprint)).collect(),
+            pass: Pass::new(&blueprint, threads),
+            patience: Patience::default(),
+            work: 0,
+            blueprint,
+        }
+    }
+
+    pub fn from_seeds(blueprint: Blueprint<'s>, seeds: &Arc<[FoundSeed]>) -> Self {
+        CoveringSearch { seeds: Arc::clone(seeds), ..Self::from_the_start(blueprint, 1) }
+    }
+
+    pub fn graphs(&self) -> impl Iterator<Item = &ZoneGraph<'s>> {
+        self.workers.iter().map(|worker| &worker.graph)
+    }
+
+    /// It need not look for the refusals that an earlier search has seen.
+    pub fn take_as_seen(&mut self, coverage: &CoverageBits) {
+        for worker in &mut self.workers {
+            worker.graph.coverage.refused.union_with(&coverage.refused);
+        }
+    }
+
+    /// Does one round. Says whether the search is complete. What it has found can be followed until the next call.
+    pub fn advance(&mut self) -> Result<bool, Stop> {
+        let is_stale = self.workers[0].graph.has_stale_bounds();
+        if is_stale && (self.pass.queue.is_empty() || self.patience.runs_out_at(self.pass.harvest.nodes)) {
+            self.pass = Pass::new(&self.blueprint, self.workers.len());
+        }
+
+        let result = if self.pass.has_begun { self.expand_round() } else { self.begin() };
+        for worker in &mut self.workers {
+            self.work += worker.harvest.nodes;
+            self.pass.harvest.include(std::mem::take(&mut worker.harvest));
+        }
+        self.pass.queue.extend(self.pass.harvest.states.drain(..));
+        self.blueprint.system.budget.states.store(self.pass.harvest.nodes as u64, Relaxed);
+        result?;
+        Ok(self.pass.queue.is_empty() && !self.workers[0].graph.has_stale_bounds())
+    }
+
+    fn begin(&mut self) -> Result<(), Stop> {
+        self.pass.has_begun = true;
+        let bounds = self.blueprint.lessons.bounds();
+        for worker in &mut self.workers {
+            worker.graph.set_bounds(&bounds);
+        }
+
+        if self.blueprint.question.is_none() {
+            return self.workers[0].start(&self.pass.stores);
+        }
+        for (position, seed) in (0..).zip(&*self.seeds) {
+            self.blueprint.system.budget.check()?;
+            self.workers[0].offer(&self.pass.stores.nodes, &seed.state, seed.zone.clone(), Parent::Seed(position));
+        }
+        Ok(())
+    }
+
+    fn expand_round(&mut self) -> Result<(), Stop> {
+        let Pass { stores, queue, .. } = &mut self.pass;
+        self.blueprint.system.budget.admit(stores.nodes.next_growth())?;
+        let states: Vec<StateId> = queue.drain(..queue.len().min(ROUND * self.workers.len())).collect();
+
+        let next_chunk = AtomicUsize::new(0);
+        let work = |worker: &mut Worker| {
+            while let Some(chunk) = states.chunks(CHUNK).nth(next_chunk.fetch_add(1, Relaxed)) {
+                chunk.iter().try_for_each(|&state| worker.expand(stores, state))?;
+            }
+            Ok(())
+        };
+        // Each thread must run the bytecode for itself, which a small search does not repay.
+        if self.workers.len() == 1 || states.len() < 4 * CHUNK || self.work < ROUND {
+            work(&mut self.workers[0])
+        } else {
+            self.workers.par_iter_mut().try_for_each(work)
+        }
+    }
+
+    /// The first of each kind since the last call. Each is real, even if the bounds are stale.
+    pub fn take_failures(&mut self) -> IndexMap<Finding, Origin> {
+        std::mem::take(&mut self.pass.harvest.failures)
+    }
+
+    pub fn readings(&self, claim: usize) -> Option<Extremes> {
+        self.pass.harvest.readings.get(&claim).copied()
+    }
+
+    pub fn can_wait_for_ever(&self) -> bool {
+        self.pass.harvest.can_wait_for_ever
+    }
+
+    pub fn counts(&self) -> Counts {
+        let Harvest { transitions, deadlocks, .. } = self.pass.harvest;
+        Counts { states: self.pass.stores.nodes.zones() as u64, transitions, deadlocks, stop: None }
+    }
+
+    pub fn trail(&self) -> Trail<'_, 's> {
+        Trail { blueprint: &self.blueprint, store: &self.pass.stores.nodes, seeds: &self.seeds }
+    }
+
+    /// What is still needed of a complete search from the start.
+    pub fn into_explored(self) -> Explored<'s> {
+        let Pass { stores, harvest, .. } = self.pass;
+        let mut seeds = IndexMap::<_, Vec<FoundSeed>>::new();
+        for (position, id) in harvest.seed_states {
+            let (&(member, question), store) = stores.seeds.get_index(position).expect("it was offered there");
+            let (state, entries) = store.take(id);
+            for entry in entries {
+                let seed = FoundSeed { state: state.clone(), zone: entry.zone, parent: entry.parent, member };
+                seeds.entry((member, question)).or_default().push(seed);
+            }
+        }
+        Explored {
+            blueprint: self.blueprint,
+            store: stores.nodes,
+            seeds: seeds.into_iter().map(|(key, seeds)| (key, seeds.into())).collect(),
+            readings: harvest.readings,
+            nodes: harvest.nodes,
+        }
+    }
+}
+
+/// The result of a search of all reachable states.
+pub struct Explored<'s> {
+    pub blueprint: Arc<Blueprint<'s>>,
+    store: Store,
+    /// By a followed claim's position and a question, if there are any.
+    pub seeds: IndexMap<(usize, Question), Arc<[FoundSeed]>>,
+    /// By claim.
+    pub readings: IndexMap<usize, Extremes>,
+    pub nodes: usize,
+}
+
+impl<'s> Explored<'s> {
+    pub fn trail(&self) -> Trail<'_, 's> {
+        Trail { blueprint: &self.blueprint, store: &self.store, seeds: &[] }
+    }
+}

@@ -1,0 +1,187 @@
+//! One thread's part in a covering search: it takes a state, expands the zones that wait there, and offers what follows.
+
+use super::store::{Entry, NewNode, Parent, StateId, Store};
+use super::trail::{Origin, fingerprint_of_node};
+use crate::budget::Stop;
+use crate::claims::timed::Question;
+use crate::engine::zones::clocks::{Bound, Zone, covers};
+use crate::engine::zones::graph::{Blueprint, Expansion, Finding, Stay, Table, ZoneGraph};
+use indexmap::IndexMap;
+use std::sync::Arc;
+
+/// The least and the greatest reading of a measure that have been seen.
+#[derive(Clone, Copy)]
+pub struct Extremes {
+    pub least: (i64, Origin),
+    pub most: (i64, Origin),
+}
+
+impl Extremes {
+    pub fn include(&mut self, other: Extremes) {
+        self.least = std::cmp::min_by_key(self.least, other.least, |&(value, _)| value);
+        self.most = std::cmp::max_by_key(other.most, self.most, |&(value, _)| value);
+    }
+}
+
+/// The stores that all threads fill.
+pub struct Stores {
+    pub nodes: Store,
+    /// By a followed claim's position and a question. A seed that another covers is not needed.
+    pub seeds: IndexMap<(usize, Question), Store>,
+}
+
+/// What a worker has come across since the search last asked.
+#[derive(Default)]
+pub struct Harvest {
+    /// The states at which zones have begun to wait.
+    pub states: Vec<StateId>,
+    /// The same for seeds, each with the position of its store.
+    pub seed_states: Vec<(usize, StateId)>,
+    /// The first of each kind.
+    pub failures: IndexMap<Finding, Origin>,
+    /// By claim.
+    pub readings: IndexMap<usize, Extremes>,
+    pub nodes: usize,
+    pub transitions: u64,
+    pub deadlocks: u64,
+    pub can_wait_for_ever: bool,
+}
+
+impl Harvest {
+    pub fn include(&mut self, other: Harvest) {
+        self.states.extend(other.states);
+        self.seed_states.extend(other.seed_states);
+        for (finding, origin) in other.failures {
+            self.failures.entry(finding).or_insert(origin);
+        }
+        for (claim, extremes) in other.readings {
+            self.readings.entry(claim).or_insert(extremes).include(extremes);
+        }
+        self.nodes += other.nodes;
+        self.transitions += other.transitions;
+        self.deadlocks += other.deadlocks;
+        self.can_wait_for_ever |= other.can_wait_for_ever;
+    }
+}
+
+pub struct Worker<'s> {
+    pub graph: ZoneGraph<'s>,
+    pub harvest: Harvest,
+
+    // The rest is room.
+    table: Table,
+    expansion: Expansion,
+    stays: Vec<Stay>,
+    parents: Vec<Parent>,
+    /// Those of the stays, one after the other.
+    signatures: Vec<i64>,
+    signature: Vec<i64>,
+    bounds: Vec<Bound>,
+    words: Vec<u64>,
+}
+
+impl<'s> Worker<'s> {
+    pub fn new(blueprint: &Arc<Blueprint<'s>>) -> Self {
+        let graph = ZoneGraph::new(blueprint);
+        Worker {
+            table: graph.new_table(),
+            graph,
+            harvest: Harvest::default(),
+            expansion: Expansion::default(),
+            stays: Vec::new(),
+            parents: Vec::new(),
+            signatures: Vec::new(),
+            signature: Vec::new(),
+            bounds: Vec::new(),
+            words: Vec::new(),
+        }
+    }
+
+    pub fn start(&mut self, stores: &Stores) -> Result<(), Stop> {
+        self.graph.start(&Zone::default().into(), &mut self.expansion)?;
+        self.pass_on(stores, Parent::Start);
+        Ok(())
+    }
+
+    #[inline]
+    pub fn offer(&mut self, store: &Store, state: &[u32], zone: Zone, parent: Parent) {
+        self.graph.list_bounds(None, state, &mut self.bounds);
+        self.signature.clear();
+        zone.append_signature(&self.bounds, &mut self.signature);
+        self.harvest.states.extend(store.offer(state, zone, &self.signature, parent, &mut self.words));
+    }
+
+    pub fn expand(&mut self, stores: &Stores, id: StateId) -> Result<(), Stop> {
+        let (state, mut entries) = stores.nodes.take(id);
+        while let Some(last) = entries.last() {
+            self.graph.fill(&mut self.table, &state, &last.zone)?;
+            let first_suited = if self.table.horizon.is_near { entries.len() - 1 } else { 0 };
+            self.stays.clear();
+            self.parents.clear();
+            for Entry { zone, parent, .. } in entries.drain(first_suited..) {
+                self.table.waits.pass_time(zone.into(), &mut self.stays);
+                self.parents.resize(self.stays.len(), parent);
+            }
+            self.expand_stays(stores, id, &state)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves out those that another of them covers.
+    fn expand_stays(&mut self, stores: &Stores, id: StateId, state: &[u32]) -> Result<(), Stop> {
+        self.bounds.clear();
+        self.bounds.extend(self.table.clocks.kinds.iter().map(|&kind| self.graph.bounds().of(kind)));
+        self.signatures.clear();
+        for stay in &self.stays {
+            stay.zone.append_signature(&self.bounds, &mut self.signatures);
+        }
+        let length = self.signatures.len() / self.stays.len();
+
+        for position in 0..self.stays.len() {
+            self.graph.blueprint.system.budget.check()?;
+            let (signature, later) = self.signatures[position * length..].split_at(length);
+            if later.chunks_exact(length).any(|other| covers(other, signature) && other != signature) {
+                continue;
+            }
+            let stay = &self.stays[position];
+            let new =
+                NewNode { signature, parent: self.parents[position], fingerprint: fingerprint_of_node(state, stay) };
+            let Some(node) = stores.nodes.add(id, new) else { continue };
+
+            self.harvest.nodes += 1;
+            self.harvest.can_wait_for_ever |= stay.wait.as_ref().is_some_and(|wait| wait.guard.is_open_ended());
+            self.graph.expand(&self.table, state, stay, &mut self.expansion)?;
+            self.harvest.transitions += self.expansion.arrivals.len() as u64;
+            self.pass_on(stores, Parent::Node(node));
+        }
+        Ok(())
+    }
+
+    fn pass_on(&mut self, stores: &Stores, parent: Parent) {
+        let mut expansion = std::mem::take(&mut self.expansion);
+        for arrival in expansion.arrivals.drain(..) {
+            self.offer(&stores.nodes, &arrival.state, arrival.zone.into_zone(), parent);
+        }
+
+        for seed in expansion.seeds.drain(..) {
+            let (position, _, store) = stores.seeds.get_full(&(seed.member, seed.question)).expect("each has a store");
+            self.graph.list_bounds(Some(seed.member), &seed.state, &mut self.bounds);
+            self.signature.clear();
+            seed.zone.append_signature(&self.bounds, &mut self.signature);
+            let new = store.offer(&seed.state, seed.zone.into_zone(), &self.signature, parent, &mut self.words);
+            self.harvest.seed_states.extend(new.map(|state| (position, state)));
+        }
+
+        for (finding, zone) in expansion.findings.drain(..) {
+            let origin = Origin::of_finding(parent, finding, &zone);
+            self.harvest.deadlocks += u64::from(finding == Finding::Deadlock);
+            if let Finding::Reading(claim, value) = finding {
+                let seen = Extremes { least: (value, origin), most: (value, origin) };
+                self.harvest.readings.entry(claim).or_insert(seen).include(seen);
+            } else {
+                self.harvest.failures.entry(finding).or_insert(origin);
+            }
+        }
+        self.expansion = expansion;
+    }
+}
