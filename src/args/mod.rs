@@ -239,7 +239,7 @@ pub struct Simulate {
     pub from: Option<PathBuf>,
     /// The step of that trace to start from [default: its last]
     #[arg(long, value_name = "STEP", requires = "from")]
-    pub at: Option<usize>,
+    pub at: Option<u64>,
     /// Write one JSON document to standard output, and nothing else
     #[arg(long)]
     pub json: bool,

@@ -44,6 +44,8 @@ struct ChartBuilder<'t> {
     buffers: Vec<Vec<Buffered>>,
     columns: Vec<usize>,
     rows: Vec<ChartRow>,
+    /// The first position of the latest row of ticks.
+    ticks_begin: usize,
 }
 
 impl<'t> Chart<'t> {
@@ -51,16 +53,16 @@ impl<'t> Chart<'t> {
         let roles = roles(timeline, view)?;
         let columns = columns(timeline, &roles);
         let buffers = vec![Vec::new(); roles.len()];
-        let mut builder = ChartBuilder { timeline, roles, buffers, columns, rows: Vec::new() };
+        let mut builder = ChartBuilder { timeline, roles, buffers, columns, rows: Vec::new(), ticks_begin: 1 };
         builder.add_initial_choices();
-        for (step, frame) in (1..).zip(&timeline.frames) {
-            if timeline.cycle == Some(step - 1) {
-                builder.add_loop_start(step);
+        for (position, frame) in (1..).zip(&timeline.frames) {
+            if timeline.cycle == Some(position - 1) {
+                builder.add_loop_start(position);
             }
             if frame.actors.is_empty() {
-                builder.add_tick(step, frame.time);
+                builder.add_ticks(position, frame);
             } else {
-                builder.add_step(step, frame);
+                builder.add_step(position, frame);
             }
         }
         Ok(Chart { timeline, columns: builder.columns, rows: builder.rows })
@@ -115,13 +117,16 @@ impl ChartBuilder<'_> {
             shown.filter_map(|instance| self.detail(instance, None, &self.timeline.choices)).collect();
         if !details.is_empty() {
             let drawing = Drawing::Mark(Vec::new());
-            self.rows.push(ChartRow { steps: 0..=0, time: 0, drawing, caption: "at the start".into(), details });
+            let caption = "at the start".into();
+            self.rows.push(ChartRow { steps: 0..=0, position: 0, time: 0, drawing, caption, details });
         }
     }
 
-    fn add_loop_start(&mut self, step: usize) {
+    fn add_loop_start(&mut self, position: usize) {
+        let step = self.timeline.steps_up_to(position - 1) + 1;
         self.rows.push(ChartRow {
             steps: step..=step,
+            position,
             time: self.rows.last().map_or(0, |row| row.time),
             drawing: Drawing::LoopStart,
             caption: "from here on, for ever".into(),
@@ -130,20 +135,24 @@ impl ChartBuilder<'_> {
     }
 
     /// Ticks with no other row between them share one row.
-    fn add_tick(&mut self, step: usize, time: u64) {
+    fn add_ticks(&mut self, position: usize, frame: &Frame) {
         let earlier_ticks = self.rows.pop_if(|row| matches!(row.drawing, Drawing::Ticks));
-        let first_step = earlier_ticks.map_or(step, |row| *row.steps.start());
-        let time_before = self.timeline.frames[..first_step - 1].last().map_or(0, |frame| frame.time);
+        if earlier_ticks.is_none() {
+            self.ticks_begin = position;
+        }
+        let before = self.timeline.frames[..self.ticks_begin - 1].last();
+        let (step_before, time_before) = before.map_or((0, 0), |before| (before.step, before.time));
         self.rows.push(ChartRow {
-            steps: first_step..=step,
-            time,
+            steps: step_before + 1..=frame.step,
+            position,
+            time: frame.time,
             drawing: Drawing::Ticks,
-            caption: counted(time - time_before, "tick"),
+            caption: counted(frame.time - time_before, "tick"),
             details: Vec::new(),
         });
     }
 
-    fn add_step(&mut self, step: usize, frame: &Frame) {
+    fn add_step(&mut self, position: usize, frame: &Frame) {
         let starter = frame.actors[0].instance;
         let shown = frame.actors.iter().filter(|actor| self.roles[actor.instance] == Role::Shown);
         let details: Vec<String> =
@@ -158,7 +167,8 @@ impl ChartBuilder<'_> {
         };
         let touches_no_column = matches!(&drawing, Drawing::Mark(columns) if columns.is_empty());
         if !touches_no_column {
-            self.rows.push(ChartRow { steps: step..=step, time: frame.time, drawing, caption, details });
+            let steps = frame.step..=frame.step;
+            self.rows.push(ChartRow { steps, position, time: frame.time, drawing, caption, details });
         }
     }
 

@@ -47,7 +47,7 @@ fn frame_json(frame: &Frame, sources: &Sources) -> Json {
     let changes: Json =
         frame.changes.iter().map(|change| json!([change.instance, change.slot, change.value])).collect();
     let places: Json = frame.actors.iter().map(|actor| place_json(actor.span, sources)).collect();
-    json!({"time": frame.time, "changes": changes, "places": places})
+    json!({"step": frame.step, "time": frame.time, "changes": changes, "places": places})
 }
 
 fn remark_json(remark: &Remark, sources: &Sources) -> Json {
@@ -64,6 +64,7 @@ fn row_json(row: &ChartRow) -> Json {
     };
     json!({
         "step": row.steps.end(),
+        "position": row.position,
         "time": row.time,
         "kind": kind,
         "from": from,

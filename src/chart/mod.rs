@@ -18,7 +18,9 @@ pub struct Chart<'t> {
 
 pub struct ChartRow {
     /// The steps that it stands for.
-    pub steps: RangeInclusive<usize>,
+    pub steps: RangeInclusive<u64>,
+    /// The position of the run that the last of them leads to.
+    pub position: usize,
     pub time: u64,
     pub drawing: Drawing,
     /// The message, or what happens.
@@ -42,6 +44,11 @@ pub enum Drawing {
 impl Chart<'_> {
     pub fn column_names(&self) -> impl Iterator<Item = &str> {
         self.columns.iter().map(|&instance| self.timeline.instances[instance].as_str())
+    }
+
+    /// How many characters a step's number or a time may need, or their headings do.
+    fn number_width(&self) -> usize {
+        self.timeline.steps().to_string().len().max("step".len())
     }
 }
 

@@ -8,9 +8,6 @@ use unicode_width::UnicodeWidthStr;
 const LETTER: usize = 8;
 const LINE: usize = 18;
 const ROW_GAP: usize = 6;
-const STEP_X: usize = 5 * LETTER;
-const TIME_X: usize = 11 * LETTER;
-const COLUMNS_X: usize = 12 * LETTER;
 const HEADER_Y: usize = 5 * LINE / 2;
 const LIFELINES_Y: usize = 3 * LINE - 4;
 const FIRST_ROW_Y: usize = 4 * LINE;
@@ -28,6 +25,10 @@ const ARROWHEAD: &str = concat!(
 
 /// Draws the rows from the top down.
 struct Canvas {
+    /// Where the number of a step and its time end, and where the first column starts.
+    step_x: usize,
+    time_x: usize,
+    columns_x: usize,
     column_width: usize,
     /// Where the last column ends.
     columns_end: usize,
@@ -57,8 +58,8 @@ pub fn draw(chart: &Chart) -> String {
         ARROWHEAD.into(),
         r##"<rect width="100%" height="100%" fill="#fff"/>"##.into(),
         text(LETTER, LINE, BOLD_STYLE, &chart.timeline.title),
-        text(STEP_X, HEADER_Y, NUMBER_STYLE, "step"),
-        text(TIME_X, HEADER_Y, NUMBER_STYLE, "time"),
+        text(canvas.step_x, HEADER_Y, NUMBER_STYLE, "step"),
+        text(canvas.time_x, HEADER_Y, NUMBER_STYLE, "time"),
     ];
     if let Some(top) = canvas.loop_top {
         let size = format!(r#"width="{}" height="{}""#, width - 4, rows_bottom - top);
@@ -89,19 +90,22 @@ impl Canvas {
     fn new(chart: &Chart) -> Self {
         let widest_name = chart.column_names().map(|name| name.width()).max().unwrap_or(0);
         let column_width = (widest_name + 2).max(8) * LETTER;
-        let columns_end = COLUMNS_X + chart.columns.len() * column_width;
-        Canvas { column_width, columns_end, y: FIRST_ROW_Y, loop_top: None, elements: Vec::new() }
+        let step_x = (chart.number_width() + 1) * LETTER;
+        let time_x = 2 * step_x + LETTER;
+        let columns_x = time_x + LETTER;
+        let columns_end = columns_x + chart.columns.len() * column_width;
+        Canvas { step_x, time_x, columns_x, column_width, columns_end, y: FIRST_ROW_Y, loop_top: None, elements: Vec::new() }
     }
 
     fn x_of(&self, column: usize) -> usize {
-        COLUMNS_X + self.column_width / 2 + column * self.column_width
+        self.columns_x + self.column_width / 2 + column * self.column_width
     }
 
     fn add_row(&mut self, row: &ChartRow) {
         self.add_drawing(&row.drawing);
         if !matches!(row.drawing, Drawing::LoopStart) {
-            self.elements.push(text(STEP_X, self.y, NUMBER_STYLE, &row.steps.end().to_string()));
-            self.elements.push(text(TIME_X, self.y, NUMBER_STYLE, &row.time.to_string()));
+            self.elements.push(text(self.step_x, self.y, NUMBER_STYLE, &row.steps.end().to_string()));
+            self.elements.push(text(self.time_x, self.y, NUMBER_STYLE, &row.time.to_string()));
         }
         for line in row.texts() {
             let is_bold = *line == row.caption && !matches!(row.drawing, Drawing::Ticks);
@@ -118,7 +122,7 @@ impl Canvas {
         match drawing {
             Drawing::LoopStart => self.loop_top = Some(self.y - LINE + 2),
             Drawing::Ticks => {
-                let line = format!("M{COLUMNS_X} {y}H{}", self.columns_end);
+                let line = format!("M{} {y}H{}", self.columns_x, self.columns_end);
                 self.elements.push(format!(r##"<path d="{line}" stroke="#999" stroke-dasharray="2 4"/>"##));
             }
             Drawing::Mark(columns) => {

@@ -51,7 +51,7 @@ pub fn draw_rows(chart: &Chart, most_rows: usize) -> String {
     }
     if let Some(start) = chart.timeline.cycle {
         let picture = String::from_iter(grid.cells('╧', '═'));
-        let loop_end = paint(OPEN, format!("{picture}  and again from step {}", start + 1));
+        let loop_end = paint(OPEN, format!("{picture}  and again from step {}", chart.timeline.steps_up_to(start) + 1));
         lines.push(format!("{}  {loop_end}", grid.margin()));
     }
     lines.join("\n")
@@ -92,7 +92,7 @@ impl Grid {
             lifelines.push(start + half);
         }
 
-        let number_width = chart.timeline.frames.len().to_string().len().max("step".len());
+        let number_width = chart.number_width();
         let mut header = Vec::new();
         for (number, names) in (1..).zip(&name_lines) {
             let (step, time) = if number == line_count { ("step", "time") } else { ("", "") };

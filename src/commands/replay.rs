@@ -15,7 +15,7 @@ use crate::trace::timeline::Timeline;
 use crate::{Outcome, Status};
 use rendez_compiler::Arena;
 use rendez_runtime::budget::Budget;
-use rendez_runtime::ledger::{Replayed, Shows, replay_run};
+use rendez_runtime::ledger::{Replayed, ReplayedRun, Shows};
 use rendez_runtime::model::{Path, System};
 use serde_json::json;
 
@@ -59,15 +59,18 @@ pub fn run(args: &args::Replay) -> Outcome {
 impl CheckedTrace {
     fn new<'s>(job: &Job, system: &'s System<'s>, recording: &Recording) -> Outcome<Self> {
         let shows = recording.shows(&job.program)?;
-        let matched = match_recording(job, system, recording);
+        let mut matched = match_recording(job, system, recording);
         let is_same_model = recording.meta.model == itf::digest(job);
         let result = if let Some(remarks) = matched.departure {
             Err(remarks)
         } else if is_same_model && let Some(change) = &matched.changed_value {
             Err(vec![Remark::plain(format!("The trace does not match its model: {change}."))])
         } else {
-            match replay_run(system, &matched.path, shows) {
-                Ok(Ok(replayed)) => Ok(replayed),
+            match ReplayedRun::of_real(system, matched.path.clone(), shows) {
+                Ok(Ok(run)) => {
+                    matched.path = run.path;
+                    Ok(run.replayed)
+                }
                 Ok(Err(reason)) => Err(vec![Remark::plain(format!("Every step is still possible, but {reason}."))]),
                 Err(_) => return Err(refuse("there is not enough memory to check this trace")),
             }
@@ -98,9 +101,9 @@ impl CheckedTrace {
         remarks
     }
 
-    fn verdict_line(&self, args: &args::Replay) -> String {
+    fn verdict_line(&self, args: &args::Replay, steps: u64) -> String {
         let text = if self.replays() && matches!(self.shows, Shows::Violation(_)) {
-            format!("The trace replays: the claim fails after {}.", counted(self.path.length(), "step"))
+            format!("The trace replays: the claim fails after {}.", counted(steps, "step"))
         } else if self.replays() {
             "The trace replays.".into()
         } else if args.expect_gone {
@@ -140,16 +143,16 @@ fn show_run<'s>(
     let timeline = Timeline::new(job, system, &trace.path, title, trace.ending(job, system));
     // Also with `--json`, since it checks the names in `--only` and `--fold`.
     let chart = Chart::new(&timeline, &args.view)?;
+    let steps = timeline.steps();
     if args.json {
         let remarks: Vec<&str> = timeline.ending.iter().map(|remark| remark.text.as_str()).collect();
-        let steps = trace.path.length();
         say!("{:#}", json!({"replays": trace.replays(), "steps": steps, "claim": claim, "remarks": remarks}));
         return Ok(());
     }
     match args.format {
         ChartFormat::Text => {
             say!("{}\n\n{}", timeline.title, chart::text::draw(&chart, job.sources, ALL_ROWS));
-            say!("{}", trace.verdict_line(args));
+            say!("{}", trace.verdict_line(args, steps));
         }
         ChartFormat::Mermaid => say!("{}", chart::mermaid::draw(&chart)),
         ChartFormat::Svg => say!("{}", chart::svg::draw(&chart)),

@@ -6,13 +6,16 @@ use crate::inputs::Job;
 use crate::trace::folder::TraceFolder;
 use rendez_runtime::bytecode::{Claim, ClaimKind, Expected};
 use rendez_runtime::ledger::{Decision, Readings, Replayed, ReplayedRun, Shows, Verdict};
-use rendez_runtime::model::{Path, System, TICK};
+use rendez_runtime::model::{Path, System};
 use rendez_runtime::reduce::Reductions;
 use std::path::PathBuf;
 
 /// A run that has passed its replay.
 pub struct Exhibit {
     pub path: Path,
+    /// How many steps and ticks it has, and how many of them come before its loop.
+    pub steps: u64,
+    pub steps_to_loop: Option<u64>,
     pub shows: Shows,
     pub shown: Replayed,
     /// Unset if it could not be saved.
@@ -39,7 +42,7 @@ pub struct Finding<'p> {
 }
 
 pub fn stops_time(system: &System, path: &Path) -> bool {
-    system.program.is_timed() && path.cycle.is_some_and(|start| !path.labels[start + 1..].contains(&TICK))
+    system.program.is_timed() && path.cycle.is_some() && !system.has_ticks_in_loop(path)
 }
 
 impl Exhibit {
@@ -47,6 +50,8 @@ impl Exhibit {
         let ReplayedRun { ref path, shows, replayed } = *run;
         Exhibit {
             path: path.clone(),
+            steps: system.steps_in(path),
+            steps_to_loop: path.cycle.map(|start| system.steps_up_to(path, start)),
             shows,
             shown: replayed,
             file: folder.save(job, system, path, shows),

@@ -122,9 +122,9 @@ fn ticks(ticks: Option<u64>) -> Json {
 }
 
 fn add_counterexample(entry: &mut Object, counterexample: &Exhibit) {
-    entry.insert("length".into(), counterexample.path.length().into());
+    entry.insert("length".into(), counterexample.steps.into());
     add_trace_file(entry, "trace", counterexample);
-    if let Some(start) = counterexample.path.cycle {
+    if let Some(start) = counterexample.steps_to_loop {
         entry.insert("loop".into(), start.into());
     }
     if counterexample.stops_time {

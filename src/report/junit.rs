@@ -90,7 +90,7 @@ fn failure_message(finding: &Finding) -> String {
         return format!("{found}, but {least}..{} was expected", ticks_text(most));
     }
     match &finding.exhibit {
-        Some(counterexample) => format!("fails {}", when_it_fails(&counterexample.path)),
+        Some(counterexample) => format!("fails {}", when_it_fails(counterexample)),
         None => "fails".into(),
     }
 }

@@ -164,7 +164,7 @@ fn show_verdict(finding: &Finding) {
 fn show_failure(finding: &Finding) {
     const NO_RUN: &str = "no single run can show why";
     let name = &finding.claim.name;
-    let when = finding.exhibit.as_ref().map(|exhibit| when_it_fails(&exhibit.path));
+    let when = finding.exhibit.as_ref().map(when_it_fails);
     match when {
         Some(when) if is_as_expected(finding) => line(GOOD, "fails", &format!("{name}, as expected, {when}")),
         None if is_as_expected(finding) => line(GOOD, "fails", &format!("{name}, as expected; {NO_RUN}")),

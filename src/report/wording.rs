@@ -2,7 +2,6 @@
 
 use super::findings::{Exhibit, Finding};
 use crate::console::{counted, shell_quoted};
-use rendez_runtime::model::Path;
 
 /// No number is "without bound".
 pub fn ticks_text(ticks: Option<u64>) -> String {
@@ -13,10 +12,10 @@ pub fn ticks_text(ticks: Option<u64>) -> String {
 }
 
 /// What follows "fails", as in "after 14 steps".
-pub fn when_it_fails(counterexample: &Path) -> String {
-    match counterexample.cycle {
+pub fn when_it_fails(counterexample: &Exhibit) -> String {
+    match counterexample.steps_to_loop {
         Some(start) => format!("on a run that loops after {}", counted(start, "step")),
-        None => format!("after {}", counted(counterexample.length(), "step")),
+        None => format!("after {}", counted(counterexample.steps, "step")),
     }
 }
 

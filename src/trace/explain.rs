@@ -9,20 +9,23 @@ use crate::inputs::Job;
 use crate::report::findings::stops_time;
 use indexmap::IndexSet;
 use rendez_runtime::bytecode::{Atoms, Automaton, CONTROL, Claim, ClaimKind, Code};
-use rendez_runtime::claims::{BEFORE, BROKEN, Letters, Monitor, Observer, Position};
+use rendez_runtime::claims::{Letters, Observer};
+use rendez_runtime::graph::single_run::{SingleRun, Stretch, stretches};
 use rendez_runtime::ledger::{Replayed, Shows, culprit_atoms};
 use rendez_runtime::model::{LocalId, Machine, Path, System};
-use rendez_runtime::space::roomy_layout;
+use rendez_runtime::space::Waiter;
+use std::ops::RangeInclusive;
 
 /// Of values, and of a formula's atoms.
 const MOST_LISTED: usize = 12;
 /// Of the ranges of steps in which an atom holds; the last ones are shown.
 const MOST_RANGES_LISTED: usize = 4;
 
+/// A wait that breaks the claim must end with the tick that does, as in a `ReplayedRun`.
 pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows, replayed: Replayed) -> Vec<Remark> {
     let (Shows::Violation(index) | Shows::Witness(index) | Shows::Reading(index, _)) = shows else { return Vec::new() };
     let claim = &system.program.claims[index];
-    let broken_at = replayed.broken_at.map(|(step, _)| step);
+    let broken_at = replayed.broken_at.map(|(position, _)| position);
     let mut remarks = conclusion(system, path, claim, shows, replayed);
     match &claim.kind {
         ClaimKind::Linear(temporal) | ClaimKind::Branching(temporal) => {
@@ -66,7 +69,10 @@ fn violation<'s>(system: &'s System<'s>, path: &Path, claim: &Claim, replayed: R
         (ClaimKind::NoDeadlock, _) => deadlock::explain(system, &path.states[path.length()]),
         (ClaimKind::NoError, _) => Vec::from_iter(run_time_error(system, replayed)),
         (ClaimKind::NoRefusal, _) => Vec::from_iter(refusal(system, replayed)),
-        (_, Some((step, fault))) => vec![Remark::of_fault(system, &format!("{name} fails at step {step}"), fault)],
+        (_, Some((position, fault))) => {
+            let step = system.steps_up_to(path, position);
+            vec![Remark::of_fault(system, &format!("{name} fails at step {step}"), fault)]
+        }
         (_, None) => {
             vec![Remark::at(claim.span, format!("{name} fails on this fair run, which repeats its loop for ever."))]
         }
@@ -120,24 +126,21 @@ fn values_read<'s>(system: &'s System<'s>, state: &[LocalId], code: &Code) -> Op
 fn atom_histories<'s>(job: &Job, system: &'s System<'s>, path: &Path, claim: usize, atoms: &'s Atoms) -> Vec<Remark> {
     let culprits = system.budget.waived(|| culprit_atoms(system, path, claim));
     let mut letters = Letters::new(system, atoms);
-    let layout = roomy_layout(system);
     // A letter stands for the truth values of all the atoms at one position of the run.
-    let mut word = Vec::new();
-    for (&label, state) in path.labels.iter().zip(&path.states) {
-        word.push(letters.at(Position { label, key: &layout.key(state), layout: &layout }));
-    }
+    let word = stretches(system, path, &mut letters);
+    let last_step = system.steps_in(path);
     let is_listed = |number: &usize| culprits.as_ref().is_none_or(|culprits| culprits.contains(&(*number as u32)));
     let mut remarks = Vec::new();
     for number in (0..atoms.entries.len()).filter(is_listed).take(MOST_LISTED) {
         let atom = &atoms.entries[number];
-        let truth_at = |step: usize| letters.truths(word[step])[number];
-        let true_at: Vec<usize> = (0..word.len()).filter(|&step| truth_at(step) == Ok(true)).collect();
+        let truth_at = |stretch: &Stretch| letters.truths(stretch.letter)[number];
+        let true_at = step_ranges(&word, |stretch| truth_at(stretch) == Ok(true));
         let mut text = format!("  `{}`", job.sources.quote(atom.span));
         if !atom.context.is_empty() {
             text += &format!(" with {}", atom.context);
         }
-        text += &format!(" {}", when_it_holds(&true_at, word.len()));
-        if let Err(fault) = truth_at(path.length()) {
+        text += &format!(" {}", when_it_holds(&true_at, last_step));
+        if let Some(Err(fault)) = word.last().map(truth_at) {
             text += &format!("; at the end it meets an error: {}", system.fault(fault).message);
         }
         text.push('.');
@@ -146,24 +149,36 @@ fn atom_histories<'s>(job: &Job, system: &'s System<'s>, path: &Path, claim: usi
     remarks
 }
 
-/// As in "holds at steps 0–3, 7".
-fn when_it_holds(steps: &[usize], run_positions: usize) -> String {
-    let range_text = |range: &[usize]| match range {
-        [first, .., last] => format!("{first}–{last}"),
-        _ => range[0].to_string(),
+/// As in "holds at steps 0–3, 7". `last_step` is that of the run.
+fn when_it_holds(ranges: &[RangeInclusive<u64>], last_step: u64) -> String {
+    let range_text = |range: &RangeInclusive<u64>| match (range.start(), range.end()) {
+        (first, last) if first == last => first.to_string(),
+        (first, last) => format!("{first}–{last}"),
     };
-    let ranges: Vec<String> = steps.chunk_by(|step, next| step + 1 == *next).map(range_text).collect();
-    if steps.is_empty() {
-        "never holds".into()
-    } else if steps.len() == run_positions {
-        "holds throughout".into()
-    } else if let [only] = steps {
-        format!("holds at step {only}")
-    } else if ranges.len() > MOST_RANGES_LISTED {
-        format!("holds at steps …, {}", ranges[ranges.len() - MOST_RANGES_LISTED..].join(", "))
-    } else {
-        format!("holds at steps {}", ranges.join(", "))
+    let listed = &ranges[ranges.len().saturating_sub(MOST_RANGES_LISTED)..];
+    let texts: Vec<String> = listed.iter().map(range_text).collect();
+    match ranges {
+        [] => "never holds".into(),
+        [all] if *all == (0..=last_step) => "holds throughout".into(),
+        [only] if only.start() == only.end() => format!("holds at step {}", only.start()),
+        _ if ranges.len() > MOST_RANGES_LISTED => format!("holds at steps …, {}", texts.join(", ")),
+        _ => format!("holds at steps {}", texts.join(", ")),
     }
+}
+
+/// The steps of the stretches that `is_wanted` picks, with neighbours joined.
+fn step_ranges(stretches: &[Stretch], is_wanted: impl Fn(&Stretch) -> bool) -> Vec<RangeInclusive<u64>> {
+    let mut ranges: Vec<RangeInclusive<u64>> = Vec::new();
+    let mut next_step = 0;
+    for stretch in stretches {
+        let first = next_step;
+        next_step += u64::from(stretch.ticks.max(1));
+        if is_wanted(stretch) {
+            let neighbour = ranges.pop_if(|range| range.end() + 1 == first);
+            ranges.push(neighbour.map_or(first, |range| *range.start())..=next_step - 1);
+        }
+    }
+    ranges
 }
 
 /// The observer's values before the step that breaks it, or at the end of the loop.
@@ -175,12 +190,14 @@ fn observer_values<'s>(
     broken_at: Option<usize>,
 ) -> Option<Remark> {
     let mut observer = Observer::new(system, claim, automaton);
-    let states = observer_states(system, &mut observer, path, broken_at.unwrap_or(path.states.len()));
-    // A nondeterministic observer can be in several states, and then none of them is the explanation.
-    let &[state] = &states[..] else { return None };
-    if state == BEFORE {
-        return None;
+    let mut seen = path.clone();
+    if let Some(position) = broken_at {
+        let step = system.steps_up_to(path, position);
+        Waiter::new(system).end_after(&mut seen, step.checked_sub(1)?);
     }
+    let states = system.budget.waived(|| SingleRun::new(system, &seen).states_after(&mut observer, seen.states.len()));
+    // A nondeterministic observer can be in several states, and then none of them is the explanation.
+    let &[state] = &states.ok()?.ok()?[..] else { return None };
     let mut machine = Machine::new(automaton, system.types(), system.locals_of_claim(claim));
     let cells = machine.view(state, system).cells;
     let mut values = Vec::new();
@@ -196,25 +213,4 @@ fn observer_values<'s>(
     }
     let when = if broken_at.is_some() { "Before that step" } else { "At the end of the loop" };
     Some(Remark::plain(format!("{when} the observer has {}.", assignments(&values))))
-}
-
-/// The states that the observer can be in after it has read the first `positions` of the run.
-fn observer_states(system: &System, observer: &mut Observer, path: &Path, positions: usize) -> Vec<u32> {
-    let layout = roomy_layout(system);
-    let mut states = vec![BEFORE];
-    for (&label, global_state) in path.labels.iter().zip(&path.states).take(positions) {
-        let position = Position { label, key: &layout.key(global_state), layout: &layout };
-        let mut successors = Vec::new();
-        for &state in &states {
-            for edge in observer.step(state, position) {
-                if edge.state != BROKEN {
-                    successors.push(edge.state);
-                }
-            }
-        }
-        successors.sort_unstable();
-        successors.dedup();
-        states = successors;
-    }
-    states
 }

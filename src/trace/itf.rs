@@ -7,7 +7,7 @@ use crate::report::json::{Object, object};
 use rendez_compiler::normalized;
 use rendez_runtime::bytecode::Value;
 use rendez_runtime::ledger::Shows;
-use rendez_runtime::model::{Path, System, TICK};
+use rendez_runtime::model::{Path, System};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use std::collections::BTreeMap;
@@ -16,7 +16,9 @@ use std::hash::Hasher;
 use std::io::{self, BufRead, BufReader, Read, Write};
 
 /// Raised only with a change that an older release would misread. Every older version stays readable.
-pub(super) const VERSION: u64 = 1;
+pub(super) const VERSION: u64 = 2;
+/// A run without waits is written in this one, so that older releases can read it.
+const VERSION_WITHOUT_WAITS: u64 = 1;
 pub(super) const VERSION_KEY: &str = "rendez-format-version";
 /// No more than this is read of a file to find its `#meta`.
 const LONGEST_FIRST_LINE: u64 = 1 << 20;
@@ -141,16 +143,15 @@ pub fn write<'s>(
     meta: &Meta,
     extra_variables: &dyn Fn(usize) -> Object,
 ) -> io::Result<()> {
-    let mut head = object(json!({"format": "ITF", VERSION_KEY: VERSION}));
+    let version = if system.has_waits(path) { VERSION } else { VERSION_WITHOUT_WAITS };
+    let mut head = object(json!({"format": "ITF", VERSION_KEY: version}));
     head.extend(object(serde_json::to_value(meta)?));
     writeln!(out, "{{\"#meta\": {},", Json::Object(head))?;
 
     let mut decoder = LocalDecoder::new(system);
     let mut time = 0;
     for (index, (&label, state)) in path.labels.iter().zip(&path.states).enumerate() {
-        if label == TICK {
-            time += 1;
-        }
+        time += u64::from(system.ticks_of(label));
         let mut values = extra_variables(index);
         let mut hidden = BTreeMap::new();
         for (number, instance) in (0..).zip(&job.program.instances) {

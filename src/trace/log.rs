@@ -169,7 +169,7 @@ impl<'p> InstanceUnderTest<'p> {
     }
 
     /// The line of a log that says that `observation` was made `count` times in a row.
-    pub fn log_line(&self, observation: &Observation, count: usize) -> Json {
+    pub fn log_line(&self, observation: &Observation, count: u64) -> Json {
         match observation {
             Observation::Tick => json!({"tick": count}),
             Observation::Input { port, message } => {
@@ -189,9 +189,16 @@ impl<'p> InstanceUnderTest<'p> {
 
     /// The log of a run, with ticks that follow each other on one line.
     pub fn log_lines(&self, system: &System, path: &Path) -> Vec<String> {
-        let seen: Vec<_> = path.labels.iter().filter_map(|&label| system.observation(label, self.instance)).collect();
-        let groups = seen.chunk_by(|one, next| *one == Observation::Tick && *next == Observation::Tick);
-        groups.map(|group| self.log_line(&group[0], group.len()).to_string()).collect()
+        let mut groups: Vec<(Observation, u64)> = Vec::new();
+        for &label in &path.labels {
+            let Some(observation) = system.observation(label, self.instance) else { continue };
+            let count = u64::from(system.ticks_of(label).max(1));
+            match groups.last_mut() {
+                Some((Observation::Tick, ticks)) if observation == Observation::Tick => *ticks += count,
+                _ => groups.push((observation, count)),
+            }
+        }
+        groups.iter().map(|(observation, count)| self.log_line(observation, *count).to_string()).collect()
     }
 
     /// An observation as the value of a variable in a trace file.

@@ -12,7 +12,7 @@ use super::wording::instance_name;
 use crate::inputs::Job;
 use indexmap::IndexSet;
 use rendez_runtime::model::{FaultId, LabelId, LocalId, Path, START, System};
-use rendez_runtime::space::Stepper;
+use rendez_runtime::space::{Stepper, Waiter};
 
 /// How often a loop is followed before it must have closed. An added variable can make it longer.
 const MOST_ROUNDS: usize = 64;
@@ -54,7 +54,10 @@ struct Matcher<'j, 's> {
     system: &'s System<'s>,
     decoder: LocalDecoder<'s>,
     stepper: Stepper<'s>,
+    waiter: Waiter<'s>,
     path: Path,
+    /// How many steps and ticks the path has.
+    steps: u64,
     changed_value: Option<String>,
 }
 
@@ -64,11 +67,17 @@ pub fn match_recording<'s>(job: &Job, system: &'s System<'s>, recording: &Record
         system,
         decoder: LocalDecoder::new(system),
         stepper: Stepper::for_single_runs(system),
+        waiter: Waiter::new(system),
         path: Path::default(),
+        steps: 0,
         changed_value: None,
     };
     let departure = matcher.follow_recording(recording).err();
     MatchedRun { path: matcher.path, departure, changed_value: matcher.changed_value }
+}
+
+fn out_of_memory() -> Vec<Remark> {
+    vec![Remark::plain("Memory ran out.")]
 }
 
 impl Matcher<'_, '_> {
@@ -87,8 +96,7 @@ impl Matcher<'_, '_> {
                 return Ok(());
             }
         }
-        self.path.states.truncate(recording.states.len());
-        self.path.labels.truncate(recording.states.len());
+        self.waiter.end_after(&mut self.path, recording.steps());
         Err(vec![Remark::plain("Every step is still possible, but the loop does not come back to where it starts.")])
     }
 
@@ -106,16 +114,35 @@ impl Matcher<'_, '_> {
 
     fn follow(&mut self, states: &[State]) -> Result<(), Vec<Remark>> {
         for saved in states {
-            self.step_towards(saved)?;
+            match saved.meta.step.as_ref().unwrap_or(&Step::Tick) {
+                Step::Wait { ticks } => self.wait_towards(*ticks, saved)?,
+                step => self.step_towards(step, saved)?,
+            }
         }
         Ok(())
     }
 
-    fn step_towards(&mut self, saved: &State) -> Result<(), Vec<Remark>> {
-        let number = self.path.length() + 1;
-        let step = saved.meta.step.as_ref().unwrap_or(&Step::Tick);
+    /// An edited model may need more positions for the ticks than the saved one did.
+    fn wait_towards(&mut self, ticks: u32, saved: &State) -> Result<(), Vec<Remark>> {
+        let Ok(has_passed) = self.waiter.wait(&mut self.path, ticks.into()) else { return Err(out_of_memory()) };
+        if !has_passed {
+            // The next tick is the step that is not possible.
+            self.steps = self.system.steps_in(&self.path);
+            return self.step_towards(&Step::Tick, saved);
+        }
+
+        self.steps += u64::from(ticks);
+        if self.changed_value.is_none() {
+            let state = self.path.states[self.path.length()].clone();
+            self.changed_value = self.first_changed_value(self.steps, &state, saved);
+        }
+        Ok(())
+    }
+
+    fn step_towards(&mut self, step: &Step, saved: &State) -> Result<(), Vec<Remark>> {
+        let number = self.steps + 1;
         let Ok((steps, diagnosis)) = self.stepper.steps_from(&self.path.states[self.path.length()]) else {
-            return Err(vec![Remark::plain("Memory ran out.")]);
+            return Err(out_of_memory());
         };
         let successors: Vec<Successor> = steps.into_iter().map(Successor::from).collect();
         let Some(closest) = self.closest_successor(&successors, step, saved) else {
@@ -126,6 +153,7 @@ impl Matcher<'_, '_> {
             self.changed_value = self.first_changed_value(number, &closest.state, saved);
         }
         self.path.push(closest.label, closest.state.clone());
+        self.steps = number;
         Ok(())
     }
 
@@ -144,7 +172,7 @@ impl Matcher<'_, '_> {
         Some(closest)
     }
 
-    fn explain_departure(&self, number: usize, step: &Step, fault: Option<FaultId>, all: &[Successor]) -> Vec<Remark> {
+    fn explain_departure(&self, number: u64, step: &Step, fault: Option<FaultId>, all: &[Successor]) -> Vec<Remark> {
         let mut remarks = vec![Remark::plain(format!("Step {number} is no longer possible: {step}."))];
         if let Some(fault) = fault {
             remarks.push(Remark::of_fault(self.system, "There is an error in that state", fault));
@@ -173,7 +201,7 @@ impl Matcher<'_, '_> {
         changed
     }
 
-    fn first_changed_value(&mut self, step: usize, state: &[LocalId], saved: &State) -> Option<String> {
+    fn first_changed_value(&mut self, step: u64, state: &[LocalId], saved: &State) -> Option<String> {
         for (instance, &local) in (0..).zip(state) {
             if let Some((name, value)) = self.changed_variables(instance, local, saved).first() {
                 return Some(format!("at step {step}, {name} is now {value}"));

@@ -1,13 +1,14 @@
 //! Reads a trace file, and compiles the model that it names.
 
 use super::itf::{Meta, StateMeta, TraceKind, VERSION, VERSION_KEY};
+use super::steps::Step;
 use crate::Outcome;
 use crate::args::Selection;
 use crate::console::{refuse, refuse_with};
 use crate::inputs::{Input, prepare_file, without_byte_order_mark};
 use crate::report::json::Object;
 use rendez_compiler::{Arena, did_you_mean};
-use rendez_runtime::bytecode::Program;
+use rendez_runtime::bytecode::{MOST_TICKS, Program};
 use rendez_runtime::ledger::Shows;
 use serde::Deserialize;
 use std::fs::File;
@@ -52,9 +53,13 @@ impl Recording {
         Ok(recording)
     }
 
-    /// The number of steps.
-    pub fn length(&self) -> usize {
-        self.states.len() - 1
+    /// The number of steps and ticks.
+    pub fn steps(&self) -> u64 {
+        let steps_to = |state: &State| match state.meta.step {
+            Some(Step::Wait { ticks }) => u64::from(ticks),
+            _ => 1,
+        };
+        self.states[1..].iter().map(steps_to).sum()
     }
 
     fn validate(&self) -> Result<(), String> {
@@ -65,7 +70,7 @@ impl Recording {
             return Err("`claim` and `shows` disagree".into());
         }
         if let Some(start) = self.cycle
-            && start >= self.length()
+            && start >= self.states.len() - 1
         {
             return Err(format!("its loop starts at {start}, which is not before its last state"));
         }
@@ -75,6 +80,11 @@ impl Recording {
             }
             if index > 0 && state.meta.step.is_none() {
                 return Err(format!("state {index} does not say which step led to it"));
+            }
+            if let Some(Step::Wait { ticks }) = state.meta.step
+                && !(1..=MOST_TICKS).contains(&ticks.into())
+            {
+                return Err(format!("state {index} follows a wait of {ticks} ticks, which is not in 1..{MOST_TICKS}"));
             }
         }
         Ok(())

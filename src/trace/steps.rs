@@ -1,6 +1,7 @@
 //! A step named by its meaning, as a trace file holds it.
 
 use super::wording::{assignments, instance_name, message_text};
+use crate::console::counted;
 use rendez_runtime::model::{LabelId, Participant, System};
 use serde::{Deserialize, Serialize};
 use std::fmt;
@@ -28,6 +29,10 @@ pub struct TransitionTaken {
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Step {
     Tick,
+    /// Several ticks in a row. Format 1 has none.
+    Wait {
+        ticks: u32,
+    },
     Step {
         by: Box<TransitionTaken>,
         /// Whether it continues a parked body.
@@ -45,6 +50,9 @@ pub fn signature_text(signature: u64) -> String {
 
 impl Step {
     pub fn of(system: &System, label: LabelId) -> Self {
+        if let ticks @ 2.. = system.ticks_of(label) {
+            return Step::Wait { ticks };
+        }
         let label = system.label(label);
         let Some((&starter, others)) = label.participants.split_first() else { return Step::Tick };
         let starter_ports = &system.program.module_of(starter.instance).ports;
@@ -109,6 +117,7 @@ impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Step::Tick => write!(f, "tick"),
+            Step::Wait { ticks } => write!(f, "{}", counted(*ticks, "tick")),
             Step::Step { by, message: Some(message), receivers, .. } => {
                 let receivers: Vec<String> = receivers.iter().map(TransitionTaken::who).collect();
                 write!(f, "{} sends {message} to {}", by.who(), receivers.join(", "))

@@ -5,7 +5,7 @@ use super::remark::Remark;
 use super::wording::message_text;
 use crate::inputs::Job;
 use rendez_runtime::bytecode::{Span, Value};
-use rendez_runtime::model::{LabelId, LocalId, Path, System, TICK};
+use rendez_runtime::model::{LabelId, LocalId, Path, System};
 use std::rc::Rc;
 
 /// The name under which the output at which an instance is parked is listed. No variable can have it.
@@ -27,15 +27,17 @@ pub struct Timeline {
     pub first: Vec<Listing>,
     /// The first state's values that another first state could have otherwise.
     pub choices: Vec<Change>,
-    /// Step `n` is frame `n - 1`.
+    /// Position `n` of the run is frame `n - 1`.
     pub frames: Vec<Frame>,
-    /// The step after which the loop starts.
+    /// The position after which the loop starts.
     pub cycle: Option<usize>,
     pub ending: Vec<Remark>,
 }
 
-/// One step of the run.
+/// One step of the run, or a wait.
 pub struct Frame {
+    /// The number of the step, or of the wait's last tick. Each tick counts.
+    pub step: u64,
     pub time: u64,
     /// The starter, then the receivers. A tick has none.
     pub actors: Vec<Actor>,
@@ -67,6 +69,15 @@ impl Timeline {
         let instances = job.program.instances.iter().map(|instance| instance.name.clone()).collect();
         Timeline { title, instances, first, choices, frames, cycle: path.cycle, ending }
     }
+
+    /// How many steps and ticks lead to a position of the run.
+    pub fn steps_up_to(&self, position: usize) -> u64 {
+        self.frames[..position].last().map_or(0, |frame| frame.step)
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.steps_up_to(self.frames.len())
+    }
 }
 
 fn initial_choices(lister: &mut Lister, system: &System, first: &[Listing]) -> Vec<Change> {
@@ -83,24 +94,29 @@ fn initial_choices(lister: &mut Lister, system: &System, first: &[Listing]) -> V
 
 fn frames(lister: &mut Lister, system: &System, path: &Path, mut listings: Vec<Listing>) -> Vec<Frame> {
     let mut frames = Vec::new();
+    let mut step = 0;
     let mut time = 0;
-    for step in 1..path.states.len() {
-        let label = path.labels[step];
-        let before = &path.states[step - 1];
-        let after = &path.states[step];
-        if label == TICK {
-            time += 1;
-        }
+    let has_clocks = |&instance: &usize| !system.program.module_of(instance as u32).clocks.is_empty();
+    let with_clocks: Vec<usize> = (0..listings.len()).filter(has_clocks).collect();
+    for position in 1..path.states.len() {
+        let label = path.labels[position];
+        let before = &path.states[position - 1];
+        let after = &path.states[position];
+        let ticks = u64::from(system.ticks_of(label));
+        step += ticks.max(1);
+        time += ticks;
+
         let actors = actors(system, label);
+        let touched = if ticks > 0 { with_clocks.clone() } else { actors.iter().map(|actor| actor.instance).collect() };
         let mut changes = Vec::new();
-        for &Actor { instance, .. } in &actors {
+        for instance in touched {
             if before[instance] != after[instance] {
                 let listing = lister.list(instance, after[instance]);
                 changes.extend(changes_between(instance, &listings[instance], &listing));
                 listings[instance] = listing;
             }
         }
-        frames.push(Frame { time, actors, message: message_of(system, label), changes });
+        frames.push(Frame { step, time, actors, message: message_of(system, label), changes });
     }
     frames
 }

@@ -5,9 +5,12 @@
 //! [`SavedLocalState`], and last the keys of each search.
 //!
 //! A local state is referred to by its position among those of its module. A step is 0 for the start, 1 for a tick,
-//! and else 2 more than its position among the record's steps.
+//! and else 2 more than its position among the record's steps. A wait of up to 255 ticks is [`SHORT_WAITS`] plus its
+//! ticks. A longer one is among the record's steps.
 
 use serde::{Deserialize, Serialize};
+
+pub const SHORT_WAITS: u32 = 0xffff_ff00;
 
 #[derive(Serialize, Deserialize)]
 pub struct Record {
@@ -49,7 +52,7 @@ pub enum SavedSituation {
 
 #[derive(Serialize, Deserialize)]
 pub struct SavedStep {
-    /// The instance, its transition and the variant; the starter first.
+    /// The instance, its transition and the variant; the starter first. A wait has none, and its ticks as the message.
     pub participants: Vec<[u32; 3]>,
     pub resumed: bool,
     pub ports: Vec<u32>,

@@ -5,13 +5,13 @@ use super::frames::FrameReader;
 use super::heading::{Format, Heading};
 use super::local_states::LocalCodec;
 use super::record::{
-    Record, Results, SavedCoverage, SavedDecision, SavedFrontier, SavedLocalState, SavedReadings, SavedRun, SavedStop,
+    Record, Results, SHORT_WAITS, SavedCoverage, SavedDecision, SavedFrontier, SavedLocalState, SavedReadings, SavedRun, SavedStop,
     SavedVerdict, Seen, Unfinished,
 };
 use super::values::ValueReader;
 use super::{Rest, Restored, Unreadable, require};
 use crate::budget::Stop;
-use crate::bytecode::Claim;
+use crate::bytecode::{Claim, MOST_TICKS};
 use crate::claims::{DONE, MonitorTuples, has_safety_part};
 use crate::engine::{Counts, SavedSearch, SearchSummary, UnfinishedWork};
 use crate::ledger::{Decision, Readings, Verdict};
@@ -64,6 +64,11 @@ fn read_format_2<'s>(
 
     let mut labels = vec![START, TICK];
     for step in steps {
+        if let ([], &[ticks]) = (&step.participants[..], &step.message[..]) {
+            require((1..=MOST_TICKS).contains(&ticks))?;
+            labels.push(system.wait_label(ticks as u32));
+            continue;
+        }
         let mut label = label_without_message(system, &step.participants, step.resumed, step.ports)?;
         let mut reader = ValueReader::new(system.types(), &step.message);
         if let Some(ty) = system.message_type(&label) {
@@ -155,6 +160,9 @@ impl Restorer<'_> {
     }
 
     fn label(&self, step: u32) -> Result<LabelId, Unreadable> {
+        if step > SHORT_WAITS {
+            return Ok(self.system.wait_label(step - SHORT_WAITS));
+        }
         self.labels.get(step as usize).copied().ok_or(Unreadable::Misfit)
     }
 
@@ -208,7 +216,7 @@ impl Restorer<'_> {
         let mut set = FixedBitSet::new();
         for step in steps {
             let label = self.label(step)?;
-            require(label >= FIRST_STEP)?;
+            require(label >= FIRST_STEP && self.system.ticks_of(label) == 0)?;
             set.grow_and_insert(label as usize);
         }
         Ok(set)

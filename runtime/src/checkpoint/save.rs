@@ -4,7 +4,7 @@ use super::frames::FrameWriter;
 use super::heading::Heading;
 use super::local_states::LocalCodec;
 use super::record::{
-    Record, Results, SavedCoverage, SavedDecision, SavedFrontier, SavedReadings, SavedRun, SavedStep, SavedStop,
+    Record, Results, SHORT_WAITS, SavedCoverage, SavedDecision, SavedFrontier, SavedReadings, SavedRun, SavedStep, SavedStop,
     SavedVerdict, Seen, Unfinished,
 };
 use super::values::write_value;
@@ -14,7 +14,7 @@ use crate::engine::{SavedSearch, SearchSummary, UnfinishedWork};
 use crate::ledger::Verdict;
 use crate::ledger::{Decision, ReplayedRun};
 use crate::model::{FIRST_STEP, Label, LabelId, LocalId, LocalStates, Participant, Path, System};
-use crate::model::{START, TICK};
+use crate::model::{LONGEST_LEAP, START, TICK};
 use crate::reduce::{REDUCTIONS_REVISION, Reductions};
 use crate::space::{Coverage, CoverageBits};
 use fixedbitset::FixedBitSet;
@@ -73,6 +73,8 @@ fn save_step(system: &System, label: &Label) -> SavedStep {
     let mut message = Vec::new();
     if let Some(ty) = system.message_type(label) {
         write_value(system.types(), ty, &label.output.message, &mut message);
+    } else if label.participants.is_empty() {
+        message.clone_from(&label.output.message);
     }
     let participant = |one: &Participant| [one.instance, one.variant.transition, one.variant.variant];
     SavedStep {
@@ -83,11 +85,11 @@ fn save_step(system: &System, label: &Label) -> SavedStep {
     }
 }
 
-/// Runs of the real system and coverage have no leaps.
 fn step_number(label: LabelId) -> u32 {
     match label {
         START => 0,
         TICK => 1,
+        ticks @ ..=LONGEST_LEAP => SHORT_WAITS + ticks,
         step => step - FIRST_STEP + 2,
     }
 }

@@ -31,9 +31,11 @@ impl Shows {
         if verdict == Verdict::Holds { Shows::Witness(claim) } else { Shows::Violation(claim) }
     }
 
-    fn is_about_ctl(self, system: &System) -> bool {
-        let (Shows::Violation(claim) | Shows::Witness(claim)) = self else { return false };
-        matches!(system.program.claims[claim].kind, ClaimKind::Branching(_))
+    fn claim(self) -> Option<usize> {
+        match self {
+            Shows::Nothing => None,
+            Shows::Violation(claim) | Shows::Witness(claim) | Shows::Reading(claim, _) => Some(claim),
+        }
     }
 }
 
@@ -65,11 +67,17 @@ impl ReplayedRun {
         let Some(&last) = path.labels.last() else { return Ok(Err("it is empty".into())) };
         let is_finite = path.cycle.is_none();
         let ends_in_a_leap = is_finite && ticks_in(last) > 1;
-        let Some(path) = plan.realise(system, path)? else {
+        let Some(mut path) = plan.realise(system, path)? else {
             return Ok(Err("the real system cannot follow it".into()));
         };
+        // A deadlock, and an error in the condition of a final state, show only where a tick changes nothing.
+        let kind = shows.claim().map(|claim| &system.program.claims[claim].kind);
+        if is_finite && matches!(kind, Some(ClaimKind::NoDeadlock | ClaimKind::NoError)) {
+            path = plan.wait_for_dead_clocks(system, path)?;
+        }
+
         // The run of a CTL formula goes on past the point up to which a monitor can check it.
-        let ends_in_a_wait = is_finite && system.ticks_of(last) > 0 && !shows.is_about_ctl(system);
+        let ends_in_a_wait = is_finite && system.ticks_of(last) > 0 && !matches!(kind, Some(ClaimKind::Branching(_)));
         let may_go_too_far = ends_in_a_leap || ends_in_a_wait;
 
         let run = match Self::of_real(system, path, shows)? {

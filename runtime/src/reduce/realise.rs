@@ -4,8 +4,11 @@ use super::plan::Plan;
 use super::symmetry::Unwinder;
 use crate::budget::Stop;
 use crate::model::{DeadVariables, LabelId, LocalId, Machine, Path, START, System, TICK, ticks_in};
-use crate::space::{Arrival, Stepper};
+use crate::space::{Arrival, Stepper, Waiter};
 use hashbrown::HashMap;
+
+/// A loop that has not closed after so many further positions is given up.
+const MOST_POSITIONS_TO_CLOSE: usize = 1 << 22;
 
 /// Walks the real system beside a run whose states have dead variables erased, and whose ticks may be leaps.
 struct Follower<'s> {
@@ -60,14 +63,22 @@ impl Follower<'_> {
         let mut real = Path::default();
         real.push(START, first);
 
-        // The real run may have to go round several times before its own state comes back.
+        // The real run may have to go round several times before its own state comes back: a dead variable has to be
+        // written, and a dead clock has to be set or to stop.
+        let only_waits = path.cycle.is_some_and(|start| path.labels[start + 1..].iter().all(|&one| ticks_in(one) > 0));
         let mut loop_entries = HashMap::new();
         let mut position = 0;
         loop {
             if Some(position) == path.cycle {
+                if only_waits && !Waiter::new(self.system).wait_until_idle(&mut real)? {
+                    return Ok(None);
+                }
                 real.cycle = loop_entries.insert(real.states[real.length()].clone(), real.length());
                 if real.cycle.is_some() {
                     return Ok(Some(real));
+                }
+                if loop_entries.len() > 2 && real.length() > path.length() + MOST_POSITIONS_TO_CLOSE {
+                    return Err(Stop::Memory);
                 }
             }
 
@@ -98,6 +109,18 @@ impl Plan {
         }
 
         let stepper = Stepper::for_single_runs(system);
-        Follower { system, dead: self.dead.clone(), stepper, erasers: HashMap::new() }.follow_run(&path)
+        let real = Follower { system, dead: self.dead.clone(), stepper, erasers: HashMap::new() }.follow_run(&path)?;
+        Ok(real.map(|real| Waiter::new(system).spell_out(real)))
+    }
+
+    /// Extends a real run that ends where the reduced graph is idle, until the system is. Dead clocks may still run.
+    pub fn wait_for_dead_clocks<'s>(&self, system: &'s System<'s>, mut path: Path) -> Result<Path, Stop> {
+        if self.used.is_empty() {
+            return Ok(path);
+        }
+        let mut waiter = Waiter::new(system);
+        // If time cannot pass, the run ends in an error as it is, or its replay will refuse it.
+        waiter.wait_until_idle(&mut path)?;
+        Ok(waiter.spell_out(path))
     }
 }

@@ -98,9 +98,23 @@ impl<'s> Waiter<'s> {
         path.cycle = path.cycle.map(|start| if start >= position { start + 1 } else { start });
     }
 
+    /// Makes a run a finite one of at most so many steps and ticks, which may end it within a wait.
+    pub fn end_after(&mut self, path: &mut Path, steps: u64) {
+        let mut position = 0;
+        let mut taken = 0;
+        while taken < steps && position < path.length() {
+            position += 1;
+            taken += u64::from(self.system.ticks_of(path.labels[position]).max(1));
+        }
+        if taken > steps {
+            self.split(path, position, (taken - steps) as u32);
+        }
+        path.end_at(position);
+    }
+
     /// The same run with a position for each tick, if that leaves it short.
     pub fn spell_out(&mut self, path: Path) -> Path {
-        if self.system.steps_in(&path) > LONGEST_SPELT_OUT {
+        if !self.system.has_waits(&path) || self.system.steps_in(&path) > LONGEST_SPELT_OUT {
             return path;
         }
 

@@ -178,7 +178,7 @@ impl System<'_> {
     pub fn observation(&self, label: LabelId, instance: u32) -> Option<Observation> {
         let step = self.label(label);
         match step.participants.iter().position(|participant| participant.instance == instance) {
-            None if label == TICK => Some(Observation::Tick),
+            None if self.ticks_of(label) > 0 => Some(Observation::Tick),
             None => None,
             Some(0) if step.output.ports.is_empty() => None,
             Some(0) => Some(Observation::Output(step.output.clone())),

@@ -2,8 +2,8 @@
 // Steps through a run. Only the rows in sight are in the document, so a long run stays quick.
 
 /** @typedef {{file: number, first: number, last: number}} Place */
-/** @typedef {{time: number, changes: [number, number, string][], places: Place[]}} Frame */
-/** @typedef {{step: number, time: number, kind: string, from: number | null, to: number[], caption: string, details: string[]}} Row */
+/** @typedef {{step: number, time: number, changes: [number, number, string][], places: Place[]}} Frame */
+/** @typedef {{step: number, position: number, time: number, kind: string, from: number | null, to: number[], caption: string, details: string[]}} Row */
 /**
  * @typedef {object} Run
  * @property {string} title
@@ -18,7 +18,7 @@
  */
 
 const ROW_HEIGHT = 24;
-const NUMBERS_WIDTH = 96;
+const DIGIT_WIDTH = 8;
 
 /** @param {string} id */
 function byId(id) {
@@ -40,11 +40,13 @@ function shape(tag, attributes) {
 /** @type {Run} */
 const run = JSON.parse(byId("run").textContent ?? "");
 const values = run.first.map((names) => names.map(([, value]) => value));
-/** For each step taken so far, the values that it replaced. @type {string[][]} */
+/** For each frame passed so far, the values that it replaced. @type {string[][]} */
 const undo = [];
-const stops = [0, ...run.rows.filter((row) => row.kind !== "loop" && row.step > 0).map((row) => row.step)];
+const stops = [0, ...run.rows.filter((row) => row.kind !== "loop" && row.position > 0).map((row) => row.position)];
 if (stops.at(-1) !== run.frames.length) stops.push(run.frames.length);
 const pitch = Math.max(40, ...run.columns.map((instance) => run.instances[instance].length * 4 + 8));
+const lastStep = run.frames.at(-1)?.step ?? 0;
+const numberWidth = Math.max(48, (String(lastStep).length + 1) * DIGIT_WIDTH);
 let stop = 0;
 let shownFile = -1;
 
@@ -77,12 +79,12 @@ function drawRows() {
   const lines = inSight.map((row, offset) => {
     const isMarker = row.kind === "loop";
     const line = element("div", `row ${row.kind}`, "");
-    line.classList.toggle("now", !isMarker && row.step === undo.length);
-    line.classList.toggle("in-loop", run.loop !== null && row.step > run.loop);
+    line.classList.toggle("now", !isMarker && row.position === undo.length);
+    line.classList.toggle("in-loop", run.loop !== null && row.position > run.loop);
     line.style.top = `${(first + offset) * ROW_HEIGHT}px`;
     line.append(...[row.step, row.time].map((number) => element("span", "number", isMarker ? "" : String(number))));
     line.append(picture(row), element("span", "caption", row.caption), element("span", "", row.details.join("   ")));
-    line.addEventListener("click", () => goTo(stops.findIndex((step) => step >= row.step)));
+    line.addEventListener("click", () => goTo(stops.findIndex((position) => position >= row.position)));
     return line;
   });
   byId("rows").replaceChildren(...lines);
@@ -138,9 +140,9 @@ function goTo(wanted) {
     run.frames[undo.length].changes.forEach(([instance, slot], index) => (values[instance][slot] = before[index]));
   }
   const frame = run.frames[undo.length - 1];
-  byId("position").textContent = `step ${undo.length} of ${run.frames.length}, time ${frame?.time ?? 0}`;
+  byId("position").textContent = `step ${frame?.step ?? 0} of ${lastStep}, time ${frame?.time ?? 0}`;
   const chart = byId("chart");
-  const top = Math.max(0, run.rows.findLastIndex((row) => row.step <= undo.length)) * ROW_HEIGHT;
+  const top = Math.max(0, run.rows.findLastIndex((row) => row.position <= undo.length)) * ROW_HEIGHT;
   chart.scrollTop = Math.min(top, Math.max(chart.scrollTop, top + 4 * ROW_HEIGHT - chart.clientHeight));
   drawRows();
   drawState();
@@ -150,12 +152,14 @@ function goTo(wanted) {
 document.title = byId("title").textContent = run.title;
 run.columns.forEach((instance, column) => {
   const name = byId("names").appendChild(element("span", "", run.instances[instance]));
-  Object.assign(name.style, { left: `${NUMBERS_WIDTH + lifeline(column)}px`, top: `${4 + (column % 2) * 18}px` });
+  Object.assign(name.style, { left: `${2 * numberWidth + lifeline(column)}px`, top: `${4 + (column % 2) * 18}px` });
 });
 ["step", "time"].forEach((text, index) => {
-  Object.assign(byId("names").appendChild(element("span", "", text)).style, { left: `${26 + 48 * index}px`, top: "22px" });
+  const heading = byId("names").appendChild(element("span", "", text));
+  Object.assign(heading.style, { left: `${numberWidth * (index + 1) - 22}px`, top: "22px" });
 });
-byId("names").style.width = `${NUMBERS_WIDTH + lifeline(run.columns.length)}px`;
+byId("names").style.width = `${2 * numberWidth + lifeline(run.columns.length)}px`;
+byId("rows").style.setProperty("--number-width", `${numberWidth}px`);
 byId("rows").style.height = `${run.rows.length * ROW_HEIGHT}px`;
 for (const { text, place } of run.ending) {
   const remark = byId("ending").appendChild(element("p", place ? "linked" : "", text));

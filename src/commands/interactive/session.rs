@@ -19,9 +19,9 @@ use crate::trace::why::why;
 use crate::trace::wording::assignments;
 use rendez_compiler::did_you_mean;
 use rendez_runtime::bytecode::ClaimKind;
-use rendez_runtime::ledger::{Shows, replay_run};
+use rendez_runtime::ledger::{ReplayedRun, Shows};
 use rendez_runtime::model::{LabelId, LocalId, Path, START, System, TICK};
-use rendez_runtime::space::Stepper;
+use rendez_runtime::space::{Stepper, Waiter};
 
 /// For one `random` command.
 const MOST_RANDOM_STEPS: usize = 100_000;
@@ -78,9 +78,9 @@ impl<'j, 's> Session<'j, 's> {
     }
 
     /// Follows a saved trace up to `step`, or else as far as the model allows.
-    pub fn start_in_recording(&mut self, recording: &Recording, step: Option<usize>) -> Outcome<()> {
+    pub fn start_in_recording(&mut self, recording: &Recording, step: Option<u64>) -> Outcome<()> {
         let matched = match_recording(self.job, self.system, recording);
-        let last = matched.path.length().min(recording.length());
+        let last = self.system.steps_in(&matched.path).min(recording.steps());
         let step = step.unwrap_or(last);
         if step > last {
             return Err(refuse(format!("--at: the trace can be followed only to step {last}")));
@@ -125,13 +125,12 @@ impl<'j, 's> Session<'j, 's> {
     }
 
     pub fn undo(&mut self, count: usize) {
-        self.go_back_to(self.path.length().saturating_sub(count));
+        self.go_back_to(self.system.steps_in(&self.path).saturating_sub(count as u64));
         self.show_progress(0);
     }
 
-    fn go_back_to(&mut self, step: usize) {
-        self.path.states.truncate(step + 1);
-        self.path.labels.truncate(step + 1);
+    fn go_back_to(&mut self, step: u64) {
+        Waiter::new(self.system).end_after(&mut self.path, step);
     }
 
     fn find_successors(&mut self) {
@@ -160,11 +159,11 @@ impl<'j, 's> Session<'j, 's> {
                 continue;
             }
             let shows = Shows::Violation(index);
-            let Ok(Ok(replayed)) = replay_run(self.system, &self.path, shows) else { continue };
+            let Ok(Ok(run)) = ReplayedRun::of_real(self.system, self.path.clone(), shows) else { continue };
             self.violated.push(index);
             if !reported.contains(&index) {
                 say!("{} {}", paint(BAD, "FAILS"), claim.name);
-                self.show_remarks(&explain(self.job, self.system, &self.path, shows, replayed));
+                self.show_remarks(&explain(self.job, self.system, &run.path, shows, run.replayed));
             }
         }
     }
@@ -208,9 +207,10 @@ impl Session<'_, '_> {
     }
 
     pub fn show_possible_steps(&self) {
-        let time = self.path.labels.iter().filter(|&&label| label == TICK).count();
+        let step = self.system.steps_in(&self.path);
+        let time = self.system.ticks_in_run(&self.path);
         let heading = if self.successors.is_empty() { "nothing is possible." } else { "possible are:" };
-        say!("{}", paint(STRONG, format!("After step {}, at time {time}, {heading}", self.path.length())));
+        say!("{}", paint(STRONG, format!("After step {step}, at time {time}, {heading}")));
         let texts: Vec<String> =
             self.successors.iter().map(|successor| Step::of(self.system, successor.label).to_string()).collect();
         let mut decoder = LocalDecoder::new(self.system);
