@@ -266,6 +266,7 @@ pub struct System<'a> {
 pub enum Claim<'a> {
     Property(Expr<'a>),
     Measure { from: Expr<'a>, to: Expr<'a>, unless: Option<Expr<'a>> },
+    Extremes(Expr<'a>),
     Observer { base: Option<Application<'a>>, items: &'a [Item<'a>] },
 }
 
@@ -279,7 +280,10 @@ pub struct ClaimName<'a> {
 #[derive(Clone, Copy, Debug)]
 pub enum Expectation<'a> {
     Verdict(Name<'a>),
-    Bounds(Expr<'a>, Option<Expr<'a>>),
+    /// `= a..b`; no upper end is `*`.
+    Range(Expr<'a>, Option<Expr<'a>>),
+    AtLeast(Expr<'a>),
+    AtMost(Expr<'a>),
 }
 
 #[derive(Clone, Copy, Debug)]

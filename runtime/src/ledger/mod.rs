@@ -163,12 +163,9 @@ impl<'s> Ledger<'s> {
             return;
         }
 
-        let is_as_pinned = match self.system.program.claims[claim].expected {
-            Expected::Anything => true,
-            pinned => readings.range().is_some_and(|(least, most)| pinned == Expected::Readings(least, most)),
-        };
+        let is_as_expected = self.system.program.claims[claim].expected.is_met_by(readings.range());
         self.decisions.lock()[claim].readings = Some(readings);
-        self.set_verdict(claim, if is_as_pinned { Verdict::Holds } else { Verdict::Fails });
+        self.set_verdict(claim, if is_as_expected { Verdict::Holds } else { Verdict::Fails });
     }
 
     /// Takes over what an earlier ledger had decided for the same program. Its runs are replayed again.
@@ -211,8 +208,8 @@ impl<'s> Ledger<'s> {
 
     /// `None` if one of their runs falls short.
     fn replay_readings(&self, claim: usize, plan: &Plan, readings: &Readings<Path>) -> Option<Readings<ReplayedRun>> {
-        let replay = |ticks, path: &Path| {
-            self.replay_or_close(claim, plan, path.clone(), Shows::Reading(claim, ticks)).ok_or(())
+        let replay = |reading, path: &Path| {
+            self.replay_or_close(claim, plan, path.clone(), Shows::Reading(claim, reading)).ok_or(())
         };
         readings.try_map(replay).ok()
     }

@@ -7,7 +7,8 @@ use super::stopwatch::read_stopwatch;
 use crate::budget::Stop;
 use crate::bytecode::Claim;
 use crate::bytecode::{Atoms, ClaimKind};
-use crate::claims::{Letters, Position, monitor, witness_monitor};
+
+use crate::claims::{Letters, Meter, Position, monitor, witness_monitor};
 use crate::graph::single_run::{Acceptance, Break, SingleRun, Thinning};
 use crate::model::{Diagnosis, FaultId, Path, System, ticks_in};
 use crate::reduce::Plan;
@@ -22,7 +23,7 @@ pub enum Shows {
     /// That a CTL formula holds.
     Witness(usize),
     /// A reading of a measure; `None` is one without bound.
-    Reading(usize, Option<u64>),
+    Reading(usize, Option<i64>),
 }
 
 impl Shows {
@@ -31,11 +32,9 @@ impl Shows {
         if verdict == Verdict::Holds { Shows::Witness(claim) } else { Shows::Violation(claim) }
     }
 
-    fn claim(self) -> Option<usize> {
-        match self {
-            Shows::Nothing => None,
-            Shows::Violation(claim) | Shows::Witness(claim) | Shows::Reading(claim, _) => Some(claim),
-        }
+    fn is_about_ctl(self, system: &System) -> bool {
+        let (Shows::Violation(claim) | Shows::Witness(claim)) = self else { return false };
+        matches!(system.program.claims[claim].kind, ClaimKind::Branching(_))
     }
 }
 
@@ -67,17 +66,11 @@ impl ReplayedRun {
         let Some(&last) = path.labels.last() else { return Ok(Err("it is empty".into())) };
         let is_finite = path.cycle.is_none();
         let ends_in_a_leap = is_finite && ticks_in(last) > 1;
-        let Some(mut path) = plan.realise(system, path)? else {
+        let Some(path) = plan.realise(system, path)? else {
             return Ok(Err("the real system cannot follow it".into()));
         };
-        // A deadlock, and an error in the condition of a final state, show only where a tick changes nothing.
-        let kind = shows.claim().map(|claim| &system.program.claims[claim].kind);
-        if is_finite && matches!(kind, Some(ClaimKind::NoDeadlock | ClaimKind::NoError)) {
-            path = plan.wait_for_dead_clocks(system, path)?;
-        }
-
         // The run of a CTL formula goes on past the point up to which a monitor can check it.
-        let ends_in_a_wait = is_finite && system.ticks_of(last) > 0 && !matches!(kind, Some(ClaimKind::Branching(_)));
+        let ends_in_a_wait = is_finite && system.ticks_of(last) > 0 && !shows.is_about_ctl(system);
         let may_go_too_far = ends_in_a_leap || ends_in_a_wait;
 
         let run = match Self::of_real(system, path, shows)? {
@@ -132,6 +125,13 @@ pub fn replay_run<'s>(system: &'s System<'s>, path: &Path, shows: Shows) -> Resu
             if let Err(broken) = read_stopwatch(system, atoms, path) {
                 replayed.record(broken);
             }
+            replayed.broken_at.is_some() && shows == Shows::Violation(claim)
+        }
+        (ClaimKind::Extremes(atoms), Shows::Reading(_, wanted)) => {
+            read_meter(system, atoms, path).map(Some) == Ok(wanted)
+        }
+        (ClaimKind::Extremes(atoms), _) => {
+            replayed.broken_at = read_meter(system, atoms, path).err().map(|fault| (path.length(), fault));
             replayed.broken_at.is_some() && shows == Shows::Violation(claim)
         }
         _ => is_accepted(system, path, claim, shows, &mut replayed)?,
@@ -196,4 +196,11 @@ fn last_fault<'s>(system: &'s System<'s>, atoms: &'s Atoms, path: &Path) -> Opti
         layout: &layout,
     });
     letters.truths(letter).iter().find_map(|truth| truth.err())
+}
+
+/// The value of a measure's number at the run's last position.
+fn read_meter<'s>(system: &'s System<'s>, atoms: &'s Atoms, path: &Path) -> Result<i64, FaultId> {
+    let layout = roomy_layout(system);
+    let key = layout.key(&path.states[path.length()]);
+    Meter::new(system, atoms).at(Position { label: path.labels[path.length()], key: &key, layout: &layout })
 }

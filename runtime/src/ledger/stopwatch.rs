@@ -6,7 +6,7 @@ use crate::graph::single_run::{Break, stretches};
 use crate::model::{Path, System};
 
 /// The reading in which the run ends, or `Some(None)` if time passes in its loop with the stopwatch running.
-pub fn read_stopwatch<'s>(system: &'s System<'s>, atoms: &'s Atoms, path: &Path) -> Result<Option<Option<u64>>, Break> {
+pub fn read_stopwatch<'s>(system: &'s System<'s>, atoms: &'s Atoms, path: &Path) -> Result<Option<Option<i64>>, Break> {
     let mut letters = Letters::new(system, atoms);
     let mut stopwatch = Stopwatch::Idle;
     let mut ticks = 0;
@@ -23,7 +23,7 @@ pub fn read_stopwatch<'s>(system: &'s System<'s>, atoms: &'s Atoms, path: &Path)
         for (passing, after_its_first) in parts {
             let was_running = stopwatch == Stopwatch::Running;
             if was_running {
-                ticks += u64::from(passing);
+                ticks += i64::from(passing);
             } else {
                 ticks = 0;
                 started_at = stretch.position;
