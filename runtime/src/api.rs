@@ -213,7 +213,8 @@ impl Claim {
 }
 
 impl Trace {
-    /// Each step and tick, for people to read, as in `sender.tx !Data(0, red)`.
+    /// Each step and tick, for people to read, as in `sender.tx !Data(0, red)`. In a long run, ticks in a
+    /// row may be one entry, as in `5000 ticks`.
     pub fn steps(&self) -> &[String] {
         &self.steps
     }

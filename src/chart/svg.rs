@@ -94,7 +94,16 @@ impl Canvas {
         let time_x = 2 * step_x + LETTER;
         let columns_x = time_x + LETTER;
         let columns_end = columns_x + chart.columns.len() * column_width;
-        Canvas { step_x, time_x, columns_x, column_width, columns_end, y: FIRST_ROW_Y, loop_top: None, elements: Vec::new() }
+        Canvas {
+            step_x,
+            time_x,
+            columns_x,
+            column_width,
+            columns_end,
+            y: FIRST_ROW_Y,
+            loop_top: None,
+            elements: Vec::new(),
+        }
     }
 
     fn x_of(&self, column: usize) -> usize {

@@ -107,7 +107,8 @@ fn damaged_traces() {
         dir.write(model.file_name().unwrap().to_str().unwrap(), std::fs::read(&model).unwrap());
     }
     let read_json = |file| serde_json::from_slice(&std::fs::read(file).unwrap()).unwrap();
-    let traces: Vec<Value> = files_in("tests/cli/formats/1").into_iter().map(read_json).collect();
+    let files = [files_in("tests/cli/formats/1"), files_in("tests/cli/formats/2")].concat();
+    let traces: Vec<Value> = files.into_iter().map(read_json).collect();
 
     each_seed(|random| {
         let mut trace = random.choice(&traces).unwrap().clone();

@@ -34,3 +34,4 @@ mod simulate;
 mod support;
 mod symmetry;
 mod verify;
+mod waits;

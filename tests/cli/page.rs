@@ -66,3 +66,14 @@ fn markup_in_the_model_is_shown_as_text() {
     assert!(seen[0]["ending"].as_str().unwrap().contains("</script><img src=x"));
     assert_eq!(seen[0]["images"], 0);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn one_key_passes_a_wait() {
+    let seen = drive(&crate::waits::alarm(), crate::waits::TRACE, &["ArrowRight", "ArrowRight", "End", "Home"]);
+    assert_eq!(seen[1]["position"], "step 1000001 of 1000002, time 1000000");
+    assert_eq!(seen[1]["changed"], "age = 1000000");
+    assert!(seen[1]["row"].as_str().unwrap().contains("1,000,000 ticks"));
+    assert_eq!(seen[2]["changed"], "state = ringing");
+    assert_eq!(seen[3]["position"], "step 0 of 1000002, time 0");
+}

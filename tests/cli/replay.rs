@@ -108,9 +108,9 @@ fn constants_of_any_type_travel_with_the_trace() {
 /// These files were written by a release, and every later one must open them.
 #[test]
 fn every_released_format_still_replays() {
-    let traces: Vec<_> =
-        std::fs::read_dir(project_file("tests/cli/formats/1")).unwrap().map(|entry| entry.unwrap().path()).collect();
-    assert!(traces.len() >= 5);
+    let files_of = |version| std::fs::read_dir(project_file(&format!("tests/cli/formats/{version}"))).unwrap();
+    let traces: Vec<_> = (1..=2).flat_map(files_of).map(|entry| entry.unwrap().path()).collect();
+    assert!(traces.len() >= 6);
     for trace in traces {
         WorkDir::with("").run(&format!("replay '{}'", trace.display())).exits(0);
     }

@@ -8,3 +8,4 @@ mod local_model;
 mod pruning;
 mod rules;
 mod support;
+mod waits;

@@ -6,6 +6,7 @@ pub mod reductions;
 pub mod symmetry;
 pub mod systems;
 pub mod temporal;
+pub mod waits;
 
 use fastrand::Rng;
 

@@ -104,7 +104,8 @@ fn formula(random: &mut Rng, depth: u32) -> String {
 }
 
 fn observer(random: &mut Rng, number: u32) -> String {
-    let mut text = format!("  observer O{number};\n    var u: clock({LONGEST}); v: clock({}); k: 0..6;\n", ticks(random));
+    let mut text =
+        format!("  observer O{number};\n    var u: clock({LONGEST}); v: clock({}); k: 0..6;\n", ticks(random));
     text += &format!("    state p, q{}, bad (error);\n", random.pick(&["", " (pending)", " (accepting)"]));
     for from in ["p", "q", "p", "q"].into_iter().take(random.pick(&[2, 3, 4])) {
         text += &format!("    trans from {from} to {}", random.pick(&["p", "q", "q", "bad"]));

@@ -9,6 +9,7 @@ mod ranks;
 mod runs;
 mod searches;
 mod to_runtime;
+mod waits;
 
 pub use checkpoints::Saved;
 pub use deadlines::{Deadline, Work};
@@ -17,3 +18,4 @@ pub use ranks::RankDeadline;
 pub use rendez_runtime::bytecode::Program;
 pub use runs::{simulate, tour};
 pub use searches::{Verifier, explore, sound_reductions};
+pub use waits::{Replay, ReplayPair, replay_with_waits};

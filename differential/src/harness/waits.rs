@@ -15,7 +15,7 @@ use rendez_runtime::verify::verify;
 const RANDOM_RUNS: usize = 8;
 const LONGEST_RANDOM_RUN: u32 = 150;
 /// Each run is held against every reading up to this one.
-const GREATEST_READING: u64 = 40;
+const GREATEST_READING: i64 = 40;
 
 /// What a replay says of a run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,3 +19,4 @@ mod symmetry;
 mod temporal;
 mod tours;
 mod verdicts;
+mod waits;

@@ -5,8 +5,8 @@ use super::frames::FrameReader;
 use super::heading::{Format, Heading};
 use super::local_states::LocalCodec;
 use super::record::{
-    Record, Results, SHORT_WAITS, SavedCoverage, SavedDecision, SavedFrontier, SavedLocalState, SavedReadings, SavedRun, SavedStop,
-    SavedVerdict, Seen, Unfinished,
+    Record, Results, SHORT_WAITS, SavedCoverage, SavedDecision, SavedFrontier, SavedLocalState, SavedReadings,
+    SavedRun, SavedStop, SavedVerdict, Seen, Unfinished,
 };
 use super::values::ValueReader;
 use super::{Rest, Restored, Unreadable, require};

@@ -4,8 +4,8 @@ use super::frames::FrameWriter;
 use super::heading::Heading;
 use super::local_states::LocalCodec;
 use super::record::{
-    Record, Results, SHORT_WAITS, SavedCoverage, SavedDecision, SavedFrontier, SavedReadings, SavedRun, SavedStep, SavedStop,
-    SavedVerdict, Seen, Unfinished,
+    Record, Results, SHORT_WAITS, SavedCoverage, SavedDecision, SavedFrontier, SavedReadings, SavedRun, SavedStep,
+    SavedStop, SavedVerdict, Seen, Unfinished,
 };
 use super::values::write_value;
 use crate::budget::Stop;

@@ -131,6 +131,9 @@ impl Visibility {
 
 /// A step's action with nothing hidden or, if it has none, its instance and clauses.
 pub fn describe(system: &System, label: LabelId) -> String {
+    if let ticks @ 2.. = system.ticks_of(label) {
+        return format!("{ticks} ticks");
+    }
     Visibility::default().action(system, label).unwrap_or_else(|| {
         let starter = system.label(label).participants[0];
         let instance = &system.program.instances[starter.instance as usize].name;

@@ -1,9 +1,7 @@
 //! One instance on its own, facing an environment that offers and takes only what a log says.
 
 use crate::budget::Stop;
-use crate::model::{
-    LabelId, LocalId, Machine, Move, Moves, Output, Strengths, System, TICK, Urgency, Variant, may_tick,
-};
+use crate::model::{LabelId, LocalId, Machine, Move, Moves, Output, Strengths, System, Urgency, Variant, may_tick};
 use crate::vm::Fault;
 use indexmap::IndexSet;
 
