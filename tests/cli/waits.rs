@@ -144,7 +144,8 @@ fn a_checkpoint_keeps_long_and_short_waits() {
     for model in [STUCK.into(), at_length.replace("x >= 3", "x >= 1400")] {
         let dir = WorkDir::with(&model);
         let first = dir.run("verify model.scn --json --checkpoint saved").exits(0).first_run();
-        let again = dir.run("verify model.scn --json --checkpoint saved").exits(0).says("already finished").first_run();
+        let again = dir.run("verify model.scn --json --resume saved").exits(0).first_run();
+        assert_eq!(again["resumed"]["finished"], true);
         assert_eq!(first["claims"], again["claims"]);
         assert!(dir.read(named(&again["claims"], "no_deadlock")["trace"].as_str().unwrap()).contains("\"wait\""));
     }

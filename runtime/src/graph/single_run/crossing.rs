@@ -111,8 +111,11 @@ impl<'c, 'r, 's> Crossing<'c, 'r, 's> {
 
     fn skip_periods(&mut self, landmark: &Landmark) {
         let period = self.passed - landmark.tick;
-        self.passed += (landmark.last_alike - self.passed) / period * period;
-        self.previous = None;
+        let periods = (landmark.last_alike - self.passed) / period;
+        if periods > 0 {
+            self.passed += periods * period;
+            self.previous = None;
+        }
     }
 
     /// Reads the next tick, and skips the drift that it shows, if any.
