@@ -3,7 +3,6 @@
 use super::findings::{Exhibit, Finding};
 use crate::console::{counted, shell_quoted};
 use rendez_runtime::bytecode::{Claim, ClaimKind, Expected};
-use rendez_runtime::model::Path;
 
 /// No number is "without bound".
 fn reading_text(reading: Option<i64>) -> String {
@@ -33,10 +32,10 @@ pub fn expected_readings_text(expected: Expected) -> Option<String> {
 }
 
 /// What follows "fails", as in "after 14 steps".
-pub fn when_it_fails(counterexample: &Path) -> String {
-    match counterexample.cycle {
+pub fn when_it_fails(counterexample: &Exhibit) -> String {
+    match counterexample.steps_to_loop {
         Some(start) => format!("on a run that loops after {}", counted(start, "step")),
-        None => format!("after {}", counted(counterexample.length(), "step")),
+        None => format!("after {}", counted(counterexample.steps, "step")),
     }
 }
 
