@@ -55,7 +55,7 @@ pub fn verify_from<'s>(
     run(system, &mut engine, ledger, keeper)
 }
 
-fn run(system: &System, engine: &mut dyn Engine, mut ledger: Ledger, mut keeper: Option<&dyn Keeper>) -> Report {
+fn run(system: &System, engine: &mut dyn Engine, ledger: Ledger, mut keeper: Option<&dyn Keeper>) -> Report {
     ledger.trust(|claim| engine.supports(claim));
     loop {
         let quota = if keeper.is_some() { Quota::LEAST } else { Quota::UNLIMITED };

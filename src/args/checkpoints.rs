@@ -21,3 +21,9 @@ pub struct Checkpoints {
     #[arg(long, value_name = "TIME", value_parser = duration, default_value = "10m", requires = "folder")]
     pub checkpoint_every: Duration,
 }
+
+impl Checkpoints {
+    pub fn are_wanted(&self) -> bool {
+        self.checkpoint.is_some() || self.resume.is_some()
+    }
+}

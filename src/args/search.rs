@@ -1,6 +1,6 @@
 //! The flags that say how to search.
 
-use super::Limits;
+use super::{Checkpoints, Limits};
 use crate::Outcome;
 use crate::cluster::Cluster;
 use crate::console::refuse;
@@ -17,6 +17,9 @@ pub struct Search {
     /// How many threads search [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub threads: Option<u16>,
+    /// Which engine searches [default: auto for verify and find, unless a flag that concerns the explicit one is given]
+    #[arg(long, value_enum)]
+    pub engine: Option<EngineName>,
     /// Which reductions to use [default: auto for verify, none for explore]
     #[arg(long, value_parser = reduction_names(), value_delimiter = ',', value_name = "LIST")]
     pub reduce: Vec<String>,
@@ -54,12 +57,24 @@ impl Search {
         Ok(Some(Swarm { store, members: self.swarm.map_or(1, usize::from) }))
     }
 
-    /// The engine that the flags ask for.
-    pub fn method<'c>(&self, cluster: Option<&'c Cluster>) -> Outcome<Method<'c>> {
-        Ok(match (self.lossy()?, cluster) {
-            (Some(swarm), _) => Method::Lossy(swarm),
-            (None, Some(cluster)) => Method::Partitioned(cluster.transport()),
-            (None, None) => Method::Exact,
+    /// The engine that the flags ask for. Only the explicit one can be saved.
+    pub fn method<'c>(&self, cluster: Option<&'c Cluster>, checkpoints: Option<&Checkpoints>) -> Outcome<Method<'c>> {
+        let saves = checkpoints.is_some_and(Checkpoints::are_wanted);
+        let needs_explicit = self.store.is_some() || self.swarm.is_some() || self.mpi || saves;
+        Ok(match (self.engine, self.lossy()?, cluster) {
+            (Some(EngineName::Zones), ..) if needs_explicit => {
+                return Err(refuse("--store, --swarm, --mpi, --checkpoint and --resume need --engine explicit"));
+            }
+            (Some(EngineName::Zones), ..) => Method::Zones,
+            (_, Some(_), _) if saves => {
+                return Err(refuse("checkpoints need the exact store: leave out --store and --swarm"));
+            }
+            (_, Some(swarm), _) => Method::Lossy(swarm),
+            (_, None, Some(cluster)) => Method::Partitioned(cluster.transport()),
+            (Some(EngineName::Auto), ..) if !needs_explicit => Method::Auto,
+            // Whoever names the reductions relies on the counts and the shortest runs of the explicit search.
+            (None, ..) if !needs_explicit && self.reduce.is_empty() => Method::Auto,
+            _ => Method::Exact,
         })
     }
 
@@ -72,6 +87,16 @@ impl Search {
             Reductions::named(&self.reduce)
         }
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum EngineName {
+    /// Whichever is faster for the model
+    Auto,
+    /// One state for each reading of the timers; decides every kind of claim
+    Explicit,
+    /// Sets of readings, so that the size of a time constant does not matter; decides all but CTL
+    Zones,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

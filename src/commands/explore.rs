@@ -40,7 +40,7 @@ fn prepare_all<'a>(args: &args::Explore, arena: &'a Arena) -> Outcome<(Vec<Input
 
 fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
     let watchdog = Watchdog::among(cluster.map_or(1, Cluster::neighbours), &args.search.limits).catch_interrupts();
-    let method = args.search.method(cluster)?;
+    let method = args.search.method(cluster, None)?;
     let arena = Arena::new();
     let prepared = prepare_all(args, &arena);
     if let Some(cluster) = cluster {
@@ -56,6 +56,10 @@ fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
         return Err(refuse(
             "--aut, --dot and --minimize need the whole graph: leave out --reduce, --store and --swarm",
         ));
+    }
+
+    if needs_graph && matches!(method, Method::Zones) {
+        return Err(refuse("--aut, --dot and --minimize need --engine explicit"));
     }
 
     let jobs: Box<dyn Iterator<Item = _>> =
@@ -113,7 +117,7 @@ fn to_json(job: &Job, explored: &Explored) -> json::Object {
     if let Some((states, transitions)) = explored.minimized {
         run.insert("minimized".into(), serde_json::json!({"states": states, "transitions": transitions}));
     }
-    json::add_reductions(&mut run, search.reductions);
+    json::add_method(&mut run, search.engine, search.reductions);
     if let Some(loss) = search.loss {
         lossy::add_to(&mut run, loss);
     }
@@ -130,7 +134,7 @@ fn show(job: &Job, explored: &Explored, watchdog: &Watchdog) {
     let Explored { search, seconds, sizes, minimized } = explored;
     let counts = search.counts;
     let figures = [
-        counted(counts.states, "state"),
+        text::states_or_zones(search),
         counted(counts.transitions, "transition"),
         counted(counts.deadlocks, "deadlock"),
     ];

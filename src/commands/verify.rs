@@ -2,7 +2,6 @@
 
 use crate::checkpoint::{Checkpoints, History};
 use crate::cluster::Cluster;
-use crate::console::refuse;
 use crate::inputs::{Input, Job, Purpose, find_files, prepare};
 use crate::report::junit::Junit;
 use crate::report::runs::{Reporter, Searched};
@@ -43,17 +42,14 @@ pub(super) fn start_with_options(args: &args::Verify) -> Outcome<Options> {
     })
 }
 
-/// The engine that the flags ask for. With checkpoints it must be one that can be saved, and SIGTERM then saves it.
+/// The engine that the flags ask for. With checkpoints, SIGTERM saves it.
 pub(super) fn choose_method<'c>(
     args: &args::Verify,
     cluster: Option<&'c Cluster>,
     watchdog: &Watchdog,
 ) -> Outcome<Method<'c>> {
-    let method = args.search.method(cluster)?;
-    if args.checkpoints.checkpoint.is_some() || args.checkpoints.resume.is_some() {
-        if !matches!(method, Method::Exact) {
-            return Err(refuse("checkpoints need the exact store: leave out --store and --swarm"));
-        }
+    let method = args.search.method(cluster, Some(&args.checkpoints))?;
+    if args.checkpoints.are_wanted() {
         watchdog.catch_termination();
     }
     Ok(method)

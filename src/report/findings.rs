@@ -5,7 +5,8 @@ use crate::console::warn;
 use crate::inputs::Job;
 use crate::trace::folder::TraceFolder;
 use rendez_runtime::bytecode::{Claim, Expected};
-use rendez_runtime::ledger::{Decision, Readings, Replayed, ReplayedRun, Shows, Verdict};
+use rendez_runtime::engine::obstacle_to_zones;
+use rendez_runtime::ledger::{Decision, EngineKind, Readings, Replayed, ReplayedRun, Shows, Verdict};
 use rendez_runtime::model::{Path, System};
 use rendez_runtime::reduce::Reductions;
 use std::path::PathBuf;
@@ -37,7 +38,10 @@ pub struct Finding<'p> {
     pub exhibit: Option<Exhibit>,
     /// Set for a measure that is complete.
     pub bounds: Option<[Option<Bound>; 2]>,
-    /// Those of the search that decided it.
+    /// Why the engine that was named has left it unknown.
+    pub obstacle: Option<&'static str>,
+    /// These two are those of the search that decided it.
+    pub engine: EngineKind,
     pub reductions: Reductions,
 }
 
@@ -90,6 +94,8 @@ impl<'p> Finding<'p> {
                 verdict: decision.verdict,
                 exhibit,
                 bounds,
+                obstacle: obstacle_to_zones(&claim.kind).filter(|_| decision.engine == EngineKind::Zones),
+                engine: decision.engine,
                 reductions: decision.reductions,
             });
         }

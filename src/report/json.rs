@@ -6,7 +6,7 @@ use crate::inputs::Job;
 use rendez_runtime::budget::Stop;
 use rendez_runtime::bytecode::{Expected, Value};
 use rendez_runtime::engine::Counts;
-use rendez_runtime::ledger::Verdict;
+use rendez_runtime::ledger::{EngineKind, Verdict};
 use rendez_runtime::reduce::Reductions;
 use serde_json::{Map, Value as Json, json};
 
@@ -57,7 +57,8 @@ pub fn run(job: &Job, counts: Counts, is_complete: bool, seconds: f64) -> Object
     run
 }
 
-pub fn add_reductions(entry: &mut Object, reductions: Reductions) {
+pub fn add_method(entry: &mut Object, engine: EngineKind, reductions: Reductions) {
+    entry.insert("engine".into(), engine.name().into());
     entry.insert("reductions".into(), reductions.names().into());
 }
 
@@ -78,7 +79,10 @@ pub fn claim(finding: &Finding) -> Object {
         entry.insert("verdict".into(), verdict_name(finding.verdict).into());
         entry.insert("expected".into(), verdict_name(expected).into());
     }
-    add_reductions(&mut entry, finding.reductions);
+    add_method(&mut entry, finding.engine, finding.reductions);
+    if let Some(reason) = finding.obstacle {
+        entry.insert("reason".into(), reason.into());
+    }
     match &finding.exhibit {
         Some(witness) if finding.verdict == Verdict::Holds => add_trace_file(&mut entry, "witness", witness),
         Some(counterexample) => add_counterexample(&mut entry, counterexample),

@@ -77,7 +77,10 @@ impl<'a> Reporter<'a> {
         let Described { searched, findings, sizes, remarks, table } = described;
         let search = &searched.report.search;
         self.summary.begin_run(job);
-        text::show_counts(search.counts, search.reductions, searched.seconds, self.watchdog);
+        text::show_counts(search, searched.seconds, self.watchdog);
+        if let Some(reason) = &searched.report.search.kept_explicit {
+            say!("  kept explicit by {}", crate::console::inert(reason));
+        }
 
         let wants_symmetry = self.args.search.reductions(Reductions::ALL).has(&SYMMETRY) && search.loss.is_none();
         if wants_symmetry
@@ -127,7 +130,10 @@ fn to_json(job: &Job, described: Described) -> json::Object {
     let is_complete = search.loss.is_none() && findings.iter().all(|finding| finding.verdict != Verdict::Unknown);
     let mut run = json::run(job, search.counts, is_complete, searched.seconds);
 
-    json::add_reductions(&mut run, search.reductions);
+    json::add_method(&mut run, search.engine, search.reductions);
+    if let Some(reason) = &search.kept_explicit {
+        run.insert("kept_explicit".into(), reason.as_str().into());
+    }
     if let Some(loss) = search.loss {
         lossy::add_to(&mut run, loss);
     }

@@ -11,8 +11,8 @@ use crate::trace::explain::explain;
 use crate::trace::timeline::Timeline;
 use crate::watchdog::Watchdog;
 use rendez_runtime::bytecode::ClaimKind;
-use rendez_runtime::engine::Counts;
-use rendez_runtime::ledger::Verdict;
+use rendez_runtime::engine::SearchSummary;
+use rendez_runtime::ledger::{EngineKind, Verdict};
 use rendez_runtime::model::System;
 use rendez_runtime::reduce::Reductions;
 
@@ -30,8 +30,13 @@ pub fn reduced_by(reductions: Reductions) -> String {
     if names.is_empty() { String::new() } else { format!("; reduced by {}", names.join(", ")) }
 }
 
-pub fn show_counts(counts: Counts, reductions: Reductions, seconds: f64, watchdog: &Watchdog) {
-    let states = counted(counts.states, "state");
+pub fn states_or_zones(search: &SearchSummary) -> String {
+    counted(search.counts.states, if search.engine == EngineKind::Zones { "zone" } else { "state" })
+}
+
+pub fn show_counts(search: &SearchSummary, seconds: f64, watchdog: &Watchdog) {
+    let SearchSummary { counts, reductions, .. } = *search;
+    let states = states_or_zones(search);
     let transitions = counted(counts.transitions, "transition");
     let figures = format!("{states}, {transitions}, {seconds:.2} s{}", reduced_by(reductions));
     match counts.stop {
@@ -111,7 +116,13 @@ fn show_proved(findings: &[Finding]) {
 }
 
 fn show_unknown(findings: &[Finding]) {
-    let unknown: Vec<&Finding> = findings.iter().filter(|finding| finding.verdict == Verdict::Unknown).collect();
+    let is_unknown = |finding: &&Finding| finding.verdict == Verdict::Unknown;
+    let (unknown, unsupported): (Vec<&Finding>, Vec<&Finding>) =
+        findings.iter().filter(is_unknown).partition(|finding| finding.obstacle.is_none());
+    if let Some(reason) = unsupported.first().and_then(|finding| finding.obstacle) {
+        let reason = paint(FAINT, format!("({reason}; leave out --engine)"));
+        line(OPEN, "unknown", &format!("{} {reason}", wrap_list(&names(&unsupported), TEXT_COLUMN)));
+    }
     if unknown.is_empty() {
         return;
     }

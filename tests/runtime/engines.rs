@@ -30,7 +30,7 @@ fn in_slices(method: Method, quota: Quota) -> Sliced {
     let system = System::new(&program, &budget);
     let options = Options { keep_going: true, ..Options::default() };
     let mut engine = method.engine(&system, &options, Task::Verify);
-    let mut ledger = Ledger::new(&system, options.after_failure());
+    let ledger = Ledger::new(&system, options.after_failure());
     ledger.trust(|claim| engine.supports(claim));
 
     let mut slices = 1;

@@ -35,7 +35,7 @@ fn with_ledger(
     let program = compile(COUNTER);
     let budget = Budget::unlimited();
     let system = System::new(&program, &budget);
-    let mut ledger = Ledger::new(&system, after_failure);
+    let ledger = Ledger::new(&system, after_failure);
     ledger.trust(|_| support);
 
     let [no_error, low, in_range, returns, lap] =

@@ -14,7 +14,7 @@ use crate::budget::Stop;
 use crate::bytecode::{Claim, MOST_TICKS};
 use crate::claims::{DONE, MonitorTuples, has_safety_part};
 use crate::engine::{Counts, SavedSearch, SearchSummary, UnfinishedWork};
-use crate::ledger::{Decision, Readings, Verdict};
+use crate::ledger::{Decision, EngineKind, Readings, Verdict};
 use crate::model::{FIRST_STEP, Label, LabelId, Output, Participant, Path, START, System, TICK, Variant};
 use crate::reduce::{Plan, REDUCTIONS_REVISION, Reductions};
 use crate::space::{Coverage, CoverageBits};
@@ -148,6 +148,8 @@ impl Restorer<'_> {
             SavedStop::Quota => Stop::Quota,
         });
         let search = SearchSummary {
+            kept_explicit: None,
+            engine: EngineKind::Explicit,
             counts: Counts { states: results.states, transitions: results.transitions, deadlocks: 0, stop },
             coverage: results.coverage.map(|saved| self.coverage(saved)).transpose()?,
             sizes: results.sizes.map(|saved| self.coverage(saved)).transpose()?,
@@ -183,6 +185,7 @@ impl Restorer<'_> {
             can_freeze,
         });
         Ok(Decision {
+            engine: EngineKind::Explicit,
             verdict,
             run: saved.run.map(|run| self.path(&run)).transpose()?,
             readings: readings.map(|readings| readings.try_map(|_, run| self.path(run))).transpose()?,

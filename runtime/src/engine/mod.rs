@@ -1,5 +1,6 @@
 //! Engines: the ways to search a system. Each works in slices, and tells a [`Ledger`] what it finds.
 
+mod auto;
 mod explicit;
 mod options;
 mod summary;
@@ -8,16 +9,20 @@ mod zones;
 pub use explicit::{ExactEngine, Loss, RankLoad, SavedSearch, Swarm, Transport, UnfinishedWork};
 pub use options::{Options, Strategy};
 pub use summary::{Counts, SearchSummary};
+pub use zones::obstacle as obstacle_to_zones;
 
 use crate::bytecode::ClaimKind;
 use crate::ledger::{Ledger, Support};
 use crate::model::System;
+use auto::AutoEngine;
 use explicit::{LossyEngine, PartitionedEngine};
 use zones::ZoneEngine;
 
 /// Every engine, with what it needs besides the [`Options`].
 #[derive(Clone, Copy)]
 pub enum Method<'t> {
+    /// Whichever of the next two is faster. It counts a graph as the first of them does.
+    Auto,
     /// Stores every state, and decides every kind of claim.
     Exact,
     /// Keeps the readings of clocks and timers in zones, and decides every kind of claim but CTL.
@@ -31,7 +36,8 @@ pub enum Method<'t> {
 impl<'t> Method<'t> {
     pub fn engine(self, system: &'t System<'t>, options: &Options, task: Task) -> Box<dyn Engine + 't> {
         match self {
-            Method::Exact => Box::new(ExactEngine::new(system, options, task)),
+            Method::Auto if task == Task::Verify => Box::new(AutoEngine::new(system, options)),
+            Method::Auto | Method::Exact => Box::new(ExactEngine::new(system, options, task)),
             Method::Zones => Box::new(ZoneEngine::new(system, options, task)),
             Method::Lossy(swarm) => Box::new(LossyEngine::new(system, options, task, swarm)),
             Method::Partitioned(transport) => Box::new(PartitionedEngine::new(system, options, task, transport)),

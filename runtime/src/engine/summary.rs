@@ -2,6 +2,7 @@
 
 use super::explicit::{Loss, RankLoad};
 use crate::budget::Stop;
+use crate::ledger::EngineKind;
 use crate::reduce::Reductions;
 use crate::space::Coverage;
 
@@ -26,6 +27,10 @@ impl Counts {
 
 #[derive(Clone, Default)]
 pub struct SearchSummary {
+    /// For zones, the counts are those of the zone graph.
+    pub engine: EngineKind,
+    /// Which claim has kept zones from doing all the work, and why. Only the choice of an engine sets it.
+    pub kept_explicit: Option<String>,
     /// Those of the largest search.
     pub counts: Counts,
     /// Set if every state was seen while claims were checked.

@@ -12,6 +12,24 @@ pub enum Verdict {
     Unknown,
 }
 
+/// How a search holds its states.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EngineKind {
+    #[default]
+    Explicit,
+    Zones,
+}
+
+impl EngineKind {
+    /// As in `--engine` and in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            EngineKind::Explicit => "explicit",
+            EngineKind::Zones => "zones",
+        }
+    }
+}
+
 /// A run of the real system that has passed its replay.
 #[derive(Clone, Debug)]
 pub struct ReplayedRun {
@@ -68,7 +86,8 @@ pub struct Decision<Run = ReplayedRun> {
     pub readings: Option<Readings<Run>>,
     /// Which of its code's notes were reached.
     pub notes: Vec<bool>,
-    /// Those of the search that decided it, or of the last that tried.
+    /// These two are those of the search that decided it, or of the last that tried.
+    pub engine: EngineKind,
     pub reductions: Reductions,
     /// How a run that a search gave for it fell short. That is a fault of Rendez, and the claim can no longer hold.
     pub failed_replay: Option<String>,
@@ -81,6 +100,7 @@ impl<Run> Default for Decision<Run> {
             run: None,
             readings: None,
             notes: Vec::new(),
+            engine: EngineKind::Explicit,
             reductions: Reductions::NONE,
             failed_replay: None,
         }

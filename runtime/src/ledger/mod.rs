@@ -12,7 +12,7 @@ mod replay;
 mod stopwatch;
 
 pub use culprit::culprit_atoms;
-pub use decision::{Decision, Readings, ReplayedRun, Verdict};
+pub use decision::{Decision, EngineKind, Readings, ReplayedRun, Verdict};
 pub use replay::{Replayed, Shows, replay_run};
 
 use crate::bytecode::{ClaimKind, Expected};
@@ -41,7 +41,7 @@ pub struct Ledger<'s> {
     system: &'s System<'s>,
     after_failure: AfterFailure,
     /// By claim, for the engine at work.
-    support: Vec<Support>,
+    support: Mutex<Vec<Support>>,
     decisions: Mutex<Vec<Decision>>,
     has_ended: AtomicBool,
 }
@@ -53,15 +53,15 @@ impl<'s> Ledger<'s> {
         Ledger {
             system,
             after_failure,
-            support: vec![Support::Neither; claims],
+            support: Mutex::new(vec![Support::Neither; claims]),
             decisions: Mutex::new(vec![Decision::default(); claims]),
             has_ended: false.into(),
         }
     }
 
     /// Says what the engine that works next can do.
-    pub fn trust(&mut self, supports: impl Fn(&ClaimKind) -> Support) {
-        self.support = self.system.program.claims.iter().map(|claim| supports(&claim.kind)).collect();
+    pub fn trust(&self, supports: impl Fn(&ClaimKind) -> Support) {
+        *self.support.lock() = self.system.program.claims.iter().map(|claim| supports(&claim.kind)).collect();
     }
 
     pub fn decisions(&self) -> Vec<Decision> {
@@ -98,10 +98,12 @@ impl<'s> Ledger<'s> {
         &self.system.program.claims[claim].kind
     }
 
-    /// Records under which reductions those of the claims that are open will be searched.
-    pub fn begin_search(&self, claims: &[usize], reductions: Reductions) {
+    /// Records how those of the claims that are open will be searched.
+    pub fn begin_search(&self, claims: &[usize], engine: EngineKind, reductions: Reductions) {
         for claim in self.open_among(claims, |_| true) {
-            self.decisions.lock()[claim].reductions = reductions;
+            let decision = &mut self.decisions.lock()[claim];
+            decision.engine = engine;
+            decision.reductions = reductions;
         }
     }
 
@@ -132,7 +134,7 @@ impl<'s> Ledger<'s> {
     pub fn prove(&self, claims: &[usize]) {
         for &claim in claims {
             if matches!(self.kind(claim), ClaimKind::NoError)
-                && self.support[claim] == Support::Proves
+                && self.support.lock()[claim] == Support::Proves
                 && self.is_open(claim)
             {
                 self.set_verdict(claim, Verdict::Holds);
@@ -170,8 +172,8 @@ impl<'s> Ledger<'s> {
 
     /// Takes over what an earlier ledger had decided for the same program. Its runs are replayed again.
     pub fn restore(&self, claim: usize, saved: Decision<Path>) {
-        let Decision { verdict, run, readings, notes, reductions, failed_replay } = saved;
-        self.decisions.lock()[claim] = Decision { notes, reductions, ..Decision::default() };
+        let Decision { verdict, run, readings, notes, engine, reductions, failed_replay } = saved;
+        self.decisions.lock()[claim] = Decision { notes, engine, reductions, ..Decision::default() };
 
         let real = Plan::default();
 
@@ -187,7 +189,7 @@ impl<'s> Ledger<'s> {
     }
 
     fn accepts_proof_of(&self, claim: usize) -> bool {
-        self.support[claim] == Support::Proves && self.is_open(claim) && self.is_free_of_errors()
+        self.support.lock()[claim] == Support::Proves && self.is_open(claim) && self.is_free_of_errors()
     }
 
     fn set_verdict(&self, claim: usize, verdict: Verdict) {
@@ -225,7 +227,8 @@ impl<'s> Ledger<'s> {
                 let decision = &mut self.decisions.lock()[claim];
                 let is_refuted = decision.verdict == Verdict::Fails && decision.run.is_some();
                 if !is_refuted {
-                    *decision = Decision { reductions: decision.reductions, ..Decision::default() };
+                    *decision =
+                        Decision { engine: decision.engine, reductions: decision.reductions, ..Decision::default() };
                 }
                 decision.failed_replay = Some(reason);
                 self.end_if_unexpected(claim);

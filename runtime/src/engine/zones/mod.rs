@@ -14,7 +14,7 @@ use crate::budget::Stop;
 use crate::bytecode::ClaimKind;
 use crate::claims::timed::TimedClaim;
 use crate::claims::{is_safety, needs_cycles};
-use crate::ledger::{Ledger, Readings, Support};
+use crate::ledger::{EngineKind, Ledger, Readings, Support};
 use crate::model::System;
 use crate::reduce::Plan;
 use crate::space::CoverageBits;
@@ -71,12 +71,19 @@ impl<'s> ZoneEngine<'s> {
             threads: options.threads,
             task,
             claims,
-            summary: SearchSummary { reductions: plan.used, ..SearchSummary::default() },
+            summary: SearchSummary { engine: EngineKind::Zones, reductions: plan.used, ..SearchSummary::default() },
             blueprint: Blueprint::new(system, plan),
             stage: Stage::Unstarted,
             coverage: CoverageBits::default(),
             work_for_refusals: None,
         }
+    }
+
+    /// While it searches the reachable states: how many zones it has stored, and about how many explicit states each
+    /// stands for, at most.
+    pub fn progress(&self) -> Option<(f64, f64)> {
+        let Stage::Reachable(search) = &self.stage else { return None };
+        Some((self.summary.counts.states as f64, search.valuations_per_zone()?))
     }
 
     fn kind(&self, claim: usize) -> &'s ClaimKind {
@@ -104,7 +111,8 @@ impl<'s> ZoneEngine<'s> {
                 _ => blueprint.followed.push(TimedClaim::new(claim)),
             }
         }
-        ledger.begin_search(&self.claims, blueprint.plan.used);
+        let all_claims: Vec<usize> = (0..blueprint.system.program.claims.len()).collect();
+        ledger.begin_search(&all_claims, EngineKind::Zones, blueprint.plan.used);
         Stage::Reachable(Box::new(CoveringSearch::from_the_start(blueprint, self.threads)))
     }
 

@@ -14,7 +14,7 @@ use crate::engine::explicit::safety::{BreadthFirst, Rounds, SavedSearch, SearchE
 use crate::engine::options::{Options, Strategy};
 use crate::engine::summary::{Counts, SearchSummary};
 use crate::engine::{Progress, Quota, Task};
-use crate::ledger::Ledger;
+use crate::ledger::{EngineKind, Ledger};
 use crate::model::System;
 use crate::reduce::Plan;
 use crate::space::Coverage;
@@ -123,7 +123,7 @@ impl<'s> Attempt<'s> {
     }
 
     fn start_shared(&mut self, ledger: &Ledger) -> Result<LocalSearch<'s>, Stop> {
-        ledger.begin_search(&self.claims, self.plan().used);
+        ledger.begin_search(&self.claims, EngineKind::Explicit, self.plan().used);
         let goal =
             if self.task == Task::Explore { SearchGoal::Count } else { SearchGoal::DecideAll(self.claims.clone()) };
         if let Some(saved) = self.saved_shared.take() {

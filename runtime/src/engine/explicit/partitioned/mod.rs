@@ -18,7 +18,7 @@ use crate::claims::{has_safety_part, is_safety};
 use crate::engine::options::Options;
 use crate::engine::summary::SearchSummary;
 use crate::engine::{Engine, Progress, Quota, Task};
-use crate::ledger::{Ledger, Support};
+use crate::ledger::{EngineKind, Ledger, Support};
 use crate::model::System;
 use crate::reduce::Plan;
 use rank::Rank;
@@ -53,7 +53,7 @@ impl<'s> PartitionedEngine<'s> {
     }
 
     fn start(&mut self, ledger: &Ledger) -> Result<SafetySearch<Rank<'s>>, Stop> {
-        ledger.begin_search(&self.claims, self.plan.used);
+        ledger.begin_search(&self.claims, EngineKind::Explicit, self.plan.used);
         self.summary.reductions = self.plan.used;
         let (goal, past) = match self.task {
             Task::Verify => (SearchGoal::DecideAll(self.claims.clone()), Past::Kept),

@@ -65,6 +65,22 @@ impl Zone {
         (0..self.size).filter(|&other| self.at(clock + 1, other) > self.at(other, clock + 1)).count()
     }
 
+    /// An upper bound on the number of its valuations of some clocks, each given with the reading at which it stops.
+    pub fn most_valuations(&self, maxima: impl Iterator<Item = (usize, i64)>) -> f64 {
+        let mut counted = vec![ZERO];
+        let mut valuations = 1.0;
+        for (clock, max) in maxima {
+            let Interval { low, high, .. } = self.interval(clock);
+            // Each earlier clock's reading leaves this one only so much play.
+            let play = counted.iter().map(|&other| self.at(clock + 1, other) + self.at(other, clock + 1));
+            valuations *= (play.fold(high.min(max) - low.min(max), i64::min) + 1) as f64;
+            if high <= max {
+                counted.push(clock + 1);
+            }
+        }
+        valuations
+    }
+
     /// Whether some valuation satisfies the guard.
     #[inline]
     pub fn meets(&self, guard: &Guard) -> bool {

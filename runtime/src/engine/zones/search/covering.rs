@@ -147,6 +147,12 @@ impl<'s> CoveringSearch<'s> {
         self.pass.harvest.can_wait_for_ever
     }
 
+    /// The mean of a sample, if there is one yet.
+    pub fn valuations_per_zone(&self) -> Option<f64> {
+        let Harvest { sampled_nodes, sampled_valuations, .. } = self.pass.harvest;
+        (sampled_nodes > 0).then(|| sampled_valuations / sampled_nodes as f64)
+    }
+
     pub fn counts(&self) -> Counts {
         let Harvest { transitions, deadlocks, .. } = self.pass.harvest;
         Counts { states: self.pass.stores.nodes.zones() as u64, transitions, deadlocks, stop: None }

@@ -9,6 +9,9 @@ use crate::engine::zones::graph::{Blueprint, Expansion, Finding, Stay, Table, Zo
 use indexmap::IndexMap;
 use std::sync::Arc;
 
+/// Of so many nodes, one is measured for an estimate of the explicit search.
+const SAMPLED_ONE_IN: usize = 16;
+
 /// The least and the greatest reading of a measure that have been seen.
 #[derive(Clone, Copy)]
 pub struct Extremes {
@@ -45,6 +48,8 @@ pub struct Harvest {
     pub transitions: u64,
     pub deadlocks: u64,
     pub can_wait_for_ever: bool,
+    pub sampled_nodes: usize,
+    pub sampled_valuations: f64,
 }
 
 impl Harvest {
@@ -61,6 +66,8 @@ impl Harvest {
         self.transitions += other.transitions;
         self.deadlocks += other.deadlocks;
         self.can_wait_for_ever |= other.can_wait_for_ever;
+        self.sampled_nodes += other.sampled_nodes;
+        self.sampled_valuations += other.sampled_valuations;
     }
 }
 
@@ -148,6 +155,18 @@ impl<'s> Worker<'s> {
                 NewNode { signature, parent: self.parents[position], fingerprint: fingerprint_of_node(state, stay) };
             let Some(node) = stores.nodes.add(id, new) else { continue };
 
+            if self.harvest.nodes.is_multiple_of(SAMPLED_ONE_IN) {
+                let live = self
+                    .table
+                    .clocks
+                    .kinds
+                    .iter()
+                    .enumerate()
+                    .filter(|&(_, &kind)| self.graph.bounds().of(kind) != Bound::NONE);
+                let maxima = live.map(|(clock, kind)| (clock, kind.max()));
+                self.harvest.sampled_valuations += stay.zone.most_valuations(maxima);
+                self.harvest.sampled_nodes += 1;
+            }
             self.harvest.nodes += 1;
             self.harvest.can_wait_for_ever |= stay.wait.as_ref().is_some_and(|wait| wait.guard.is_open_ended());
             self.graph.expand(&self.table, state, stay, &mut self.expansion)?;
