@@ -89,7 +89,7 @@ fn failure_message(finding: &Finding) -> String {
         return format!("{found}, but {expected} was expected");
     }
     match &finding.exhibit {
-        Some(counterexample) => format!("fails {}", when_it_fails(&counterexample.path)),
+        Some(counterexample) => format!("fails {}", when_it_fails(counterexample)),
         None => "fails".into(),
     }
 }

@@ -7,6 +7,7 @@ pub mod symmetry;
 pub mod systems;
 pub mod temporal;
 pub mod timed;
+pub mod waits;
 
 use fastrand::Rng;
 

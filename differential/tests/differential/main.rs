@@ -20,3 +20,4 @@ mod temporal;
 mod timed;
 mod tours;
 mod verdicts;
+mod waits;

@@ -5,16 +5,16 @@ use super::frames::FrameReader;
 use super::heading::{Format, Heading};
 use super::local_states::LocalCodec;
 use super::record::{
-    Record, Results, SavedCoverage, SavedDecision, SavedFrontier, SavedLocalState, SavedReadings, SavedRun, SavedStop,
-    SavedVerdict, Seen, Unfinished,
+    Record, Results, SHORT_WAITS, SavedCoverage, SavedDecision, SavedFrontier, SavedLocalState, SavedReadings,
+    SavedRun, SavedStop, SavedVerdict, Seen, Unfinished,
 };
 use super::values::ValueReader;
 use super::{Rest, Restored, Unreadable, require};
 use crate::budget::Stop;
-use crate::bytecode::Claim;
+use crate::bytecode::{Claim, MOST_TICKS};
 use crate::claims::{DONE, MonitorTuples, has_safety_part};
 use crate::engine::{Counts, SavedSearch, SearchSummary, UnfinishedWork};
-use crate::ledger::{Decision, Readings, Verdict};
+use crate::ledger::{Decision, EngineKind, Readings, Verdict};
 use crate::model::{FIRST_STEP, Label, LabelId, Output, Participant, Path, START, System, TICK, Variant};
 use crate::reduce::{Plan, REDUCTIONS_REVISION, Reductions};
 use crate::space::{Coverage, CoverageBits};
@@ -64,6 +64,11 @@ fn read_format_2<'s>(
 
     let mut labels = vec![START, TICK];
     for step in steps {
+        if let ([], &[ticks]) = (&step.participants[..], &step.message[..]) {
+            require((1..=MOST_TICKS).contains(&ticks))?;
+            labels.push(system.wait_label(ticks as u32));
+            continue;
+        }
         let mut label = label_without_message(system, &step.participants, step.resumed, step.ports)?;
         let mut reader = ValueReader::new(system.types(), &step.message);
         if let Some(ty) = system.message_type(&label) {
@@ -143,6 +148,8 @@ impl Restorer<'_> {
             SavedStop::Quota => Stop::Quota,
         });
         let search = SearchSummary {
+            kept_explicit: None,
+            engine: EngineKind::Explicit,
             counts: Counts { states: results.states, transitions: results.transitions, deadlocks: 0, stop },
             coverage: results.coverage.map(|saved| self.coverage(saved)).transpose()?,
             sizes: results.sizes.map(|saved| self.coverage(saved)).transpose()?,
@@ -155,6 +162,9 @@ impl Restorer<'_> {
     }
 
     fn label(&self, step: u32) -> Result<LabelId, Unreadable> {
+        if step > SHORT_WAITS {
+            return Ok(self.system.wait_label(step - SHORT_WAITS));
+        }
         self.labels.get(step as usize).copied().ok_or(Unreadable::Misfit)
     }
 
@@ -175,6 +185,7 @@ impl Restorer<'_> {
             can_freeze,
         });
         Ok(Decision {
+            engine: EngineKind::Explicit,
             verdict,
             run: saved.run.map(|run| self.path(&run)).transpose()?,
             readings: readings.map(|readings| readings.try_map(|_, run| self.path(run))).transpose()?,
@@ -211,7 +222,7 @@ impl Restorer<'_> {
         let mut set = FixedBitSet::new();
         for step in steps {
             let label = self.label(step)?;
-            require(label >= FIRST_STEP)?;
+            require(label >= FIRST_STEP && self.system.ticks_of(label) == 0)?;
             set.grow_and_insert(label as usize);
         }
         Ok(set)

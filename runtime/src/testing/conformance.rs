@@ -1,9 +1,7 @@
 //! One instance on its own, facing an environment that offers and takes only what a log says.
 
 use crate::budget::Stop;
-use crate::model::{
-    LabelId, LocalId, Machine, Move, Moves, Output, Strengths, System, TICK, Urgency, Variant, may_tick,
-};
+use crate::model::{LabelId, LocalId, Machine, Move, Moves, Output, Strengths, System, Urgency, Variant, may_tick};
 use crate::vm::Fault;
 use indexmap::IndexSet;
 
@@ -178,7 +176,7 @@ impl System<'_> {
     pub fn observation(&self, label: LabelId, instance: u32) -> Option<Observation> {
         let step = self.label(label);
         match step.participants.iter().position(|participant| participant.instance == instance) {
-            None if label == TICK => Some(Observation::Tick),
+            None if self.ticks_of(label) > 0 => Some(Observation::Tick),
             None => None,
             Some(0) if step.output.ports.is_empty() => None,
             Some(0) => Some(Observation::Output(step.output.clone())),
