@@ -20,6 +20,12 @@ pub fn all() -> Vec<Entry> {
         add(Configuration { reductions, ..configuration }, REDUCED);
     }
 
+    for configuration in zones() {
+        add(configuration, ZONES);
+    }
+    let auto = Configuration { engine: Engine::Auto, reductions: Reductions::AUTO, ..baseline };
+    add(auto, Promise { runs: Runs::AnyLength, ..REDUCED });
+
     let lossy = |store, members, memory| Configuration {
         engine: Engine::Lossy { store, members },
         threads: 2,
@@ -49,6 +55,12 @@ pub fn explicit() -> Vec<Configuration> {
         }
     }
     configurations
+}
+
+/// The zone engine, plain and as a user gets it.
+pub fn zones() -> [Configuration; 2] {
+    let plain = Configuration { engine: Engine::Zones, ..Configuration::BASELINE };
+    [plain, Configuration { threads: 3, reductions: Reductions::AUTO, ..plain }]
 }
 
 /// Each reduction alone, the partial order also with the modules that it first leaves opaque, and all together.
@@ -112,6 +124,12 @@ const EXACT_UNTIL_A_FAILURE: Promise = Promise { support: |_| Support::MayDecide
 
 const REDUCED: Promise = Promise { counts: Counting::Approximate, ..EXACT };
 
+const ZONES: Promise = Promise {
+    support: |kind| if kind == ClaimKind::Ctl { Support::Ignores } else { Support::Decides },
+    runs: Runs::AnyLength,
+    counts: Counting::Approximate,
+};
+
 /// With this much room for so few states, no two states are taken for each other.
 const LOSSY: Promise = Promise {
     support: |kind| match kind {
@@ -173,6 +191,9 @@ impl Configuration {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Engine {
     Explicit,
+    Zones,
+    /// Whichever of those two is faster.
+    Auto,
     /// A swarm of depth-first searches.
     Lossy {
         store: Store,

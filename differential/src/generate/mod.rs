@@ -2,6 +2,7 @@
 
 pub mod claims;
 pub mod data;
+pub mod races;
 pub mod reductions;
 pub mod symmetry;
 pub mod systems;

@@ -34,6 +34,8 @@ pub fn options_of(configuration: &Configuration) -> Options {
 pub fn method_of(engine: Engine) -> Method<'static> {
     match engine {
         Engine::Explicit => Method::Exact,
+        Engine::Zones => Method::Zones,
+        Engine::Auto => Method::Auto,
         Engine::Lossy { store: Store::Hash, members } => Method::Lossy(Swarm { store: LossyStore::Hash, members }),
         Engine::Lossy { store: Store::Bitstate, members } => {
             Method::Lossy(Swarm { store: LossyStore::Bitstate, members })

@@ -21,3 +21,4 @@ mod timed;
 mod tours;
 mod verdicts;
 mod waits;
+mod zones;

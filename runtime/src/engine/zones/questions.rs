@@ -156,7 +156,9 @@ impl<'s> OpenClaim<'s> {
                 self.readings.most = Some((None, self.run_after_seed(inquiry, history, &ending)?));
             }
             (_, Answer::Witness(history, ending)) => {
-                ledger.refute(self.claim, &Plan::default(), self.run_after_seed(inquiry, history, &ending)?);
+                let mut run = self.run_after_seed(inquiry, history, &ending)?;
+run.tighten();
+ledger.refute(self.claim, &Plan::default(), run);
             }
         }
         Ok(true)
