@@ -11,7 +11,7 @@ use crate::bytecode::{Atoms, ClaimKind};
 use crate::claims::{Letters, Meter, Position, monitor, witness_monitor};
 use crate::graph::single_run::{Acceptance, Break, SingleRun, Thinning};
 use crate::model::{Diagnosis, FaultId, Path, System, ticks_in};
-use crate::reduce::Plan;
+use crate::reduce::{Plan, run_down_clocks};
 use crate::space::{Waiter, roomy_layout};
 
 /// What a run is said to show.
@@ -66,9 +66,12 @@ impl ReplayedRun {
         let Some(&last) = path.labels.last() else { return Ok(Err("it is empty".into())) };
         let is_finite = path.cycle.is_none();
         let ends_in_a_leap = is_finite && ticks_in(last) > 1;
-        let Some(path) = plan.realise(system, path)? else {
+        let Some(mut path) = plan.realise(system, path)? else {
             return Ok(Err("the real system cannot follow it".into()));
         };
+        if plan.may_erase_clocks(system) && lacks_an_idle_tick(system, &path, shows)? {
+            path = run_down_clocks(system, path)?;
+        }
         // The run of a CTL formula goes on past the point up to which a monitor can check it.
         let ends_in_a_wait = is_finite && system.ticks_of(last) > 0 && !shows.is_about_ctl(system);
         let may_go_too_far = ends_in_a_leap || ends_in_a_wait;
@@ -102,6 +105,13 @@ impl ReplayedRun {
         self.path.end_at(position);
         Self::of_real(system, Waiter::new(system).spell_out(self.path), self.shows)
     }
+}
+
+/// A deadlock, and an error in a `final` condition, show only where a tick is idle.
+fn lacks_an_idle_tick<'s>(system: &'s System<'s>, path: &Path, shows: Shows) -> Result<bool, Stop> {
+    let Shows::Violation(claim) = shows else { return Ok(false) };
+    let may_need_one = matches!(system.program.claims[claim].kind, ClaimKind::NoError | ClaimKind::NoDeadlock);
+    Ok(may_need_one && replay_run(system, path, shows)?.is_err())
 }
 
 /// The inner error says how the run falls short.
