@@ -125,9 +125,12 @@ end;";
 #[test]
 fn a_run_waits_until_a_dead_clock_has_stopped() {
     let dir = WorkDir::with(STUCK);
-    dir.run("verify model.scn").exits(0).says("after 1,000,000,001 steps").says("loops after 1,000,000,001 steps");
+    dir.run("verify model.scn --engine explicit")
+        .exits(0)
+        .says("after 1,000,000,001 steps")
+        .says("loops after 1,000,000,001 steps");
 
-    let run = dir.run("verify model.scn --json").exits(0).first_run();
+    let run = dir.run("verify model.scn --engine explicit --json").exits(0).first_run();
     let deadlock = named(&run["claims"], "no_deadlock");
     let lasso = named(&run["claims"], "returns");
     assert_eq!(deadlock["length"], 1_000_000_001);
@@ -136,6 +139,18 @@ fn a_run_waits_until_a_dead_clock_has_stopped() {
     let replay = |claim: &Value| dir.run(&format!("replay {}", claim["trace"].as_str().unwrap())).exits(0);
     replay(deadlock).says("999,999,997 ticks").says("Deadlock");
     replay(lasso).says("and again from step 1000000002");
+}
+
+#[test]
+fn a_loop_with_steps_goes_round_until_a_dead_clock_has_stopped() {
+    let busy = STUCK.replace("clock(1000000000);", "clock(21);").replace("  expect no_deadlock fails;\n", "");
+    let dir = WorkDir::with(&busy.replace("x >= 3;", "x >= 3;\n  trans from stuck delay(2);"));
+    let run = dir.run("verify model.scn --engine explicit --json").exits(0).first_run();
+    let lasso = named(&run["claims"], "returns");
+
+    let trace = parse(&dir.read(lasso["trace"].as_str().unwrap()));
+    assert_eq!(trace["states"][trace["loop"].as_u64().unwrap() as usize]["m.x"], json!({"#bigint": "21"}));
+    dir.run(&format!("replay {}", lasso["trace"].as_str().unwrap())).exits(0);
 }
 
 #[test]

@@ -7,6 +7,9 @@ use crate::model::{DeadVariables, LabelId, LocalId, Machine, Path, START, System
 use crate::space::{Arrival, Stepper, Waiter};
 use hashbrown::HashMap;
 
+/// A loop that takes steps closes only when its dead clocks have stopped, which may need more rounds than memory holds.
+const MOST_POSITIONS_TO_CLOSE: usize = 1 << 22;
+
 /// Walks the real system beside a run whose states have dead variables erased, and whose ticks may be leaps.
 struct Follower<'s> {
     system: &'s System<'s>,
@@ -71,6 +74,9 @@ impl Follower<'_> {
                 real.cycle = loop_entries.insert(real.states[real.length()].clone(), real.length());
                 if real.cycle.is_some() {
                     return Ok(Some(real));
+                }
+                if loop_entries.len() > 2 && real.length() > path.length() + MOST_POSITIONS_TO_CLOSE {
+                    return Err(Stop::Memory);
                 }
             }
 
