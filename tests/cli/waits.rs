@@ -162,6 +162,6 @@ fn a_checkpoint_keeps_long_and_short_waits() {
         let again = dir.run("verify model.scn --json --resume saved").exits(0).first_run();
         assert_eq!(again["resumed"]["finished"], true);
         assert_eq!(first["claims"], again["claims"]);
-        assert!(dir.read(named(&again["claims"], "no_deadlock")["trace"].as_str().unwrap()).contains("\"wait\""));
+        assert!(dir.read(named(&again["claims"], "returns")["trace"].as_str().unwrap()).contains("\"wait\""));
     }
 }

@@ -91,7 +91,7 @@ impl<'c, 'r, 's> Crossing<'c, 'r, 's> {
     pub fn idle_for_a_while(mut self) -> Outcome<Vec<Track>> {
         self.ticks = MOST_TICKS;
         while self.passed < IDLE_TICKS_TRIED {
-            self.advance().map_err(|broken| Break { spare_ticks: 0, ..broken })?;
+            self.advance()?;
         }
         Ok(self.tracks)
     }

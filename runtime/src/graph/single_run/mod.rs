@@ -64,16 +64,29 @@ impl<'r, 's> SingleRun<'r, 's> {
         let budget = self.system.budget;
         let mut product = RunProduct::new(self, monitor)?;
         let Some(found) = cycles::search_from_the_start(&mut product, usize::MAX, budget)? else { return Ok(None) };
-        Ok(Some(match found.fault {
-            Some(fault) => Acceptance::Broken(product.break_after(found.path.length(), fault)),
-            None => Acceptance::Loop,
-        }))
+        let Some(fault) = found.fault else { return Ok(Some(Acceptance::Loop)) };
+
+        // A later round of the loop breaks the claim. The search follows one state of the monitor at a time, so
+        // another may do that at an earlier tick of the same wait. In an idle loop it may have skipped many rounds.
+        let edges = found.path.length();
+        let in_an_idle_loop = Break { position: self.position_after(edges), spare_ticks: 0, fault };
+        let earliest = self.states_after(monitor, edges + 1)?.err();
+        Ok(Some(Acceptance::Broken(earliest.unwrap_or(in_an_idle_loop))))
+    }
+
+    /// Where the run is after so many steps and waits, going round its loop as often as that takes.
+    fn position_after(&self, edges: usize) -> usize {
+        match self.path.cycle {
+            Some(start) if edges > self.path.length() => start + 1 + (edges - start - 1) % (self.path.length() - start),
+            _ => edges,
+        }
     }
 
     /// The states in which the monitor can be when it has read so many positions, unless one of those breaks it.
     pub fn states_after(&mut self, monitor: &mut dyn Monitor, positions: usize) -> Result<Outcome<Vec<u32>>, Stop> {
         let mut states = vec![BEFORE];
-        for position in 0..positions {
+        for edges in 0..positions {
+            let position = self.position_after(edges);
             self.system.budget.check()?;
             let next = match self.system.ticks_of(self.path.labels[position]) {
                 0 | 1 => self.after_step(monitor, &states, position),

@@ -1,7 +1,7 @@
 //! The product of a run that ends in a loop with a monitor. A wait is one edge, with all the marks earned on the way.
 
+use super::SingleRun;
 use super::crossing::Crossing;
-use super::{Break, SingleRun};
 use crate::budget::Stop;
 use crate::claims::{BROKEN, Counter, Monitor, Position};
 use crate::graph::components::{Edge, FairGraph, add_conditions};
@@ -9,7 +9,6 @@ use crate::graph::fairness::FairnessConditions;
 use crate::graph::product::Product;
 use crate::model::{FaultId, LabelId, LocalId};
 use crate::space::Stepper;
-use hashbrown::HashMap;
 use indexmap::IndexSet;
 
 /// An idle loop is gone round tick by tick once all counters are this near their ends.
@@ -33,8 +32,6 @@ pub struct RunProduct<'p, 'r, 's> {
     possible: Vec<Vec<LabelId>>,
     nodes: IndexSet<Node>,
     mark_sets: IndexSet<Vec<u64>>,
-    /// For each break that has been met in a wait, by its position and fault.
-    spare_ticks: HashMap<(usize, FaultId), u32>,
 }
 
 impl<'p, 'r, 's> RunProduct<'p, 'r, 's> {
@@ -58,20 +55,7 @@ impl<'p, 'r, 's> RunProduct<'p, 'r, 's> {
             possible,
             nodes: IndexSet::new(),
             mark_sets: IndexSet::new(),
-            spare_ticks: HashMap::new(),
         })
-    }
-
-    /// The break that a search has found so many edges from the start, going round the loop as often as that takes.
-    pub fn break_after(&self, edges: usize, fault: FaultId) -> Break {
-        let length = self.run.path.length();
-        let position = if edges > length {
-            self.loop_start + 1 + (edges - self.loop_start - 1) % (length - self.loop_start)
-        } else {
-            edges
-        };
-        let spare_ticks = self.spare_ticks.get(&(position, fault)).copied().unwrap_or(0);
-        Break { position, spare_ticks, fault }
     }
 
     fn edge_into(&mut self, position: usize, monitor_state: u32, marks: Vec<u64>) -> Edge {
@@ -100,10 +84,7 @@ impl<'p, 'r, 's> RunProduct<'p, 'r, 's> {
 
         Ok(match tracks {
             Ok(tracks) => tracks.into_iter().map(|track| self.edge_into(position, track.state, track.marks)).collect(),
-            Err(Break { spare_ticks, fault, .. }) => {
-                self.spare_ticks.insert((position, fault), spare_ticks);
-                vec![self.breaking_edge(position, fault)]
-            }
+            Err(broken) => vec![self.breaking_edge(position, broken.fault)],
         })
     }
 
