@@ -226,11 +226,15 @@ impl Matcher<'_, '_> {
     /// `None` if the step with this label cannot stand for the saved one.
     fn step_distance(&self, saved: &Step, label: LabelId) -> Option<usize> {
         let found = Step::of(self.system, label);
-        let Step::Step { by, resumed, message, receivers } = saved else {
+        let Step::Transitions { by, resumed, message, receivers } = saved else {
             return matches!(found, Step::Tick).then_some(0);
         };
-        let Step::Step { by: found_by, resumed: found_resumed, message: found_message, receivers: found_receivers } =
-            &found
+        let Step::Transitions {
+            by: found_by,
+            resumed: found_resumed,
+            message: found_message,
+            receivers: found_receivers,
+        } = &found
         else {
             return None;
         };

@@ -33,7 +33,8 @@ pub enum Step {
     Wait {
         ticks: u32,
     },
-    Step {
+    #[serde(rename = "step")]
+    Transitions {
         by: Box<TransitionTaken>,
         /// Whether it continues a parked body.
         resumed: bool,
@@ -61,7 +62,7 @@ impl Step {
             let from_ip = Some(starter_ports[port as usize].name.clone());
             receivers.push(TransitionTaken { from_ip, ..TransitionTaken::of(system, receiver) });
         }
-        Step::Step {
+        Step::Transitions {
             by: Box::new(TransitionTaken::of(system, starter)),
             resumed: label.resumed,
             message: message_text(system.program, starter.instance, &label.output),
@@ -118,11 +119,11 @@ impl fmt::Display for Step {
         match self {
             Step::Tick => write!(f, "tick"),
             Step::Wait { ticks } => write!(f, "{}", counted(*ticks, "tick")),
-            Step::Step { by, message: Some(message), receivers, .. } => {
+            Step::Transitions { by, message: Some(message), receivers, .. } => {
                 let receivers: Vec<String> = receivers.iter().map(TransitionTaken::who).collect();
                 write!(f, "{} sends {message} to {}", by.who(), receivers.join(", "))
             }
-            Step::Step { by, message: None, .. } => match by.action() {
+            Step::Transitions { by, message: None, .. } => match by.action() {
                 Some(action) => write!(f, "{} takes {action}", by.instance),
                 None if by.any.is_empty() => write!(f, "{} takes `{}`", by.instance, by.clauses),
                 None => write!(f, "{} takes `{}` with {}", by.instance, by.clauses, assignments(&by.any)),
