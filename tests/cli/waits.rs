@@ -125,9 +125,12 @@ end;";
 #[test]
 fn a_run_waits_until_a_dead_clock_has_stopped() {
     let dir = WorkDir::with(STUCK);
-    dir.run("verify model.scn").exits(0).says("after 1,000,000,001 steps").says("loops after 1,000,000,001 steps");
+    dir.run("verify model.scn --engine explicit")
+        .exits(0)
+        .says("after 1,000,000,001 steps")
+        .says("loops after 1,000,000,001 steps");
 
-    let run = dir.run("verify model.scn --json").exits(0).first_run();
+    let run = dir.run("verify model.scn --engine explicit --json").exits(0).first_run();
     let deadlock = named(&run["claims"], "no_deadlock");
     let lasso = named(&run["claims"], "returns");
     assert_eq!(deadlock["length"], 1_000_000_001);
@@ -139,6 +142,18 @@ fn a_run_waits_until_a_dead_clock_has_stopped() {
 }
 
 #[test]
+fn a_loop_with_steps_goes_round_until_a_dead_clock_has_stopped() {
+    let busy = STUCK.replace("clock(1000000000);", "clock(21);").replace("  expect no_deadlock fails;\n", "");
+    let dir = WorkDir::with(&busy.replace("x >= 3;", "x >= 3;\n  trans from stuck delay(2);"));
+    let run = dir.run("verify model.scn --engine explicit --json").exits(0).first_run();
+    let lasso = named(&run["claims"], "returns");
+
+    let trace = parse(&dir.read(lasso["trace"].as_str().unwrap()));
+    assert_eq!(trace["states"][trace["loop"].as_u64().unwrap() as usize]["m.x"], json!({"#bigint": "21"}));
+    dir.run(&format!("replay {}", lasso["trace"].as_str().unwrap())).exits(0);
+}
+
+#[test]
 fn a_checkpoint_keeps_long_and_short_waits() {
     let at_length = STUCK.replace("clock(1000000000)", "clock(1500)");
     for model in [STUCK.into(), at_length.replace("x >= 3", "x >= 1400")] {
@@ -147,6 +162,6 @@ fn a_checkpoint_keeps_long_and_short_waits() {
         let again = dir.run("verify model.scn --json --resume saved").exits(0).first_run();
         assert_eq!(again["resumed"]["finished"], true);
         assert_eq!(first["claims"], again["claims"]);
-        assert!(dir.read(named(&again["claims"], "no_deadlock")["trace"].as_str().unwrap()).contains("\"wait\""));
+        assert!(dir.read(named(&again["claims"], "returns")["trace"].as_str().unwrap()).contains("\"wait\""));
     }
 }
