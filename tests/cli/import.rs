@@ -54,6 +54,38 @@ fn variable_delays_have_their_bounds() {
 }
 
 #[test]
+fn a_long_variable_delay_takes_no_step_for_each_tick() {
+    let dir = desk_with(
+        "specification S systemactivity; var wait: integer; state first, second, third, last;
+         function twice(n: integer): integer; begin twice := 2 * n end;
+         initialize to first begin wait := 200 end;
+         trans from first to second delay(twice(wait)) begin end;
+         trans from second to third delay(wait + random(2)) begin end;
+         trans from third to last provided random(2) = 0 delay(wait) begin end; end.",
+    );
+    dir.write(
+        "model.scn",
+        "import \"spec.rdz\"; scenario waits of S; check first, second, third;
+         measure first: from top.state = first to top.state = second; expect first = 400..400;
+         measure second: from top.state = second to top.state = third; expect second = 200..201;
+         measure third: from top.state = third to top.state = last; expect third = 200..*; end;",
+    );
+    dir.run("import spec.est -o spec.rdz").exits(0);
+    let run = dir.run("verify model.scn --engine explicit --json").exits(0).first_run();
+    assert!(run["states"].as_u64().unwrap() < 50, "{run}");
+}
+
+#[test]
+fn a_delay_that_is_never_enabled_may_have_bad_bounds() {
+    let dir = desk_with(
+        "specification S systemactivity; function less(n: integer): integer; begin less := n - 1 end;
+         trans any i: 0..2 do provided i > 0 delay(less(i) * 2, 2) begin end; end.",
+    );
+    dir.run("import spec.est -o spec.rdz").exits(0);
+    dir.run("verify spec.rdz").exits(0);
+}
+
+#[test]
 fn a_parent_goes_first_and_shares_exported_variables() {
     verify_sample("family");
 }

@@ -3,6 +3,7 @@
 mod budgets;
 mod charts;
 mod checkpoint_files;
+mod clocks;
 #[cfg(feature = "mpi")]
 mod cluster;
 mod conformance;

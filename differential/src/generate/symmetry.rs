@@ -54,10 +54,11 @@ const LOOPS: [&str; 4] = [
 /// What a timed program adds to the tests, the statements and the delays. Its clocks never read less than 10.
 const CLOCK_TESTS: [&str; 5] = ["<k?> = 12", "<k?> ≠ 11", "<a?>[<n?>] = 12", "<a?>[<n?>] ≠ <c>", "<k?> = <c>"];
 const CLOCK_STATEMENTS: [&str; 5] = ["<=k> := 10", "<=k> := <c>", "<=a>[<n>] := 10", "reset(<=a>)", "<=c> := <k?>"];
+/// None is a constant that depends on `me`, which would keep the reduction from being used.
 const COMPUTED_DELAYS: [&str; 5] = [
     "delay(<c> - 10)",
-    "delay(if <b> then 1 else 2)",
-    "delay(1, if <b> then 1 else 2)",
+    "delay(if state = a and <b> then 1 else 2)",
+    "delay(1, if state = b or <b> then 1 else 2)",
     "delay(12 - <a?>[<n?>], *)",
     "delay(size(<s?>))",
 ];

@@ -48,7 +48,7 @@ test("comments and strings hide what is in them", () => {
 test("a word that is not reserved is coloured only where it has its meaning", () => {
   assert.deepEqual(colours("replace Old by New;"), ["replace keyword", "by keyword"]);
   assert.deepEqual(colours("replace := next"), [":= keyword"]);
-  assert.deepEqual(colours("clock: clock(Max)"), ["clock storage"]);
+  assert.deepEqual(colours("clock: clock(Max)"), ["clock support"]);
   assert.deepEqual(colours("final (final)"), ["final storage"]);
   assert.deepEqual(colours("trans retry: from f.to"), ["trans storage", "retry entity", "from keyword", "to variable"]);
 });

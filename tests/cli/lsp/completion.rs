@@ -60,6 +60,14 @@ fn values_of_the_expected_type_come_first_and_other_modules_names_stay_out() {
 }
 
 #[test]
+fn a_variable_may_be_a_clock_and_a_delay_may_read_variables() {
+    let mut editor = Editor::with("");
+    assert!(offered(&mut editor, IN_SENDER, "var age: cl").contains(&"clock".into()));
+    assert!(offered(&mut editor, IN_SENDER, "var age: clock(§);").contains(&"Timeout".into()));
+    assert!(offered(&mut editor, IN_SENDER, "trans delay(§);").contains(&"bit".into()));
+}
+
+#[test]
 fn keywords_and_library_files_are_offered_where_they_may_stand() {
     let mut editor = Editor::with("");
     let clauses = offered(&mut editor, IN_SENDER, "trans from idle pro");

@@ -104,6 +104,18 @@ fn hover_shows_declarations_types_and_values() {
 }
 
 #[test]
+fn hover_shows_where_a_clock_stops() {
+    let mut editor = Editor::with(
+        "const Max = 5;\ntype Age = clock(Max + 1);\nmodule M;\n  var ages: array [1..2] of Age;\n      x: clock(3);
+           trans delay(ages[1], x + 6);\nend;\nscenario s; modvar m: M; end;",
+    );
+    assert_eq!(hover(&mut editor, "of §Age"), "```rendez\ntype Age = clock(Max + 1)\n```\n- type `clock(6)`\n");
+    assert!(hover(&mut editor, "delay(§ages").ends_with("- type `array [1..2] of clock(6)`\n"));
+    assert_eq!(hover(&mut editor, "§x + 6"), "```rendez\nvar x: clock(3)\n```\n");
+    assert!(hover(&mut editor, "clock(§Max").ends_with("- value `5`\n"));
+}
+
+#[test]
 fn the_outline_nests_and_survives_a_missing_end() {
     let names = |symbols: &Value| -> Vec<String> {
         symbols.as_array().unwrap().iter().map(|one| one["name"].as_str().unwrap().into()).collect()
