@@ -98,7 +98,9 @@ impl<'a> Checker<'a> {
             } else if written.initial && !matches!(word, "to" | "provided" | "any") {
                 self.error(*at, format!("`initialize` cannot have `{word}`"));
             } else if in_observer && matches!(word, "delay" | "fair" | "preempt") {
-                self.error(*at, format!("an observer only watches, so it cannot have `{word}`"));
+                let error = Diagnostic::error(*at, format!("an observer only watches, so it cannot have `{word}`"));
+                let help = "to wait, give it a `clock(Max)` variable, and compare that in `provided`";
+                self.report(if word == "delay" { error.hint(help) } else { error });
             } else if word == "delay" && has_when {
                 let error = Diagnostic::error(*at, "a transition cannot have both `when` and `delay`");
                 self.report(error.hint("receive in one transition, and delay in the next"));
@@ -224,15 +226,14 @@ impl<'a> Checker<'a> {
         least: ast::Expr<'a>,
         most: Option<ast::Expr<'a>>,
     ) -> bool {
-        if outline.variants == 0 {
-            return false;
-        }
         // The `any` names are constants here, as they are in a delay that is not computed.
+        let unknowns = self.unknowns;
         let scope = self.variant_scope(outline, 0);
         let (_, effects) = self.within(scope, Role::Expression, |checker| {
             checker.integer(least);
             most.map(|most| checker.integer(most))
         });
+        self.forget_unknowns(unknowns);
         effects.reads_state
     }
 
@@ -271,13 +272,14 @@ impl<'a> Checker<'a> {
         (0..variants).map_while(for_variant).collect()
     }
 
-    /// A scope in which the `any` names are constants, with their values in one variant.
+    /// A scope in which the `any` names are constants, with their values in one variant. They are unknown if there is none.
     fn variant_scope(&mut self, outline: &Outline<'a>, variant: u64) -> ScopeId {
         let fields = self.types.fields(outline.any).to_vec();
         let scope = self.new_scope(outline.scope);
-        let cells = self.list(&self.types.nth(outline.any, variant));
+        let exists = variant < outline.variants.into();
+        let cells = if exists { self.list(&self.types.nth(outline.any, variant)) } else { &[] };
         for (position, &name) in outline.any_names.iter().enumerate() {
-            let field = fields.get(position).filter(|field| field.ty != Types::UNKNOWN);
+            let field = fields.get(position).filter(|field| exists && field.ty != Types::UNKNOWN);
             let value = field
                 .map(|field| Constant { ty: field.ty, cells: &cells[field.offset..][..self.types.cells(field.ty)] });
             let symbol = self.new_symbol(scope, name, Entity::Given(Argument::Value(value)));

@@ -1,17 +1,27 @@
 //! A search that is saved and resumed finds what a plain one finds.
 
-use crate::support::cases::mostly_small_cases;
+use crate::support::cases::{SystemCase, mostly_small_cases};
 use crate::support::checks::check_same_findings;
+use rendez_differential::case::seeds;
 use rendez_differential::engines::{Configuration, Reductions, Strategy};
 use rendez_differential::harness::{Saved, Verifier};
 
 #[test]
 fn a_search_that_is_interrupted_again_and_again_finds_the_same() {
+    check_interrupted_searches(mostly_small_cases());
+}
+
+#[test]
+fn so_does_one_with_clocks_and_computed_delays() {
+    check_interrupted_searches(seeds(0..4).map(SystemCase::timed));
+}
+
+fn check_interrupted_searches(cases: impl Iterator<Item = SystemCase>) {
     let plain = Configuration { witnesses: false, ..Configuration::BASELINE };
     let separate = Configuration { strategy: Strategy::Separate, ..plain };
     let reduced = Configuration { reductions: Reductions::AUTO, ..plain };
     let mut interruptions = 0;
-    for mut case in mostly_small_cases() {
+    for mut case in cases {
         let verifier = Verifier::new(&case.program);
         for configuration in [plain, separate, reduced] {
             let mut checkpoint = None;

@@ -17,6 +17,7 @@ mod simulation;
 mod strategies;
 mod symmetry;
 mod temporal;
+mod timed;
 mod tours;
 mod verdicts;
 mod waits;

@@ -6,9 +6,12 @@ use super::machine::{Machine, Moves, Situation};
 use super::rules::Timing;
 use super::system::System;
 use super::timers::delayed_variants;
-use crate::bytecode::{Atoms, CONTROL, Span, Trigger, TypeId, Types, Value};
+use crate::bytecode::{Atoms, CONTROL, Delay, Span, Trigger, TypeId, Types, Value};
 use crate::vm::{Fault, StepEvents, Vm};
 use std::ops::Range;
+
+/// A guard that reads a clock as a number must be tried at each tick, so the look ahead has a limit.
+const MOST_READINGS_TRIED: usize = 10_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Parked {
@@ -26,6 +29,8 @@ pub struct LocalView {
     pub parked: Option<Parked>,
     /// The running timers with their readings.
     pub timers: Vec<(Variant, i64)>,
+    /// Those of them whose delay is computed, with the bounds that they got when they started.
+    pub computed_bounds: Vec<(Variant, Delay)>,
     pub is_final: bool,
 }
 
@@ -35,6 +40,10 @@ pub enum Obstacle {
     Parked,
     OtherState,
     Guard,
+    /// Its guard is false, but comes true after so many ticks if nothing else happens.
+    Clock {
+        ticks: i64,
+    },
     Fault(Fault),
     Timer {
         reading: i64,
@@ -68,8 +77,26 @@ impl Machine<'_> {
         };
         let running = |(variant, timer)| Some((variant, state.valuation.reading(timer)?));
         let timers = delayed_variants(self.automaton).filter_map(running).collect();
+        let computed_bounds = delayed_variants(self.automaton)
+            .filter(|&(_, timer)| self.has_computed_bounds(timer) && self.is_running(timer))
+            .map(|(variant, timer)| (variant, self.bounds(timer)))
+            .collect();
         let cells = self.cells[..self.automaton.cells.len()].to_vec();
-        LocalView { cells, parked, timers, is_final: self.is_final() == Ok(true) }
+        LocalView { cells, parked, timers, computed_bounds, is_final: self.is_final() == Ok(true) }
+    }
+
+    /// After how many ticks a guard that has just been false first holds. It moves the loaded location's clocks on.
+    fn ticks_until_ready(&mut self, variant: Variant) -> Option<i64> {
+        let mut ticks = 0;
+        for _ in 0..MOST_READINGS_TRIED {
+            let steady = Some(self.vm.clocks.take_steady_ticks()).filter(|&steady| steady < i64::MAX)?;
+            ticks += steady;
+            self.advance_clocks(steady);
+            if self.guard(variant, StepEvents::default()).ok()? {
+                return Some(ticks);
+            }
+        }
+        None
     }
 }
 
@@ -132,8 +159,13 @@ impl System<'_> {
         }
         match machine.guard(variant, StepEvents::default()) {
             Err(fault) => return Obstacle::Fault(*fault),
-            Ok(false) => return Obstacle::Guard,
+            Ok(false) => {
+                return machine.ticks_until_ready(variant).map_or(Obstacle::Guard, |ticks| Obstacle::Clock { ticks });
+            }
             Ok(true) => {}
+        }
+        if let Some(fault) = machine.fault_in_bounds(variant) {
+            return Obstacle::Fault(*fault);
         }
         let timing = machine.timing(variant);
         if let Timing::Delayed { timer, bounds } = timing

@@ -48,6 +48,16 @@ impl Machine<'_> {
         Delay { least: both & MOST_TICKS, most: declared.most.map(|_| both >> BOUND_BITS) }
     }
 
+    /// Whether the loaded location's timers could have their bounds, and be at these readings.
+    pub fn can_have(&self, valuation: &Valuation) -> bool {
+        valuation.readings().enumerate().all(|(timer, reading)| {
+            let bounds = self.bounds(timer);
+            let is_possible =
+                bounds.least <= bounds.ceiling() && bounds.ceiling() <= self.automaton.timers[timer].ceiling();
+            is_possible && reading.is_none_or(|reading| reading <= bounds.ceiling())
+        })
+    }
+
     /// Those of all timers.
     pub fn all_bounds(&self) -> Vec<Delay> {
         (0..self.automaton.timers.len()).map(|timer| self.bounds(timer)).collect()
@@ -81,7 +91,7 @@ impl Machine<'_> {
 
     /// Why the timer of a transition whose guard has just held could not be started, if it could not.
     #[inline]
-    pub(super) fn fault_in_bounds(&mut self, variant: Variant) -> Option<Box<Fault>> {
+    pub fn fault_in_bounds(&mut self, variant: Variant) -> Option<Box<Fault>> {
         self.transition(variant).computed_delay?;
         match self.timing(variant) {
             Timing::Delayed { timer, .. } if !self.is_running(timer) => self.starting_value(variant).err(),
@@ -202,6 +212,14 @@ impl Machine<'_> {
         effect
     }
 
+    /// Adds to the clocks in the registers, which must be numbers.
+    pub fn advance_clocks(&mut self, ticks: i64) {
+        for clock in &self.automaton.clocks {
+            let reading = &mut self.vm.registers[clock.register as usize];
+            *reading = (*reading + ticks).min(clock.max);
+        }
+    }
+
     /// Where so many ticks lead, if none but the last starts or stops a timer. It may load another location.
     #[inline]
     pub fn after_ticks(&mut self, state: &LocalState, ticks: u32) -> LocalId {
@@ -209,10 +227,7 @@ impl Machine<'_> {
             return self.states.after_ticks(state, ticks);
         }
         self.load(state.location);
-        for clock in &self.automaton.clocks {
-            let reading = &mut self.vm.registers[clock.register as usize];
-            *reading = (*reading + i64::from(ticks)).min(clock.max);
-        }
+        self.advance_clocks(ticks.into());
         let valuation = Valuation(state.valuation.after_ticks(ticks, &self.all_bounds()).collect());
         let effect = self.settle();
         self.states.after_move(&LocalState { location: state.location, valuation }, &effect)
