@@ -157,8 +157,8 @@ impl<'s> OpenClaim<'s> {
             }
             (_, Answer::Witness(history, ending)) => {
                 let mut run = self.run_after_seed(inquiry, history, &ending)?;
-run.tighten();
-ledger.refute(self.claim, &Plan::default(), run);
+                run.tighten();
+                ledger.refute(self.claim, &Plan::default(), run);
             }
         }
         Ok(true)

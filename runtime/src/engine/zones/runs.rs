@@ -161,7 +161,7 @@ impl<'s> Walker<'s> {
                 self.walk(round, wait_goals)?;
             }
         }
-        
+
         Ok(())
     }
 

@@ -72,6 +72,15 @@ impl TracedZone {
         self.meets(guard).then(|| self.clone().requiring(guard))
     }
 
+    /// The same as [`Self::within`] and then [`Self::carried`], for a guard that the zone meets. It saves a copy.
+    #[inline]
+    pub fn after_move(&self, guard: &Guard, sources: &[ClockSource]) -> Self {
+        if self.history.is_none() && self.is_within(guard) {
+            return self.zone.carried(sources).into();
+        }
+        self.clone().requiring(guard).carried(sources)
+    }
+
     /// The zone must meet the guard.
     #[inline]
     pub fn requiring(mut self, guard: &Guard) -> Self {

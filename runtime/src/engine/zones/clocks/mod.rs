@@ -3,9 +3,10 @@
 mod bounds;
 mod guard;
 mod history;
+mod room;
 mod zone;
 
 pub use bounds::{Bound, Bounds, ClockKind, Learner, Lessons, Owner, StateClocks};
 pub use guard::{Guard, Interval, UNBOUNDED, intersect, subtract};
 pub use history::{Operation, TracedZone};
-pub use zone::{Zone, covers};
+pub use zone::{TestedClocks, Zone, covers};

@@ -2,20 +2,32 @@
 
 use super::bounds::Bound;
 use super::guard::{Guard, Interval, UNBOUNDED};
+use super::room;
 use crate::model::ClockSource;
-use smallvec::SmallVec;
 
 /// The row and the column of a clock that always reads 0. Clock `c` has those at `c + 1`.
 const ZERO: usize = 0;
 
-type Line = SmallVec<[i64; 32]>;
-
 /// A set of valuations that is never empty.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Zone {
     size: usize,
     /// At row `x` and column `y`: the greatest value of `x - y` in the zone.
     entries: Vec<i64>,
+}
+
+impl Clone for Zone {
+    fn clone(&self) -> Self {
+        let mut entries = room::take();
+        entries.extend_from_slice(&self.entries);
+        Zone { size: self.size, entries }
+    }
+}
+
+impl Drop for Zone {
+    fn drop(&mut self) {
+        room::give_back(std::mem::take(&mut self.entries));
+    }
 }
 
 impl Default for Zone {
@@ -34,6 +46,11 @@ impl Zone {
 
     pub fn from_words(words: &[u64]) -> Self {
         Zone { size: words.len().isqrt(), entries: bytemuck::cast_slice(words).to_vec() }
+    }
+
+    /// The same in no more memory than it needs, to be kept for long.
+    pub fn compact(self) -> Self {
+        Zone { size: self.size, entries: self.entries.to_vec() }
     }
 
     pub fn words(&self) -> &[u64] {
@@ -164,60 +181,90 @@ impl Zone {
 
     /// The zone of other clocks, each of which is one of these or has just been set.
     pub fn carried(&self, sources: &[ClockSource]) -> Zone {
-        let lines = lines_of(sources);
-        let size = lines.len();
-        let mut entries = vec![0; size * size];
-        for (new_row, &(x, added)) in entries.chunks_exact_mut(size).zip(&lines) {
+        let line_of = |source: &ClockSource| if let ClockSource::Kept(clock) = *source { clock + 1 } else { ZERO };
+        let mut entries = room::take();
+        entries.reserve((sources.len() + 1).pow(2));
+        for x in std::iter::once(ZERO).chain(sources.iter().map(line_of)) {
             let row = self.row(x);
-            for (entry, &(y, subtracted)) in new_row.iter_mut().zip(&lines) {
-                *entry = if row[y] == UNBOUNDED { UNBOUNDED } else { row[y] + added - subtracted };
+            entries.push(row[ZERO]);
+            entries.extend(sources.iter().map(|source| row[line_of(source)]));
+        }
+
+        let mut zone = Zone { size: sources.len() + 1, entries };
+        for (x, source) in (1..).zip(sources) {
+            if let ClockSource::Set(value @ 1..) = *source {
+                zone.advance(x, value);
             }
         }
-        Zone { size, entries }
+        zone
     }
 
-    /// Appends all that matters of the zone to guards within these bounds, which are by clock.
+    /// Adds to the clock of one row.
+    fn advance(&mut self, x: usize, ticks: i64) {
+        for other in 0..self.size {
+            if self.at(x, other) < UNBOUNDED {
+                self.entries[x * self.size + other] += ticks;
+            }
+            if self.at(other, x) < UNBOUNDED {
+                self.entries[other * self.size + x] -= ticks;
+            }
+        }
+    }
+
+    /// Appends all that matters of the zone to guards within the bounds of its clocks.
     ///
     /// One valuation *simulates* another if each clock is equal, or smaller but at least its lower bound, or greater
     /// where the other is past its upper bound. It can then take every step that the other can. Each valuation of one
     /// zone is simulated by one of another exactly if no entry of its signature is greater. This is the inclusion test
     /// for the aLU abstraction of Herbreteau, Srivathsan and Walukiewicz, in a form that also gives equivalence.
-    pub fn append_signature(&self, bounds: &[Bound], signature: &mut Vec<i64>) {
-        let mut rows: SmallVec<[(usize, i64); 32]> = SmallVec::new();
-        let mut columns: SmallVec<[(usize, i64); 32]> = SmallVec::new();
-        rows.push((ZERO, 0));
-        columns.push((ZERO, 0));
-        for (x, bound) in (1..).zip(bounds) {
-            if bound.lower > 0 {
-                rows.push((x, bound.lower));
-            }
-            if bound.upper >= 0 {
-                columns.push((x, bound.upper));
-            }
-        }
-
+    pub fn append_signature(&self, tested: &TestedClocks, signature: &mut Vec<i64>) {
         let minus_lows = self.row(ZERO);
-
-        for &(x, lower) in &rows {
+        for &(x, lower) in &tested.from_below {
             let row = self.row(x);
             let entry = |&(y, upper): &(usize, i64)| {
                 if -minus_lows[y] <= upper { row[y].min(lower + minus_lows[y]) } else { -UNBOUNDED }
             };
-            signature.extend(columns.iter().map(entry));
+            signature.extend(tested.from_above.iter().map(entry));
         }
     }
 }
 
-/// For the zero clock and then each new one: the old row that it follows, and what is added to that.
-#[inline]
-fn lines_of(sources: &[ClockSource]) -> SmallVec<[(usize, i64); 32]> {
-    let mut lines = SmallVec::new();
-    lines.push((ZERO, 0));
-    lines.extend(sources.iter().map(|source| match *source {
-        ClockSource::Kept(clock) => (clock + 1, 0),
-        ClockSource::Set(value) => (ZERO, value),
-    }));
-    lines
+/// The rows of a zone that a signature needs, each with its bound. The other clocks make no difference.
+#[derive(Default)]
+pub struct TestedClocks {
+    from_below: Vec<(usize, i64)>,
+    from_above: Vec<(usize, i64)>,
+    rows: usize,
+}
+
+impl TestedClocks {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.from_below.clear();
+        self.from_above.clear();
+        self.from_below.push((ZERO, 0));
+        self.from_above.push((ZERO, 0));
+        self.rows = 1;
+    }
+
+    /// Takes the bound of the next clock.
+    #[inline]
+    pub fn push(&mut self, bound: Bound) {
+        if bound.lower > 0 {
+            self.from_below.push((self.rows, bound.lower));
+        }
+        if bound.upper >= 0 {
+            self.from_above.push((self.rows, bound.upper));
+        }
+        self.rows += 1;
+    }
+
+    /// Raises each upper bound by a tick.
+    pub fn allow_for_waits(&mut self) {
+        for (_, upper) in &mut self.from_above[1..] {
+            *upper += 1;
+        }
+    }
 }
 
 /// Whether the zone with the first signature simulates all of that with the second.
@@ -237,14 +284,19 @@ impl Zone {
 
     pub fn before_wait(mut self) -> Zone {
         let least_lead = |y: usize| (1..self.size).map(|x| self.at(x, y)).min().unwrap_or(0).min(0);
-        let minus_lows: Line = (0..self.size).map(least_lead).collect();
+        let minus_lows: Vec<i64> = (0..self.size).map(least_lead).collect();
         self.entries[..minus_lows.len()].copy_from_slice(&minus_lows);
         self
     }
 
     /// There were `clocks` clocks before.
     pub fn before_carrying(&self, sources: &[ClockSource], clocks: usize) -> Option<Zone> {
-        let lines = lines_of(sources);
+        // For the zero clock and then each new one: the old row that it follows, and what is added to that.
+        let mut lines = vec![(ZERO, 0)];
+        lines.extend(sources.iter().map(|source| match *source {
+            ClockSource::Kept(clock) => (clock + 1, 0),
+            ClockSource::Set(value) => (ZERO, value),
+        }));
         let mut earlier = Zone::everything(clocks);
         for (row, &(x, added)) in self.entries.chunks_exact(self.size).zip(&lines) {
             for (&entry, &(y, subtracted)) in row.iter().zip(&lines).filter(|&(&entry, _)| entry < UNBOUNDED) {

@@ -86,7 +86,7 @@ impl<'s> Instances<'s> {
         &mut self.runner.model
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn clocks(&mut self, instance: u32, local: LocalId) -> &[ClockKind] {
         self.runner.clocks(instance, local)
     }
@@ -181,7 +181,7 @@ struct Runner<'s> {
 }
 
 impl<'s> Runner<'s> {
-    #[inline]
+    #[inline(always)]
     fn clocks(&mut self, instance: u32, local: LocalId) -> &[ClockKind] {
         let module = self.model.system.program.instances[instance as usize].module as usize;
         let known = grown_to(&mut self.clocks[module], local as usize);

@@ -18,20 +18,24 @@ pub use blueprint::{Blueprint, Refusals};
 pub use table::Table;
 pub use waits::{Stay, Wait, Waits};
 
-use super::clocks::{Bound, Bounds, Learner, StateClocks, TracedZone};
+use super::clocks::{Bounds, ClockKind, Learner, StateClocks, TestedClocks, TracedZone};
 use crate::claims::timed::{Marks, Question};
-use crate::model::LabelId;
+use crate::model::{ClockSource, LabelId};
 use crate::reduce::ClockRenamer;
 use crate::space::{CoverageBits, roomy_layout};
 use crate::store::Layout;
 use fixedbitset::FixedBitSet;
 use instances::Instances;
 use monitors::ClaimCases;
+use smallvec::SmallVec;
 use std::sync::Arc;
+
+/// Most are short enough to need no memory of their own.
+pub type State = SmallVec<[u32; 24]>;
 
 pub struct Arrival {
     pub label: LabelId,
-    pub state: Vec<u32>,
+    pub state: State,
     pub zone: TracedZone,
     pub marks: Marks,
     /// Whether every monitor has stayed as it was.
@@ -43,7 +47,7 @@ pub struct Seed {
     /// The claim's position among those that are followed.
     pub member: usize,
     pub question: Question,
-    pub state: Vec<u32>,
+    pub state: State,
     pub zone: TracedZone,
 }
 
@@ -95,7 +99,9 @@ pub struct ZoneGraph<'s> {
     /// The instances of the state at hand, as claims read them.
     layout: Layout,
     key: Vec<u64>,
+    /// Room.
     spare_clocks: StateClocks,
+    sources: Vec<ClockSource>,
 }
 
 impl<'s> ZoneGraph<'s> {
@@ -118,6 +124,7 @@ impl<'s> ZoneGraph<'s> {
             key: vec![0; layout.words],
             layout,
             spare_clocks: StateClocks::default(),
+            sources: Vec::new(),
         }
     }
 
@@ -164,29 +171,30 @@ impl<'s> ZoneGraph<'s> {
     /// Replaces the content of `clocks`.
     #[inline]
     pub fn list_clocks(&mut self, state: &[u32], clocks: &mut StateClocks) {
-        self.list_clocks_from(0, state, clocks);
+        clocks.clear();
+        self.each_holder(0, state, |kinds, _| clocks.add_holder(kinds));
     }
 
-    /// The same for a state that has the instances, and the followed claims from `first_member` on.
+    /// Replaces the content of `tested`. A seed's state has only one `member`.
     #[inline]
-    fn list_clocks_from(&mut self, first_member: usize, state: &[u32], clocks: &mut StateClocks) {
+    pub fn list_tested(&mut self, member: Option<usize>, state: &[u32], tested: &mut TestedClocks) {
+        tested.clear();
+        self.each_holder(member.unwrap_or(0), state, |kinds, bounds| {
+            for &kind in kinds {
+                tested.push(bounds.of(kind));
+            }
+        });
+    }
+
+    /// For a state that has the instances, and the followed claims from `first_member` on.
+    #[inline(always)]
+    fn each_holder(&mut self, first_member: usize, state: &[u32], mut visit: impl FnMut(&[ClockKind], &Bounds)) {
         let locals = self.locals(state);
-        clocks.clear();
         for (instance, &local) in (0..).zip(locals) {
-            clocks.add_holder(self.instances.clocks(instance, local));
+            visit(self.instances.clocks(instance, local), &self.learner.bounds);
         }
         for (monitor, &own) in self.followed[first_member..].iter_mut().zip(&state[locals.len()..]) {
-            clocks.add_holder(monitor.clocks(own));
+            visit(monitor.clocks(own), &self.learner.bounds);
         }
-    }
-
-    /// Replaces the content of `bounds` by those of each clock of a state. A seed's state has only one `member`.
-    #[inline]
-    pub fn list_bounds(&mut self, member: Option<usize>, state: &[u32], bounds: &mut Vec<Bound>) {
-        let mut clocks = std::mem::take(&mut self.spare_clocks);
-        self.list_clocks_from(member.unwrap_or(0), state, &mut clocks);
-        bounds.clear();
-        bounds.extend(clocks.kinds.iter().map(|&kind| self.learner.bounds.of(kind)));
-        self.spare_clocks = clocks;
     }
 }

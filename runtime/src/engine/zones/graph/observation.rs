@@ -1,7 +1,7 @@
 //! Shows a position to the claims. A zone is split wherever one of them makes a difference between its readings.
 
 use super::monitors::ClaimCases;
-use super::{Arrival, Expansion, Finding, Seed, ZoneGraph};
+use super::{Arrival, Expansion, Finding, Seed, State, ZoneGraph};
 use crate::budget::Stop;
 use crate::claims::Position;
 use crate::claims::timed::{Marks, Reaction, Reading};
@@ -47,7 +47,8 @@ impl<'o> Observation<'o, '_> {
         for (question, edge) in &reaction.seeds {
             let mut sources = self.system_clocks();
             sources.extend(edge.clocks.iter().map(|source| source.behind(own_clocks)));
-            let state = [&self.state[..self.instances()], &[edge.state]].concat();
+            let mut state = State::from_slice(&self.state[..self.instances()]);
+            state.push(edge.state);
             self.out.seeds.push(Seed { member, question: *question, state, zone: zone.clone().carried(&sources) });
         }
 
@@ -66,20 +67,30 @@ impl<'o> Observation<'o, '_> {
             return;
         }
         let choices = self.reactions.iter().map(|reaction| reaction.edges.len()).max().unwrap_or(1);
-        for (choice, zone) in std::iter::repeat_n(zone, choices).enumerate() {
-            let mut state = self.state.to_vec();
-            let mut sources = self.system_clocks();
+        for (choice, mut zone) in std::iter::repeat_n(zone, choices).enumerate() {
+            let mut state = State::from_slice(self.state);
             let mut marks = Marks::new();
             let mut is_unnoticed = true;
-            for (holder, reaction) in (self.instances()..).zip(&self.reactions) {
-                let edge = &reaction.edges[choice.min(reaction.edges.len() - 1)];
+            let mut keeps_clocks = true;
+            let edges = self.reactions.iter().map(|reaction| &reaction.edges[choice.min(reaction.edges.len() - 1)]);
+            let edges = (self.instances()..).zip(edges);
+            for (holder, edge) in edges.clone() {
                 is_unnoticed &= edge.stays_in(state[holder]);
+                keeps_clocks &= ClockSource::keep_all(&edge.clocks, self.clocks.of(holder).len());
                 state[holder] = edge.state;
-                sources.extend(edge.clocks.iter().map(|source| source.behind(self.clocks.of(holder).start)));
                 // Only a search that follows one claim has marks.
-                marks.extend_from_slice(&edge.marks);
+                if !edge.marks.is_empty() {
+                    marks.clone_from(&edge.marks);
+                }
             }
-            let zone = zone.carried(&sources);
+
+            if !keeps_clocks {
+                let mut sources = self.system_clocks();
+                for (holder, edge) in edges {
+                    sources.extend(edge.clocks.iter().map(|source| source.behind(self.clocks.of(holder).start)));
+                }
+                zone = zone.carried(&sources);
+            }
             self.out.arrivals.push(Arrival { label: self.label, state, zone, marks, is_unnoticed });
         }
     }
@@ -112,7 +123,7 @@ impl ZoneGraph<'_> {
     pub(super) fn observe(
         &mut self,
         label: LabelId,
-        state: Vec<u32>,
+        state: State,
         zone: TracedZone,
         out: &mut Expansion,
     ) -> Result<(), Stop> {

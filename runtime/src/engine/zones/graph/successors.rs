@@ -3,15 +3,15 @@
 use super::instances::OutcomeId;
 use super::table::Table;
 use super::waits::Stay;
-use super::{Arrival, Expansion, Finding, Refusals, ZoneGraph};
+use super::{Arrival, Expansion, Finding, Refusals, State, ZoneGraph};
 use crate::budget::Stop;
 use crate::claims::BEFORE;
 use crate::engine::zones::clocks::{Guard, Operation, StateClocks, TracedZone};
 use crate::model::{ClockSource, LabelId, START, TICK};
 use smallvec::SmallVec;
 
-/// The instances that move, each with what becomes of it.
-type Changes = SmallVec<[(u32, OutcomeId); 4]>;
+/// The instances that move, in order, each with what becomes of it.
+type Changes = SmallVec<[(u32, OutcomeId); 16]>;
 
 impl ZoneGraph<'_> {
     /// Replaces the content of `out`. `nothing` is the zone of no clocks.
@@ -29,11 +29,11 @@ impl ZoneGraph<'_> {
         for mut number in 0..starts.iter().fold(1usize, |count, choices| count.saturating_mul(choices.len())) {
             self.blueprint.system.budget.check()?;
             let mut changes = Changes::new();
-            for (instance, choices) in starts.iter().enumerate().rev() {
+            for (instance, choices) in starts.iter().enumerate() {
                 changes.push((instance as u32, choices[number % choices.len()]));
                 number /= choices.len();
             }
-            self.take(START, &before, &clocks, &changes, nothing.clone(), out)?;
+            self.take(START, &before, &clocks, &changes, (nothing, &Guard::default()), out)?;
         }
         self.rename_all(out);
         Ok(())
@@ -50,14 +50,20 @@ impl ZoneGraph<'_> {
         self.inspect(state, &table.clocks, zone, out)?;
 
         for step in &table.steps {
-            let Some(part) = zone.within(&step.guard) else { continue };
+            if !zone.meets(&step.guard) {
+                continue;
+            }
             self.coverage.fired.grow_and_insert(step.label as usize);
-            let shares = table.shares_in(step).iter();
-            if let Some(changes) =
-                shares.map(|share| Some((share.instance, share.next.next.ok()?))).collect::<Option<Changes>>()
-            {
+            let mut changes = Changes::new();
+            for share in table.shares_in(step) {
+                if let Ok(outcome) = share.next.next {
+                    changes.push((share.instance, outcome));
+                }
+            }
+            if !table.faults(step) {
+                changes.sort_unstable();
                 out.enabled.push(step.label);
-                self.take(step.label, state, &table.clocks, &changes, part, out)?;
+                self.take(step.label, state, &table.clocks, &changes, (zone, &step.guard), out)?;
             }
         }
 
@@ -87,7 +93,7 @@ impl ZoneGraph<'_> {
         }
     }
 
-    /// Moves some instances, and then the monitors.
+    /// Moves some instances in the part of a zone that satisfies a guard, and then the monitors.
     #[inline]
     fn take(
         &mut self,
@@ -95,23 +101,23 @@ impl ZoneGraph<'_> {
         state: &[u32],
         clocks: &StateClocks,
         changes: &[(u32, OutcomeId)],
-        zone: TracedZone,
+        (zone, guard): (&TracedZone, &Guard),
         out: &mut Expansion,
     ) -> Result<(), Stop> {
-        let mut next = state.to_vec();
-        let mut sources = SmallVec::<[ClockSource; 16]>::new();
-        for (holder, local) in next.iter_mut().enumerate() {
-            let own = clocks.of(holder);
-            if let Some(&(_, outcome)) = changes.iter().find(|&&(instance, _)| instance as usize == holder) {
-                let outcome = self.instances.outcome(outcome);
-                *local = outcome.local;
-                sources.extend(outcome.clocks.iter().map(|source| source.behind(own.start)));
-            } else {
-                sources.extend(own.map(ClockSource::Kept));
-            }
+        let mut next = State::from_slice(state);
+        let mut kept_from = 0;
+        self.sources.clear();
+        for &(instance, outcome) in changes {
+            let outcome = self.instances.outcome(outcome);
+            let own = clocks.of(instance as usize);
+            next[instance as usize] = outcome.local;
+            self.sources.extend((kept_from..own.start).map(ClockSource::Kept));
+            self.sources.extend(outcome.clocks.iter().map(|source| source.behind(own.start)));
+            kept_from = own.end;
         }
+        self.sources.extend((kept_from..zone.clocks()).map(ClockSource::Kept));
 
-        let mut zone = zone.carried(&sources);
+        let mut zone = zone.after_move(guard, &self.sources);
         if label != TICK {
             zone.record(|| Operation::Arrive { label, locals: self.locals(&next).to_vec() });
         }
@@ -134,7 +140,7 @@ impl ZoneGraph<'_> {
 
         for (part, changes) in parts {
             let first = out.arrivals.len();
-            self.take(TICK, state, &table.clocks, &changes, part, out)?;
+            self.take(TICK, state, &table.clocks, &changes, (&part, &Guard::default()), out)?;
             let Some(wait) = stay.wait.as_ref().filter(|_| changes.is_empty()) else { continue };
 
             // The node has the ticks that only wait, except for those that go past the end of its wait.

@@ -2,7 +2,7 @@
 
 use crate::budget::Stop;
 use crate::claims::timed::Marks;
-use crate::engine::zones::clocks::{Bound, Operation, TracedZone, Zone, covers};
+use crate::engine::zones::clocks::{Operation, TestedClocks, TracedZone, Zone, covers};
 use crate::engine::zones::graph::{Blueprint, Expansion, Finding, Stay, Table, Wait, Waits, ZoneGraph};
 use crate::graph::{Edge, FairGraph, FairnessConditions, add_conditions};
 use crate::model::{LabelId, START, TICK};
@@ -85,7 +85,7 @@ pub struct CycleGraph<'s> {
     marks: IndexSet<Marks, RandomState>,
     table: Table,
     expansion: Expansion,
-    bounds: Vec<Bound>,
+    tested: TestedClocks,
 }
 
 impl<'s> CycleGraph<'s> {
@@ -103,7 +103,7 @@ impl<'s> CycleGraph<'s> {
             marks: IndexSet::default(),
             table: zones.new_table(),
             expansion: Expansion::default(),
-            bounds: Vec::new(),
+            tested: TestedClocks::default(),
             zones,
         }
     }
@@ -168,13 +168,11 @@ impl<'s> CycleGraph<'s> {
         }
 
         // A cycle goes through the same waits each time, so their ends are guards too.
-        self.zones.list_bounds(None, numbers, &mut self.bounds);
-        for bound in self.bounds.iter_mut().filter(|bound| bound.upper >= 0) {
-            bound.upper += 1;
-        }
+        self.zones.list_tested(None, numbers, &mut self.tested);
+        self.tested.allow_for_waits();
         let mut add = |stay: Stay, marks: Marks| {
             let mut signature = Vec::new();
-            stay.zone.append_signature(&self.bounds, &mut signature);
+            stay.zone.append_signature(&self.tested, &mut signature);
             out.push(Successor { label, marks, state: state as u32, stay, signature });
         };
 

@@ -6,6 +6,7 @@ use crate::engine::zones::clocks::{Zone, covers};
 use crate::store::{Interner, hash_words};
 use hashbrown::HashMap;
 use parking_lot::Mutex;
+use smallvec::SmallVec;
 
 /// Threads seldom meet in one of so many shards each. More would mean more copies of each signature.
 const SHARDS_PER_THREAD: usize = 4;
@@ -59,7 +60,8 @@ struct Shard {
     states: Interner,
     /// By state.
     first_nodes: Vec<u32>,
-    entries: HashMap<u32, Vec<Entry>>,
+    /// By state: the zones that wait there.
+    entries: HashMap<u32, SmallVec<[Entry; 1]>>,
     signatures: Interner,
     nodes: Vec<Node>,
     covered_nodes: usize,
@@ -151,12 +153,12 @@ impl Store {
         }
         let is_first = entries.is_empty();
         entries.retain(|entry| !covers(signature, &entry.signature));
-        entries.push(Entry { zone, signature: signature.to_vec(), parent });
+        entries.push(Entry { zone: zone.compact(), signature: signature.to_vec(), parent });
         is_first.then_some(StateId { shard: number as u16, position })
     }
 
     /// A state, and the zones that were waiting there.
-    pub fn take(&self, state: StateId) -> (Vec<u32>, Vec<Entry>) {
+    pub fn take(&self, state: StateId) -> (Vec<u32>, SmallVec<[Entry; 1]>) {
         let shard = &mut *self.shards[usize::from(state.shard)].lock();
         let bytes = bytemuck::cast_slice(shard.states.get(state.position));
         let (numbers, _) = postcard::take_from_bytes(bytes).expect("it was packed here");

@@ -67,7 +67,7 @@ impl Trail<'_, '_> {
     pub fn to_seed(&self, wanted: &FoundSeed) -> Result<History, Stop> {
         self.follow(wanted.parent, |expansion| {
             let mut seeds = expansion.seeds.into_iter().filter(|seed| seed.member == wanted.member);
-            seeds.find(|seed| seed.state == wanted.state && *seed.zone == wanted.zone).map(|seed| seed.zone)
+            seeds.find(|seed| seed.state[..] == wanted.state && *seed.zone == wanted.zone).map(|seed| seed.zone)
         })
     }
 
@@ -89,7 +89,7 @@ impl Trail<'_, '_> {
         }
 
         'nodes: for wanted in fingerprints {
-            entries.extend(expansion.arrivals.drain(..).map(|arrival| (arrival.state, arrival.zone)));
+            entries.extend(expansion.arrivals.drain(..).map(|arrival| (arrival.state.to_vec(), arrival.zone)));
             for (state, zone) in std::mem::take(&mut entries) {
                 let mut stays = Vec::new();
                 graph.fill(&mut table, &state, &zone)?;

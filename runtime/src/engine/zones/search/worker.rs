@@ -4,7 +4,7 @@ use super::store::{Entry, NewNode, Parent, StateId, Store};
 use super::trail::{Origin, fingerprint_of_node};
 use crate::budget::Stop;
 use crate::claims::timed::Question;
-use crate::engine::zones::clocks::{Bound, Zone, covers};
+use crate::engine::zones::clocks::{Bound, TestedClocks, Zone, covers};
 use crate::engine::zones::graph::{Blueprint, Expansion, Finding, Stay, Table, ZoneGraph};
 use indexmap::IndexMap;
 use std::sync::Arc;
@@ -83,7 +83,7 @@ pub struct Worker<'s> {
     /// Those of the stays, one after the other.
     signatures: Vec<i64>,
     signature: Vec<i64>,
-    bounds: Vec<Bound>,
+    tested: TestedClocks,
     words: Vec<u64>,
 }
 
@@ -99,7 +99,7 @@ impl<'s> Worker<'s> {
             parents: Vec::new(),
             signatures: Vec::new(),
             signature: Vec::new(),
-            bounds: Vec::new(),
+            tested: TestedClocks::default(),
             words: Vec::new(),
         }
     }
@@ -112,9 +112,9 @@ impl<'s> Worker<'s> {
 
     #[inline]
     pub fn offer(&mut self, store: &Store, state: &[u32], zone: Zone, parent: Parent) {
-        self.graph.list_bounds(None, state, &mut self.bounds);
+        self.graph.list_tested(None, state, &mut self.tested);
         self.signature.clear();
-        zone.append_signature(&self.bounds, &mut self.signature);
+        zone.append_signature(&self.tested, &mut self.signature);
         self.harvest.states.extend(store.offer(state, zone, &self.signature, parent, &mut self.words));
     }
 
@@ -136,11 +136,10 @@ impl<'s> Worker<'s> {
 
     /// Leaves out those that another of them covers.
     fn expand_stays(&mut self, stores: &Stores, id: StateId, state: &[u32]) -> Result<(), Stop> {
-        self.bounds.clear();
-        self.bounds.extend(self.table.clocks.kinds.iter().map(|&kind| self.graph.bounds().of(kind)));
+        self.graph.list_tested(None, state, &mut self.tested);
         self.signatures.clear();
         for stay in &self.stays {
-            stay.zone.append_signature(&self.bounds, &mut self.signatures);
+            stay.zone.append_signature(&self.tested, &mut self.signatures);
         }
         let length = self.signatures.len() / self.stays.len();
 
@@ -184,9 +183,9 @@ impl<'s> Worker<'s> {
 
         for seed in expansion.seeds.drain(..) {
             let (position, _, store) = stores.seeds.get_full(&(seed.member, seed.question)).expect("each has a store");
-            self.graph.list_bounds(Some(seed.member), &seed.state, &mut self.bounds);
+            self.graph.list_tested(Some(seed.member), &seed.state, &mut self.tested);
             self.signature.clear();
-            seed.zone.append_signature(&self.bounds, &mut self.signature);
+            seed.zone.append_signature(&self.tested, &mut self.signature);
             let new = store.offer(&seed.state, seed.zone.into_zone(), &self.signature, parent, &mut self.words);
             self.harvest.seed_states.extend(new.map(|state| (position, state)));
         }
