@@ -22,8 +22,12 @@ const ZONES_HEAD_START: u64 = 3_000;
 /// A slice of a few milliseconds.
 const SLICE: Quota = Quota { states: 4096 };
 
+/// Guesses, until the explicit engine has had a turn. Its first one studies the program, and cannot be cut short.
+const STATES_IN_THE_TIME_OF_A_ZONE: f64 = 5.0;
+const FIRST_EXPLICIT_TURN: Duration = Duration::from_millis(50);
+
 /// How many times faster zones must promise to be, for each share of the time. The promise errs on the high side.
-const SHARES_OF_ZONES: [(f64, f64); 4] = [(0.0, 0.1), (1.0, 0.45), (4.0, 0.55), (16.0, 0.9)];
+const SHARES_OF_ZONES: [(f64, f64); 4] = [(0.0, 0.1), (1.0, 0.3), (2.0, 0.6), (5.0, 0.9)];
 
 /// The explicit engine must finish in any case if zones cannot decide some claim.
 const SHARE_BESIDE_CTL: f64 = 0.25;
@@ -101,6 +105,7 @@ pub struct AutoEngine<'s> {
     explicit: Runner<ExactEngine<'s>>,
     zones: Runner<ZoneEngine<'s>>,
     first: EngineKind,
+    share_of_zones: f64,
     /// The one that had the last turn.
     last: EngineKind,
     summary: SearchSummary,
@@ -118,22 +123,25 @@ impl<'s> AutoEngine<'s> {
             // Where nothing counts ticks, each zone is one state.
             zones: Runner::new(if constant > 0 { Standing::Racing } else { Standing::Out }),
             first,
+            share_of_zones: 0.5,
             last: first,
             summary: SearchSummary::default(),
         }
     }
 
-    /// How many times faster than the explicit engine zones promise to be; `None` before both have worked.
+    /// `None` unless zones are searching the reachable states.
     fn promise_of_zones(&self) -> Option<f64> {
         let (zones, valuations) = self.zones.engine.as_ref()?.progress()?;
-        let explicit_speed =
-            self.explicit.engine.as_ref().map(|_| self.explicit.states() as f64 / self.explicit.spent.as_secs_f64())?;
-        let speed_of_zones = zones * valuations / self.zones.spent.as_secs_f64();
-        Some(speed_of_zones / explicit_speed)
+        let cost_of_a_zone = self.zones.spent.as_secs_f64() / zones;
+        let cost_of_a_state = match self.explicit.states() {
+            0 => cost_of_a_zone / STATES_IN_THE_TIME_OF_A_ZONE,
+            states => self.explicit.spent.as_secs_f64() / states as f64,
+        };
+        Some(valuations * cost_of_a_state / cost_of_a_zone)
     }
 
     /// While both are in the race.
-    fn next_in_turn(&self, needs_explicit: bool) -> EngineKind {
+    fn next_in_turn(&mut self, needs_explicit: bool) -> EngineKind {
         let has_head_start = match self.first {
             EngineKind::Explicit => self.zones.engine.is_none() && self.explicit.states() < EXPLICIT_HEAD_START,
             EngineKind::Zones => self.explicit.engine.is_none() && self.zones.states() < ZONES_HEAD_START,
@@ -142,11 +150,14 @@ impl<'s> AutoEngine<'s> {
             return self.first;
         }
 
-        let share_for =
-            |promise: f64| SHARES_OF_ZONES.iter().rfind(|&&(least, _)| promise >= least).map(|&(_, share)| share);
-        let share = self.promise_of_zones().and_then(share_for).unwrap_or(0.5);
-        let share = if needs_explicit { share.min(SHARE_BESIDE_CTL) } else { share };
-        let is_due = self.zones.spent <= (self.zones.spent + self.explicit.spent).mul_f64(share);
+        if let Some(promise) = self.promise_of_zones()
+            && let Some(&(_, share)) = SHARES_OF_ZONES.iter().rfind(|&&(least, _)| promise >= least)
+        {
+            self.share_of_zones = share;
+        }
+        let share = if needs_explicit { self.share_of_zones.min(SHARE_BESIDE_CTL) } else { self.share_of_zones };
+        let of_explicit = if self.explicit.engine.is_some() { self.explicit.spent } else { FIRST_EXPLICIT_TURN };
+        let is_due = self.zones.spent <= (self.zones.spent + of_explicit).mul_f64(share);
         if is_due { EngineKind::Zones } else { EngineKind::Explicit }
     }
 

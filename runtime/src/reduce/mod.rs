@@ -16,7 +16,7 @@ mod symmetry;
 
 pub use order::{FIRST_EFFORT, FULL_EFFORT, PruningThrottle};
 pub use plan::Plan;
-pub use realise::run_down_clocks;
+pub use realise::{MOST_POSITIONS_TO_CLOSE, run_down_clocks};
 pub use symmetry::{ClockImages, ClockRenamer, Images, JointRenamer, RealIdentities, SYMMETRY, Symmetry};
 
 use crate::model::System;

@@ -8,7 +8,7 @@ use crate::space::{Arrival, Stepper, Waiter};
 use hashbrown::HashMap;
 
 /// A loop that takes steps closes only when its dead clocks have stopped, which may need more rounds than memory holds.
-const MOST_POSITIONS_TO_CLOSE: usize = 1 << 22;
+pub const MOST_POSITIONS_TO_CLOSE: usize = 1 << 22;
 
 /// Walks the real system beside a run whose states have dead variables erased, and whose ticks may be leaps.
 struct Follower<'s> {

@@ -9,7 +9,7 @@ mod questions;
 mod runs;
 mod search;
 
-use super::{Counts, Engine, Options, Progress, Quota, SearchSummary, Task};
+use super::{Engine, Options, Progress, Quota, SearchSummary, Task};
 use crate::budget::Stop;
 use crate::bytecode::ClaimKind;
 use crate::claims::timed::TimedClaim;
@@ -210,7 +210,7 @@ impl<'s> ZoneEngine<'s> {
             several => several.par_iter_mut().with_max_len(1).map(|one| one.advance(ledger)).collect(),
         };
         for (one, result) in at_work.into_iter().zip(results).rev() {
-            self.summary.counts.include(Counts { states: one.zones as u64, ..Counts::default() });
+            self.summary.counts.include(one.counts);
             match result {
                 Ok(true) => {}
                 Ok(false) => open.insert(0, one),

@@ -1,12 +1,12 @@
 //! Decides a claim that the search of the reachable states has left open.
 
-use super::clocks::{Bound, ClockKind, Owner, UNBOUNDED};
 use super::graph::Blueprint;
 use super::runs::{Ending, real_run};
-use super::search::{Answer, CoveringSearch, CycleSearch, Explored, Extremes, FoundSeed, History, Origin, Trail};
+use super::search::{Aim, Answer, CoveringSearch, CycleSearch, Explored, Extremes, FoundSeed, History, Origin, Trail};
 use crate::budget::Stop;
 use crate::bytecode::ClaimKind;
-use crate::claims::timed::{Question, TIMING};
+use crate::claims::timed::Question;
+use crate::engine::Counts;
 use crate::ledger::{Ledger, Readings};
 use crate::model::Path;
 use crate::reduce::Plan;
@@ -36,8 +36,8 @@ pub struct OpenClaim<'s> {
     inquiries: Vec<Inquiry>,
     search: Option<Search<'s>>,
     readings: Readings<Path>,
-    /// The size of its largest search.
-    pub zones: usize,
+    /// Those of its largest search.
+    pub counts: Counts,
 }
 
 impl<'s> OpenClaim<'s> {
@@ -48,17 +48,23 @@ impl<'s> OpenClaim<'s> {
             Question::SEEDED.into_iter().filter(|&question| explored.seeds.contains_key(&(member, question)))
         {
             if question == Question::Timing {
-                inquiries.extend([
-                    Inquiry::Cycle(Question::Freezes),
-                    Inquiry::GreatestReadingBriefly,
-                    Inquiry::LeastReading,
-                ]);
+                inquiries.extend([Inquiry::Cycle(Question::Freezes), Inquiry::GreatestReadingBriefly]);
+                // No reading is less than one that takes no step.
+                inquiries.extend((!explored.readings.contains_key(&claim)).then_some(Inquiry::LeastReading));
             } else {
                 inquiries.push(Inquiry::Cycle(question));
             }
         }
         let explored = Arc::clone(explored);
-        OpenClaim { claim, member, explored, inquiries, search: None, readings: Readings::default(), zones: 0 }
+        OpenClaim {
+            claim,
+            member,
+            explored,
+            inquiries,
+            search: None,
+            readings: Readings::default(),
+            counts: Counts::default(),
+        }
     }
 
     fn kind(&self) -> &'s ClaimKind {
@@ -91,25 +97,19 @@ impl<'s> OpenClaim<'s> {
 
     fn begin(&self, inquiry: Inquiry) -> Search<'s> {
         let blueprint = |question| self.explored.blueprint.for_question(self.member, question);
-        let bound = match inquiry {
-            Inquiry::Cycle(question) => {
-                return Search::Cycle(Box::new(CycleSearch::new(blueprint(question), self.seeds(inquiry))));
-            }
-            Inquiry::LeastReading => Bound { upper: UNBOUNDED / 2, ..Bound::NONE },
-            Inquiry::GreatestReadingBriefly | Inquiry::GreatestReading => Bound { lower: UNBOUNDED / 2, ..Bound::NONE },
+        let seeds = self.seeds(inquiry);
+        let aim = match inquiry {
+            Inquiry::Cycle(question) => return Search::Cycle(Box::new(CycleSearch::new(blueprint(question), seeds))),
+            Inquiry::LeastReading => Aim::LeastReading,
+            Inquiry::GreatestReadingBriefly | Inquiry::GreatestReading => Aim::GreatestReading,
         };
-
-        // With this bound, only a zone with a better reading covers another.
-        let blueprint = blueprint(Question::Timing);
-        let site = blueprint.lessons.variable_site(Owner::Claim(self.claim), None, TIMING as usize, 0);
-        blueprint.lessons.raise(ClockKind::Variable { site, max: 0 }, bound);
-        Search::Covering(Box::new(CoveringSearch::from_seeds(blueprint, self.seeds(inquiry))))
+        Search::Covering(Box::new(CoveringSearch::from_seeds(blueprint(Question::Timing), seeds, aim)))
     }
 
     /// Says whether the inquiry is over.
     fn time(&mut self, inquiry: Inquiry, search: &mut CoveringSearch<'s>) -> Result<bool, Stop> {
         let is_complete = search.advance()?;
-        self.zones = self.zones.max(search.counts().states as usize);
+        self.counts.include(search.counts());
         let takes_long = search.can_wait_for_ever() || search.work > 4 * self.explored.nodes + 1000;
         if inquiry == Inquiry::GreatestReadingBriefly && takes_long {
             self.inquiries.pop();
@@ -121,6 +121,9 @@ impl<'s> OpenClaim<'s> {
         }
 
         self.inquiries.pop();
+        if inquiry != Inquiry::LeastReading && search.rules_out_freezing() {
+            self.inquiries.retain(|&later| later != Inquiry::Cycle(Question::Freezes));
+        }
         if let Some(Extremes { least, most }) = search.readings(self.claim) {
             let (value, origin) = if inquiry == Inquiry::LeastReading { least } else { most };
             let run = self.run_after_seed(inquiry, search.trail().to_finding(origin)?, &Ending::There)?;
@@ -141,7 +144,7 @@ impl<'s> OpenClaim<'s> {
         ledger: &Ledger,
     ) -> Result<bool, Stop> {
         let answer = search.advance()?;
-        self.zones = self.zones.max(search.graph.nodes().len());
+        self.counts.include(search.graph.counts());
         let Some(answer) = answer else { return Ok(false) };
         for (claim, notes) in search.graph.zones.notes() {
             ledger.note(claim, &notes);

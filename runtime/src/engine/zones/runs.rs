@@ -6,7 +6,7 @@
 use super::clocks::{Operation, Zone};
 use crate::budget::Stop;
 use crate::model::{ClockSource, LabelId, LocalId, Machine, Path, START, System, TICK};
-use crate::reduce::{Plan, RealIdentities};
+use crate::reduce::{MOST_POSITIONS_TO_CLOSE, Plan, RealIdentities};
 use crate::space::{Stepper, Waiter};
 use hashbrown::HashMap;
 
@@ -154,6 +154,9 @@ impl<'s> Walker<'s> {
         let mut entries = HashMap::new();
         while self.path.cycle.is_none() {
             self.system.budget.check()?;
+            if self.path.length() > MOST_POSITIONS_TO_CLOSE {
+                return Err(Stop::Memory.into());
+            }
             let of_monitor = self.readings[self.readings.len() - monitor_maxima.len()..].iter().zip(monitor_maxima);
             let of_monitor: Vec<i64> = of_monitor.map(|(&reading, &max)| reading.min(max)).collect();
             self.path.cycle = entries.insert((self.last_state(), of_monitor), self.path.length());

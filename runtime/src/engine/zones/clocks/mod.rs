@@ -4,6 +4,8 @@ mod bounds;
 mod guard;
 mod history;
 mod room;
+#[cfg(test)]
+mod twin;
 mod zone;
 
 pub use bounds::{Bound, Bounds, ClockKind, Learner, Lessons, Owner, StateClocks};

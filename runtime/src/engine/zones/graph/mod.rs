@@ -92,6 +92,8 @@ pub struct ZoneGraph<'s> {
     followed: Vec<ClaimCases<'s>>,
     inspected: Vec<ClaimCases<'s>>,
     renamer: Option<ClockRenamer<'s>>,
+    /// By label: whether a fair transition takes part.
+    is_fair: Vec<Option<bool>>,
     pub coverage: CoverageBits,
     /// By label: outputs that may be refused in valuations which the search does not tell from others.
     pub doubtful_refusals: FixedBitSet,
@@ -121,6 +123,7 @@ impl<'s> ZoneGraph<'s> {
             renamer: ClockRenamer::new(system, &blueprint.plan, followed_claims),
             coverage: CoverageBits { reached: vec![FixedBitSet::new(); instances], ..CoverageBits::default() },
             doubtful_refusals: FixedBitSet::new(),
+            is_fair: Vec::new(),
             key: vec![0; layout.words],
             layout,
             spare_clocks: StateClocks::default(),

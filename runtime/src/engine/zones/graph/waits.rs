@@ -11,6 +11,7 @@ use crate::claims::Position;
 use crate::claims::timed::Marks;
 use crate::engine::zones::clocks::{Guard, Interval, TracedZone, Zone, intersect};
 use crate::model::{TICK, is_deadlock};
+use crate::store::grown_to;
 
 /// A tick that begins and ends within the guard is possible, and need change nothing but the readings.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -91,14 +92,16 @@ impl ZoneGraph<'_> {
         self.keep_monitors_still(table, state, zone)
     }
 
-    fn list_thresholds(&self, table: &mut Table) {
+    fn list_thresholds(&mut self, table: &mut Table) {
         table.waits.thresholds.clear();
         if !self.blueprint.is_fair {
             return;
         }
         let system = self.blueprint.system;
         for step in table.steps.iter().filter(|step| !step.guard.always_holds()) {
-            if system.label(step.label).participants.iter().all(|&one| system.transition(one).fairness.is_none()) {
+            let is_fair =
+                || system.label(step.label).participants.iter().any(|&one| system.transition(one).fairness.is_some());
+            if !*grown_to(&mut self.is_fair, step.label as usize).get_or_insert_with(is_fair) {
                 continue;
             }
             for &interval in step.guard.intervals() {

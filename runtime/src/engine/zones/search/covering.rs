@@ -5,13 +5,16 @@
 use super::Patience;
 use super::store::{Parent, StateId, Store};
 use super::trail::{FoundSeed, Origin, Trail};
-use super::worker::{Extremes, Harvest, Stores, Worker};
+use super::worker::{Aim, Extremes, Harvest, Stores, Worker};
 use crate::budget::Stop;
-use crate::claims::timed::Question;
+use crate::claims::timed::{Question, TIMING};
 use crate::engine::Counts;
+use crate::engine::zones::clocks::{Bound, ClockKind, Owner, UNBOUNDED};
 use crate::engine::zones::graph::{Blueprint, Finding, ZoneGraph};
 use crate::space::CoverageBits;
 use indexmap::IndexMap;
+use petgraph::algo::toposort;
+use petgraph::graph::DiGraph;
 use rayon::prelude::*;
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -64,8 +67,21 @@ impl<'s> CoveringSearch<'s> {
         }
     }
 
-    pub fn from_seeds(blueprint: Blueprint<'s>, seeds: &Arc<[FoundSeed]>) -> Self {
-        CoveringSearch { seeds: Arc::clone(seeds), ..Self::from_the_start(blueprint, 1) }
+    /// For one reading of a stopwatch.
+    pub fn from_seeds(blueprint: Blueprint<'s>, seeds: &Arc<[FoundSeed]>, aim: Aim) -> Self {
+        // With this bound on the stopwatch, only a zone with as good a reading covers another.
+        let far = UNBOUNDED / 2;
+        let bound = if aim == Aim::LeastReading {
+            Bound { upper: far, ..Bound::NONE }
+        } else {
+            Bound { lower: far, ..Bound::NONE }
+        };
+        let site = blueprint.lessons.variable_site(Owner::Claim(blueprint.followed[0].claim), None, TIMING as usize, 0);
+        blueprint.lessons.raise(ClockKind::Variable { site, max: 0 }, bound);
+
+        let mut search = CoveringSearch { seeds: Arc::clone(seeds), ..Self::from_the_start(blueprint, 1) };
+        search.workers[0].aim = aim;
+        search
     }
 
     pub fn graphs(&self) -> impl Iterator<Item = &ZoneGraph<'s>> {
@@ -86,6 +102,9 @@ impl<'s> CoveringSearch<'s> {
             self.pass = Pass::new(&self.blueprint, self.workers.len());
         }
 
+        if self.workers[0].aim == Aim::LeastReading {
+            self.workers[0].least_reading = self.pass.harvest.readings.values().map(|seen| seen.least.0).min();
+        }
         let result = if self.pass.has_begun { self.expand_round() } else { self.begin() };
         for worker in &mut self.workers {
             self.work += worker.harvest.nodes;
@@ -141,6 +160,12 @@ impl<'s> CoveringSearch<'s> {
 
     pub fn readings(&self, claim: usize) -> Option<Extremes> {
         self.pass.harvest.readings.get(&claim).copied()
+    }
+
+    /// After a search for the greatest reading. If the states alone have no cycle without a tick, no run has.
+    pub fn rules_out_freezing(&self) -> bool {
+        let steps = DiGraph::<(), ()>::from_edges(&self.pass.harvest.instant_steps);
+        toposort(&steps, None).is_ok()
     }
 
     pub fn can_wait_for_ever(&self) -> bool {

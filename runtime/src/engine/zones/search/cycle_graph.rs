@@ -2,6 +2,7 @@
 
 use crate::budget::Stop;
 use crate::claims::timed::Marks;
+use crate::engine::Counts;
 use crate::engine::zones::clocks::{Operation, TestedClocks, TracedZone, Zone, covers};
 use crate::engine::zones::graph::{Blueprint, Expansion, Finding, Stay, Table, Wait, Waits, ZoneGraph};
 use crate::graph::{Edge, FairGraph, FairnessConditions, add_conditions};
@@ -117,6 +118,10 @@ impl<'s> CycleGraph<'s> {
 
     pub fn nodes(&self) -> &[Node] {
         &self.nodes.all
+    }
+
+    pub fn counts(&self) -> Counts {
+        Counts { states: self.nodes.all.len() as u64, transitions: self.nodes.edges.len() as u64, ..Counts::default() }
     }
 
     /// From now on only equivalent zones merge, and a zone is left out if a node covers it that `is_harmless`.

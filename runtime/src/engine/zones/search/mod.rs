@@ -10,7 +10,7 @@ mod worker;
 pub use covering::{CoveringSearch, Explored};
 pub use cycles::{Answer, CycleSearch};
 pub use trail::{FoundSeed, History, Origin, Trail};
-pub use worker::Extremes;
+pub use worker::{Aim, Extremes};
 
 /// Says when a search with stale bounds should start again. It goes on for a while, since it learns more on the way,
 /// and for twice as long each time, so that all its wasted work is at most about twice that of its last pass.

@@ -18,6 +18,13 @@ pub struct StateId {
     position: u32,
 }
 
+impl StateId {
+    /// In a store for one thread, states are numbered from 0.
+    pub fn number(self) -> u32 {
+        self.position
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct NodeId {
     shard: u16,
@@ -126,7 +133,7 @@ impl Store {
         Store { shards: (0..shards).map(|_| Mutex::default()).collect() }
     }
 
-    /// Lets a zone wait unless it is covered. Gives its state if no other zone was waiting there. `words` is room.
+    /// Lets a zone wait unless it is covered. Gives its state, and whether it is the first to wait there. `words` is room.
     #[inline]
     pub fn offer(
         &self,
@@ -135,7 +142,7 @@ impl Store {
         signature: &[i64],
         parent: Parent,
         words: &mut Vec<u64>,
-    ) -> Option<StateId> {
+    ) -> (StateId, bool) {
         let words = pack(state, words);
         let number = if self.shards.len() == 1 { 0 } else { (hash_words(words) >> 40) as usize % self.shards.len() };
         let shard = &mut *self.shards[number].lock();
@@ -143,18 +150,19 @@ impl Store {
         if position as usize == shard.first_nodes.len() {
             shard.first_nodes.push(NO_NODE);
         }
+        let id = StateId { shard: number as u16, position };
         if shard.is_covered(position, signature) {
-            return None;
+            return (id, false);
         }
 
         let entries = shard.entries.entry(position).or_default();
         if entries.iter().any(|entry| covers(&entry.signature, signature)) {
-            return None;
+            return (id, false);
         }
         let is_first = entries.is_empty();
         entries.retain(|entry| !covers(signature, &entry.signature));
         entries.push(Entry { zone: zone.compact(), signature: signature.to_vec(), parent });
-        is_first.then_some(StateId { shard: number as u16, position })
+        (id, is_first)
     }
 
     /// A state, and the zones that were waiting there.

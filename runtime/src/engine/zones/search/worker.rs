@@ -6,6 +6,8 @@ use crate::budget::Stop;
 use crate::claims::timed::Question;
 use crate::engine::zones::clocks::{Bound, TestedClocks, Zone, covers};
 use crate::engine::zones::graph::{Blueprint, Expansion, Finding, Stay, Table, ZoneGraph};
+use crate::model::{LabelId, Timing};
+use crate::store::grown_to;
 use indexmap::IndexMap;
 use std::sync::Arc;
 
@@ -26,6 +28,14 @@ impl Extremes {
     }
 }
 
+/// What a search is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Aim {
+    Everything,
+    LeastReading,
+    GreatestReading,
+}
+
 /// The stores that all threads fill.
 pub struct Stores {
     pub nodes: Store,
@@ -44,6 +54,8 @@ pub struct Harvest {
     pub failures: IndexMap<Finding, Origin>,
     /// By claim.
     pub readings: IndexMap<usize, Extremes>,
+    /// In a search for the greatest reading: the steps that could lie on a cycle without a tick, from state to state.
+    pub instant_steps: Vec<(u32, u32)>,
     pub nodes: usize,
     pub transitions: u64,
     pub deadlocks: u64,
@@ -62,6 +74,7 @@ impl Harvest {
         for (claim, extremes) in other.readings {
             self.readings.entry(claim).or_insert(extremes).include(extremes);
         }
+        self.instant_steps.extend(other.instant_steps);
         self.nodes += other.nodes;
         self.transitions += other.transitions;
         self.deadlocks += other.deadlocks;
@@ -74,6 +87,11 @@ impl Harvest {
 pub struct Worker<'s> {
     pub graph: ZoneGraph<'s>,
     pub harvest: Harvest,
+    pub aim: Aim,
+    /// In a search for the least reading: the least so far. A zone that cannot give less is left out.
+    pub least_reading: Option<i64>,
+    /// By label.
+    recurs_at_once: Vec<Option<bool>>,
 
     // The rest is room.
     table: Table,
@@ -94,6 +112,9 @@ impl<'s> Worker<'s> {
             table: graph.new_table(),
             graph,
             harvest: Harvest::default(),
+            aim: Aim::Everything,
+            least_reading: None,
+            recurs_at_once: Vec::new(),
             expansion: Expansion::default(),
             stays: Vec::new(),
             parents: Vec::new(),
@@ -106,16 +127,18 @@ impl<'s> Worker<'s> {
 
     pub fn start(&mut self, stores: &Stores) -> Result<(), Stop> {
         self.graph.start(&Zone::default().into(), &mut self.expansion)?;
-        self.pass_on(stores, Parent::Start);
+        self.pass_on(stores, None, Parent::Start);
         Ok(())
     }
 
     #[inline]
-    pub fn offer(&mut self, store: &Store, state: &[u32], zone: Zone, parent: Parent) {
+    pub fn offer(&mut self, store: &Store, state: &[u32], zone: Zone, parent: Parent) -> StateId {
         self.graph.list_tested(None, state, &mut self.tested);
         self.signature.clear();
         zone.append_signature(&self.tested, &mut self.signature);
-        self.harvest.states.extend(store.offer(state, zone, &self.signature, parent, &mut self.words));
+        let (id, is_first) = store.offer(state, zone, &self.signature, parent, &mut self.words);
+        self.harvest.states.extend(is_first.then_some(id));
+        id
     }
 
     pub fn expand(&mut self, stores: &Stores, id: StateId) -> Result<(), Stop> {
@@ -132,6 +155,18 @@ impl<'s> Worker<'s> {
             self.expand_stays(stores, id, &state)?;
         }
         Ok(())
+    }
+
+    /// Whether a step can be taken again without a tick in between.
+    fn may_recur_at_once(&mut self, label: LabelId) -> bool {
+        let system = self.graph.blueprint.system;
+        let may_recur = || {
+            let step = system.label(label);
+            let Some(&starter) = step.participants.first() else { return false };
+            let (least, _) = Timing::of_step(system, &step).thresholds();
+            least == 0 || system.transition(starter).computed_delay.is_some()
+        };
+        *grown_to(&mut self.recurs_at_once, label as usize).get_or_insert_with(may_recur)
     }
 
     /// Leaves out those that another of them covers.
@@ -170,15 +205,24 @@ impl<'s> Worker<'s> {
             self.harvest.can_wait_for_ever |= stay.wait.as_ref().is_some_and(|wait| wait.guard.is_open_ended());
             self.graph.expand(&self.table, state, stay, &mut self.expansion)?;
             self.harvest.transitions += self.expansion.arrivals.len() as u64;
-            self.pass_on(stores, Parent::Node(node));
+            self.pass_on(stores, Some(id), Parent::Node(node));
         }
         Ok(())
     }
 
-    fn pass_on(&mut self, stores: &Stores, parent: Parent) {
+    fn pass_on(&mut self, stores: &Stores, source: Option<StateId>, parent: Parent) {
         let mut expansion = std::mem::take(&mut self.expansion);
         for arrival in expansion.arrivals.drain(..) {
-            self.offer(&stores.nodes, &arrival.state, arrival.zone.into_zone(), parent);
+            // The stopwatch has the last clock.
+            if self.least_reading.is_some_and(|least| arrival.zone.interval(arrival.zone.clocks() - 1).low >= least) {
+                continue;
+            }
+            let target = self.offer(&stores.nodes, &arrival.state, arrival.zone.into_zone(), parent);
+            if let Some(source) = source.filter(|_| self.aim == Aim::GreatestReading)
+                && self.may_recur_at_once(arrival.label)
+            {
+                self.harvest.instant_steps.push((source.number(), target.number()));
+            }
         }
 
         for seed in expansion.seeds.drain(..) {
@@ -186,8 +230,9 @@ impl<'s> Worker<'s> {
             self.graph.list_tested(Some(seed.member), &seed.state, &mut self.tested);
             self.signature.clear();
             seed.zone.append_signature(&self.tested, &mut self.signature);
-            let new = store.offer(&seed.state, seed.zone.into_zone(), &self.signature, parent, &mut self.words);
-            self.harvest.seed_states.extend(new.map(|state| (position, state)));
+            let (id, is_first) =
+                store.offer(&seed.state, seed.zone.into_zone(), &self.signature, parent, &mut self.words);
+            self.harvest.seed_states.extend(is_first.then_some((position, id)));
         }
 
         for (finding, zone) in expansion.findings.drain(..) {
