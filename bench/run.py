@@ -1,5 +1,5 @@
 #!/usr/bin/env -S python3 -u
-"""Measures rendez against SPIN, Rumur and itself. Needs Debian's spin, rumur, gcc and time."""
+"""Measures rendez against SPIN, Rumur, TChecker and itself. Needs Debian's spin, rumur, gcc and time."""
 
 import argparse
 import tempfile
@@ -8,6 +8,7 @@ from pathlib import Path
 import builds
 import peers
 import ratios
+import zones
 from timing import HARD, USUAL, Bench
 
 PARTS = {
@@ -24,6 +25,9 @@ PARTS = {
         ratios.sharing,
         ratios.small,
         ratios.simulation,
+        zones.tchecker,
+        zones.constants,
+        zones.choice,
     )
 }
 

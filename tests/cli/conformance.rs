@@ -17,6 +17,8 @@ fn check_model(file: &str) {
     let explored = dir.run("explore model.scn --json").exits(0).runs();
     assert_eq!(counts(&explored), counts(expected_runs));
 
+    check_with_zones(&dir, expected_runs);
+
     for (reduce, threads) in [("none", 1), ("none", 4), ("auto", 2)] {
         let flags = format!("--reduce {reduce} --threads {threads}");
         let runs = dir.run(&format!("verify model.scn --json {flags}")).exits(0).runs();
@@ -33,6 +35,22 @@ fn check_model(file: &str) {
                 replay_all_traces(&dir, run);
             }
         }
+    }
+}
+
+/// Zones must decide all but CTL, and each of their traces must replay.
+fn check_with_zones(dir: &WorkDir, expected_runs: &[Value]) {
+    let runs = dir.run("verify model.scn --json --engine zones --keep-going").runs();
+    assert_eq!(runs.len(), expected_runs.len());
+    for (run, expected) in runs.iter().zip(expected_runs) {
+        let mut expected = expected.clone();
+        for claim in
+            run["claims"].as_array().unwrap().iter().filter(|claim| claim["reason"] == "zones cannot decide CTL")
+        {
+            expected["claims"][claim["name"].as_str().unwrap()] = "unknown".into();
+        }
+        assert_same_results(run, &expected, &format!("{} with zones", run["scenario"]));
+        replay_all_traces(dir, run);
     }
 }
 

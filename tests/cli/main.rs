@@ -11,6 +11,7 @@ mod coverage;
 mod damaged_files;
 mod diagrams;
 mod disasm;
+mod engines;
 mod find;
 mod fmt;
 mod generated_tests;

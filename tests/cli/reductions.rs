@@ -66,8 +66,9 @@ fn a_trace_through_a_leap_has_every_tick_and_replays() {
         named(&run["claims"], "prompt").clone()
     };
     let whole = found("--reduce none");
-    let reduced = found("");
+    let reduced = found("--reduce auto");
     assert_eq!(reduced["length"], 101);
     assert_eq!(whole["length"], 101);
+    assert_eq!(found("--engine zones")["length"], 101);
     dir.run(&format!("replay {}", reduced["trace"].as_str().unwrap())).exits(0);
 }

@@ -73,8 +73,7 @@ impl ReplayedRun {
             path = run_down_clocks(system, path)?;
         }
         // The run of a CTL formula goes on past the point up to which a monitor can check it.
-        let ends_in_a_wait = is_finite && system.ticks_of(last) > 0 && !shows.is_about_ctl(system);
-        let may_go_too_far = ends_in_a_leap || ends_in_a_wait;
+        let may_go_too_far = ends_in_a_leap || is_finite && !shows.is_about_ctl(system);
 
         let run = match Self::of_real(system, path, shows)? {
             Ok(run) => run,

@@ -15,10 +15,11 @@ use crate::bytecode::ClaimKind;
 use crate::claims::timed::TimedClaim;
 use crate::claims::{is_safety, needs_cycles};
 use crate::ledger::{EngineKind, Ledger, Readings, Support};
-use crate::model::System;
+use crate::model::{Path, System};
 use crate::reduce::Plan;
 use crate::space::CoverageBits;
 use graph::{Blueprint, Finding, Refusals};
+use indexmap::IndexMap;
 use questions::{OpenClaim, run_to, with_readings_of};
 use rayon::prelude::*;
 use runs::Ending;
@@ -56,6 +57,8 @@ pub struct ZoneEngine<'s> {
     blueprint: Blueprint<'s>,
     stage: Stage<'s>,
     coverage: CoverageBits,
+    /// The measures whose code faults, each with a run to there. That counts only in a system without errors.
+    faulty_measures: IndexMap<usize, Path>,
     /// How much work a search for refusals may take, if the first search may have missed one.
     work_for_refusals: Option<usize>,
     summary: SearchSummary,
@@ -75,6 +78,7 @@ impl<'s> ZoneEngine<'s> {
             blueprint: Blueprint::new(system, plan),
             stage: Stage::Unstarted,
             coverage: CoverageBits::default(),
+            faulty_measures: IndexMap::new(),
             work_for_refusals: None,
         }
     }
@@ -90,6 +94,10 @@ impl<'s> ZoneEngine<'s> {
         &self.blueprint.system.program.claims[claim].kind
     }
 
+    fn is_open(&self, claim: usize, ledger: &Ledger) -> bool {
+        ledger.is_open(claim) && !self.faulty_measures.contains_key(&claim)
+    }
+
     fn search_reachable(&self, ledger: &Ledger) -> Stage<'s> {
         let mut blueprint = self.blueprint.clone();
         let mut modules = blueprint.system.program.modules.iter();
@@ -98,7 +106,7 @@ impl<'s> ZoneEngine<'s> {
             blueprint.refusals = Refusals::Noted;
         }
 
-        for claim in ledger.open_among(&self.claims, |_| true) {
+        for &claim in self.claims.iter().filter(|&&claim| self.is_open(claim, ledger)) {
             blueprint.is_fair |= has_fairness && needs_cycles(self.kind(claim));
             match self.kind(claim) {
                 ClaimKind::NoError | ClaimKind::NoDeadlock => {}
@@ -147,7 +155,7 @@ impl<'s> ZoneEngine<'s> {
     }
 
     /// Says whether a claim has failed that the search follows.
-    fn report_failures(&self, search: &mut CoveringSearch<'s>, ledger: &Ledger) -> Result<bool, Stop> {
+    fn report_failures(&mut self, search: &mut CoveringSearch<'s>, ledger: &Ledger) -> Result<bool, Stop> {
         let mut has_lost_a_monitor = false;
         for (finding, origin) in search.take_failures() {
             let breaks = |&claim: &usize| match self.kind(claim) {
@@ -158,10 +166,17 @@ impl<'s> ZoneEngine<'s> {
             };
             let is_at_rest = matches!(finding, Finding::Deadlock | Finding::ErrorWhenIdle);
             let ending = if is_at_rest { Ending::WhenIdle } else { Ending::There };
-            for claim in self.claims.iter().copied().filter(breaks) {
+            let broken: Vec<usize> = self.claims.iter().copied().filter(breaks).collect();
+            for claim in broken {
                 has_lost_a_monitor |= search.blueprint.followed.iter().any(|timed| timed.claim == claim);
-                if ledger.is_open(claim) {
-                    ledger.refute(claim, &Plan::default(), run_to(&search.trail(), origin, &ending)?);
+                if !self.is_open(claim, ledger) {
+                    continue;
+                }
+                let run = run_to(&search.trail(), origin, &ending)?;
+                if self.kind(claim).is_measure() {
+                    self.faulty_measures.insert(claim, run);
+                } else {
+                    ledger.refute(claim, &Plan::default(), run);
                 }
             }
         }
@@ -182,6 +197,9 @@ impl<'s> ZoneEngine<'s> {
             ledger.is_open(claim)
                 && (needs_cycles(self.kind(claim)) || self.kind(claim).is_measure() && ledger.is_free_of_errors())
         };
+        for (&claim, run) in self.faulty_measures.iter().filter(|&(&claim, _)| is_wanted(claim)) {
+            ledger.refute(claim, &Plan::default(), run.clone());
+        }
         let explored = Arc::new(search.into_explored());
         for timed in explored.blueprint.inspected.iter().filter(|timed| is_wanted(timed.claim)) {
             ledger.measure(
