@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 /// An allocation of fewer bytes is not worth asking the gauge for.
 const SMALL_ALLOCATION: usize = 1 << 18;
@@ -12,7 +13,7 @@ pub enum Stop {
     Memory,
     Time,
     Interrupt,
-    /// A search that was allowed only so many states has used them.
+    /// A search that was allowed only so many states, or only one turn, has used that up.
     Quota,
 }
 
@@ -45,8 +46,9 @@ pub struct Budget {
     gauge: fn() -> usize,
     pub timed_out: AtomicBool,
     pub interrupted: AtomicBool,
-    /// Whether the process held too much when it was last polled.
-    memory_alarm: AtomicBool,
+    /// Whether, when it was last polled, the process held too much or a turn was over.
+    alarm: AtomicBool,
+    end_of_turn: parking_lot::Mutex<Option<Instant>>,
 
     /// What the current search has stored, for showing progress.
     pub states: AtomicU64,
@@ -61,7 +63,8 @@ impl Budget {
             gauge,
             timed_out: false.into(),
             interrupted: false.into(),
-            memory_alarm: false.into(),
+            alarm: false.into(),
+            end_of_turn: Default::default(),
 
             states: 0.into(),
             activity: Default::default(),
@@ -75,16 +78,27 @@ impl Budget {
     /// To be called every few milliseconds, so that the searches need not ask the gauge themselves.
     pub fn poll_memory(&self) -> usize {
         let used = (self.gauge)();
-        self.memory_alarm.store(used > self.memory, Relaxed);
+        self.alarm.store(used > self.memory || self.is_turn_over(), Relaxed);
         used
+    }
+
+    fn is_turn_over(&self) -> bool {
+        self.end_of_turn.lock().is_some_and(|end| Instant::now() >= end)
+    }
+
+    /// Runs a job that is told [`Stop::Quota`] once it has taken so long, provided that someone polls.
+    pub fn for_a_turn<T>(&self, length: Duration, job: impl FnOnce() -> T) -> T {
+        *self.end_of_turn.lock() = Some(Instant::now() + length);
+        let result = job();
+        *self.end_of_turn.lock() = None;
+        result
     }
 
     /// Fails if the search should stop. Cheap enough to call for every state.
     #[inline]
     pub fn check(&self) -> Result<(), Stop> {
         // One branch for all three flags.
-        let is_alarmed =
-            self.interrupted.load(Relaxed) | self.timed_out.load(Relaxed) | self.memory_alarm.load(Relaxed);
+        let is_alarmed = self.interrupted.load(Relaxed) | self.timed_out.load(Relaxed) | self.alarm.load(Relaxed);
         if is_alarmed { self.check_alarms() } else { Ok(()) }
     }
 
@@ -98,6 +112,9 @@ impl Budget {
         }
         if self.timed_out.load(Relaxed) {
             return Err(Stop::Time);
+        }
+        if self.is_turn_over() {
+            return Err(Stop::Quota);
         }
         // Memory may have been given back since the alarm was raised.
         let used = self.poll_memory();

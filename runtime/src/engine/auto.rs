@@ -26,8 +26,12 @@ const SLICE: Quota = Quota { states: 4096 };
 const STATES_IN_THE_TIME_OF_A_ZONE: f64 = 5.0;
 const FIRST_EXPLICIT_TURN: Duration = Duration::from_millis(50);
 
+/// With large constants, the explicit searches for cycles and measures get so many times the engine's time so far.
+const LONG_TURN_FACTOR: u32 = 6;
+const SHORTEST_LONG_TURN: Duration = Duration::from_millis(50);
+
 /// How many times faster zones must promise to be, for each share of the time. The promise errs on the high side.
-const SHARES_OF_ZONES: [(f64, f64); 4] = [(0.0, 0.1), (1.0, 0.3), (2.0, 0.6), (5.0, 0.9)];
+const SHARES_OF_ZONES: [(f64, f64); 5] = [(0.0, 0.1), (1.0, 0.3), (2.0, 0.6), (5.0, 0.9), (100.0, 0.98)];
 
 /// The explicit engine must finish in any case if zones cannot decide some claim.
 const SHARE_BESIDE_CTL: f64 = 0.25;
@@ -190,6 +194,21 @@ impl<'s> AutoEngine<'s> {
         }
     }
 
+    fn advance_explicit(&mut self, ledger: &Ledger) {
+        let has_company = self.zones.engine.is_some();
+        let is_long = self.explicit.engine.as_ref().is_some_and(ExactEngine::is_before_long_slice);
+        // What is cut off is lost, so the turn is long enough for all but a claim that counts many ticks itself.
+        let length = SHORTEST_LONG_TURN.max(self.explicit.spent * LONG_TURN_FACTOR);
+
+        let make = || ExactEngine::new(self.system, &self.options, Task::Verify);
+        let mut turn = || self.explicit.take_turn(make, &self.claims, ledger, has_company);
+        if is_long && self.zones.standing == Standing::Racing && self.first == EngineKind::Zones {
+            self.system.budget.for_a_turn(length, turn);
+        } else {
+            turn();
+        }
+    }
+
     /// That of the engine which got furthest, with what only the other knows.
     fn sum_up(&mut self, ledger: &Ledger) {
         self.explicit.retire();
@@ -228,20 +247,12 @@ impl Engine for AutoEngine<'_> {
             return Progress::Finished;
         };
         self.last = next;
-        let AutoEngine { system, options, claims, explicit, zones, .. } = self;
         match next {
-            EngineKind::Explicit => explicit.take_turn(
-                || ExactEngine::new(system, options, Task::Verify),
-                claims,
-                ledger,
-                zones.engine.is_some(),
-            ),
-            EngineKind::Zones => zones.take_turn(
-                || ZoneEngine::new(system, options, Task::Verify),
-                claims,
-                ledger,
-                explicit.engine.is_some(),
-            ),
+            EngineKind::Explicit => self.advance_explicit(ledger),
+            EngineKind::Zones => {
+                let make = || ZoneEngine::new(self.system, &self.options, Task::Verify);
+                self.zones.take_turn(make, &self.claims, ledger, self.explicit.engine.is_some());
+            }
         }
         Progress::Paused
     }

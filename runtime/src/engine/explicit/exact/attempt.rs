@@ -89,6 +89,10 @@ impl<'s> Attempt<'s> {
         &self.setting.plan
     }
 
+    pub fn is_before_temporal_claims(&self) -> bool {
+        self.stage == Stage::Temporal
+    }
+
     pub fn unfinished_work(&self) -> Option<UnfinishedWork<'_>> {
         if self.task == Task::Explore || self.observers.would_save_less() {
             return None;
@@ -206,6 +210,10 @@ impl<'s> Attempt<'s> {
         // A stop does not count if what it left open was decided in another way.
         if ledger.open_among(&self.claims, |_| true).is_empty() {
             summary.counts.stop = None;
+        }
+        // After a turn that was cut off, the next slice starts on what is still open.
+        if summary.counts.stop.take_if(|stop| *stop == Stop::Quota).is_some() {
+            return Progress::Paused;
         }
         self.stage = Stage::Over;
         if summary.counts.stop.is_some() { Progress::CutShort } else { Progress::Paused }

@@ -75,6 +75,11 @@ impl<'s> ExactEngine<'s> {
         ExactEngine { system, options: *options, attempt, which: WhichAttempt::First, summary }
     }
 
+    /// Whether the next slice does all the searches for cycles, CTL and measures. Only a budget can cut it off.
+    pub fn is_before_long_slice(&self) -> bool {
+        self.attempt.is_before_temporal_claims()
+    }
+
     /// For as many of the open claims as can do with more reductions than the first attempt had.
     fn second_attempt(&self, ledger: &Ledger) -> Option<Attempt<'s>> {
         let first_plan = self.attempt.plan();

@@ -3,7 +3,7 @@
 mod bounds;
 mod guard;
 mod history;
-mod room;
+
 #[cfg(test)]
 mod twin;
 mod zone;

@@ -10,6 +10,7 @@ mod instances;
 mod monitors;
 mod observation;
 mod renaming;
+mod runner;
 mod successors;
 mod table;
 mod waits;

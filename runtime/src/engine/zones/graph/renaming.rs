@@ -1,6 +1,6 @@
 //! Symmetry in the zone graph: a state is renamed together with its zone.
 
-use super::instances::position_of;
+use super::runner::position_of;
 use super::{Arrival, Expansion, ZoneGraph};
 use crate::engine::zones::clocks::{ClockKind, Operation, StateClocks};
 use crate::model::ClockSource;

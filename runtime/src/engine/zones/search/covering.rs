@@ -47,6 +47,8 @@ pub struct CoveringSearch<'s> {
     pub blueprint: Arc<Blueprint<'s>>,
     /// Those from which a search for a question begins.
     seeds: Arc<[FoundSeed]>,
+    threads: usize,
+    /// All but the first are made when a round is first shared out.
     workers: Vec<Worker<'s>>,
     pass: Pass,
     patience: Patience,
@@ -59,7 +61,8 @@ impl<'s> CoveringSearch<'s> {
         let blueprint = Arc::new(blueprint);
         CoveringSearch {
             seeds: Arc::default(),
-            workers: (0..threads).map(|_| Worker::new(&blueprint)).collect(),
+            threads,
+            workers: vec![Worker::new(&blueprint)],
             pass: Pass::new(&blueprint, threads),
             patience: Patience::default(),
             work: 0,
@@ -90,16 +93,14 @@ impl<'s> CoveringSearch<'s> {
 
     /// It need not look for the refusals that an earlier search has seen.
     pub fn take_as_seen(&mut self, coverage: &CoverageBits) {
-        for worker in &mut self.workers {
-            worker.graph.coverage.refused.union_with(&coverage.refused);
-        }
+        self.workers[0].graph.coverage.refused.union_with(&coverage.refused);
     }
 
     /// Does one round. Says whether the search is complete. What it has found can be followed until the next call.
     pub fn advance(&mut self) -> Result<bool, Stop> {
         let is_stale = self.workers[0].graph.has_stale_bounds();
         if is_stale && (self.pass.queue.is_empty() || self.patience.runs_out_at(self.pass.harvest.nodes)) {
-            self.pass = Pass::new(&self.blueprint, self.workers.len());
+            self.pass = Pass::new(&self.blueprint, self.threads);
         }
 
         if self.workers[0].aim == Aim::LeastReading {
@@ -136,7 +137,7 @@ impl<'s> CoveringSearch<'s> {
     fn expand_round(&mut self) -> Result<(), Stop> {
         let Pass { stores, queue, .. } = &mut self.pass;
         self.blueprint.system.budget.admit(stores.nodes.next_growth())?;
-        let states: Vec<StateId> = queue.drain(..queue.len().min(ROUND * self.workers.len())).collect();
+        let states: Vec<StateId> = queue.drain(..queue.len().min(ROUND * self.threads)).collect();
 
         let next_chunk = AtomicUsize::new(0);
         let work = |worker: &mut Worker| {
@@ -146,11 +147,16 @@ impl<'s> CoveringSearch<'s> {
             Ok(())
         };
         // Each thread must run the bytecode for itself, which a small search does not repay.
-        if self.workers.len() == 1 || states.len() < 4 * CHUNK || self.work < ROUND {
-            work(&mut self.workers[0])
-        } else {
-            self.workers.par_iter_mut().try_for_each(work)
+        if self.threads == 1 || states.len() < 4 * CHUNK || self.work < ROUND {
+            return work(&mut self.workers[0]);
         }
+        while self.workers.len() < self.threads {
+            let mut worker = Worker::new(&self.blueprint);
+            worker.graph.set_bounds(self.workers[0].graph.bounds());
+            worker.graph.coverage.refused.clone_from(&self.workers[0].graph.coverage.refused);
+            self.workers.push(worker);
+        }
+        self.workers.par_iter_mut().try_for_each(work)
     }
 
     /// The first of each kind since the last call. Each is real, even if the bounds are stale.

@@ -1,8 +1,13 @@
 //! Zones as difference-bound matrices over the integers. Every bound is closed, so they are exact for whole ticks.
 
-use super::bounds::Bound;
+mod backwards;
+mod room;
+mod signature;
+
+pub use signature::{TestedClocks, covers};
+
 use super::guard::{Guard, Interval, UNBOUNDED};
-use super::room;
+
 use crate::model::ClockSource;
 
 /// The row and the column of a clock that always reads 0. Clock `c` has those at `c + 1`.
@@ -209,130 +214,5 @@ impl Zone {
                 self.entries[other * self.size + x] -= ticks;
             }
         }
-    }
-
-    /// Appends all that matters of the zone to guards within the bounds of its clocks.
-    ///
-    /// One valuation *simulates* another if each clock is equal, or smaller but at least its lower bound, or greater
-    /// where the other is past its upper bound. It can then take every step that the other can. Each valuation of one
-    /// zone is simulated by one of another exactly if no entry of its signature is greater. This is the inclusion test
-    /// for the aLU abstraction of Herbreteau, Srivathsan and Walukiewicz, in a form that also gives equivalence.
-    pub fn append_signature(&self, tested: &TestedClocks, signature: &mut Vec<i64>) {
-        let minus_lows = self.row(ZERO);
-        for &(x, lower) in &tested.from_below {
-            let row = self.row(x);
-            let entry = |&(y, upper): &(usize, i64)| {
-                if -minus_lows[y] <= upper { row[y].min(lower + minus_lows[y]) } else { -UNBOUNDED }
-            };
-            signature.extend(tested.from_above.iter().map(entry));
-        }
-    }
-}
-
-/// The rows of a zone that a signature needs, each with its bound. The other clocks make no difference.
-#[derive(Default)]
-pub struct TestedClocks {
-    from_below: Vec<(usize, i64)>,
-    from_above: Vec<(usize, i64)>,
-    rows: usize,
-}
-
-impl TestedClocks {
-    #[inline]
-    pub fn clear(&mut self) {
-        self.from_below.clear();
-        self.from_above.clear();
-        self.from_below.push((ZERO, 0));
-        self.from_above.push((ZERO, 0));
-        self.rows = 1;
-    }
-
-    /// Takes the bound of the next clock.
-    #[inline]
-    pub fn push(&mut self, bound: Bound) {
-        if bound.lower > 0 {
-            self.from_below.push((self.rows, bound.lower));
-        }
-        if bound.upper >= 0 {
-            self.from_above.push((self.rows, bound.upper));
-        }
-        self.rows += 1;
-    }
-
-    /// Raises each upper bound by a tick.
-    pub fn allow_for_waits(&mut self) {
-        for (_, upper) in &mut self.from_above[1..] {
-            *upper += 1;
-        }
-    }
-}
-
-/// Whether the zone with the first signature simulates all of that with the second.
-#[inline]
-pub fn covers(signature: &[i64], other: &[i64]) -> bool {
-    signature.iter().zip(other).all(|(own, other)| own >= other)
-}
-
-/// The operations backwards: each gives the valuations from which it can lead into the zone, if there are any.
-impl Zone {
-    pub fn before_tick(self) -> Option<Zone> {
-        let everything = Zone::everything(self.clocks());
-        let mut earlier = self;
-        earlier.shift(-1);
-        earlier.and(&everything)
-    }
-
-    pub fn before_wait(mut self) -> Zone {
-        let least_lead = |y: usize| (1..self.size).map(|x| self.at(x, y)).min().unwrap_or(0).min(0);
-        let minus_lows: Vec<i64> = (0..self.size).map(least_lead).collect();
-        self.entries[..minus_lows.len()].copy_from_slice(&minus_lows);
-        self
-    }
-
-    /// There were `clocks` clocks before.
-    pub fn before_carrying(&self, sources: &[ClockSource], clocks: usize) -> Option<Zone> {
-        // For the zero clock and then each new one: the old row that it follows, and what is added to that.
-        let mut lines = vec![(ZERO, 0)];
-        lines.extend(sources.iter().map(|source| match *source {
-            ClockSource::Kept(clock) => (clock + 1, 0),
-            ClockSource::Set(value) => (ZERO, value),
-        }));
-        let mut earlier = Zone::everything(clocks);
-        for (row, &(x, added)) in self.entries.chunks_exact(self.size).zip(&lines) {
-            for (&entry, &(y, subtracted)) in row.iter().zip(&lines).filter(|&(&entry, _)| entry < UNBOUNDED) {
-                let known = &mut earlier.entries[x * earlier.size + y];
-                *known = (*known).min(entry - added + subtracted);
-            }
-        }
-        earlier.tightened()
-    }
-
-    pub fn and(mut self, other: &Zone) -> Option<Zone> {
-        for (entry, other) in self.entries.iter_mut().zip(&other.entries) {
-            *entry = (*entry).min(*other);
-        }
-        self.tightened()
-    }
-
-    /// Makes each entry as small as the others imply, after Floyd and Warshall.
-    fn tightened(mut self) -> Option<Zone> {
-        let size = self.size;
-        for via in 0..size {
-            for (x, y) in (0..size).flat_map(|x| (0..size).map(move |y| (x, y))) {
-                if self.at(x, via) < UNBOUNDED && self.at(via, y) < UNBOUNDED {
-                    self.entries[x * size + y] = self.at(x, y).min(self.at(x, via) + self.at(via, y));
-                }
-            }
-            if (0..size).any(|x| self.at(x, x) < 0) {
-                return None;
-            }
-        }
-        Some(self)
-    }
-
-    /// The fewest ticks that take a valuation into the zone, if any number does.
-    pub fn ticks_from(&self, valuation: &[i64]) -> i64 {
-        let missing = valuation.iter().enumerate().map(|(clock, reading)| self.interval(clock).low - reading);
-        missing.max().unwrap_or(0).max(0)
     }
 }
