@@ -141,3 +141,41 @@ fn the_corners_of_zones_come_out_as_they_expect_with_both_engines() {
         assert_eq!(done.err, "");
     }
 }
+
+#[test]
+fn a_measure_of_a_clock_and_a_bound_that_each_tick_renews_take_few_zones() {
+    let dir = WorkDir::with(
+        "const K = 1000000;
+        module Job;
+          var x: clock(20 * K);
+          state idle (final), asked, acked, done;
+          trans req: from idle to asked delay(0, *) begin reset(x) end;
+          trans from asked to acked delay(K, 2 * K);
+          trans from acked to done delay(K, 3 * K);
+          trans from done to idle delay(K);
+        end;
+        scenario s;
+          modvar j: Job;
+          property nested: always(@j.req implies within(2 * K, j.state = acked and within(3 * K, j.state = done)));
+          property settles: eventually(always(within(6 * K, j.state = idle)));
+          measure age: j.x;
+          measure age_when_done: if j.state = done then j.x else 3 * K;
+          expect age = 0..20 * K;
+          expect age_when_done = 2 * K..6 * K;
+        end;",
+    );
+    let run = dir.run("verify model.scn --json --engine zones --memory 200M").exits(0).first_run();
+    assert!(run["states"].as_u64().unwrap() < 100, "{run}");
+}
+
+#[test]
+fn no_run_waits_for_ever_where_the_end_of_the_wait_is_an_error() {
+    let dir = WorkDir::with(
+        "module M; var d: 0..1; state a, b (final provided 1 div d = 0); trans from a to b delay(1, 2); end;
+        scenario s; modvar m: M; property returns: always(eventually(m.state = a)); end;",
+    );
+    let done = dir.run("verify model.scn --json --engine zones --keep-going").exits(1);
+    assert_eq!(done.err, "");
+    assert_eq!(named(&done.first_run()["claims"], "no_error")["verdict"], "fails");
+    assert_eq!(named(&done.first_run()["claims"], "returns")["verdict"], "unknown");
+}

@@ -58,6 +58,10 @@ impl Writer {
         let state = |state| format!("s{state}{}", if self.random.chance(40) { " (final)" } else { "" });
         writeln!(text, "  state {};", (0..self.states).map(state).collect::<Vec<_>>().join(", ")).unwrap();
 
+        if has_clock && self.random.chance(25) {
+            text += "  initialize any first: 0..2 do begin x := first end;\n";
+        }
+
         let transitions = self.states + self.random.usize(1..=self.states + 1);
         self.transitions.push(transitions);
         for transition in 0..transitions {
@@ -118,7 +122,7 @@ impl Writer {
         let instance = self.random.usize(..self.instances);
         match self.random.u32(..12) {
             0..4 => format!("@{}", self.event()),
-            4 if self.has_clock[instance] => self.comparison(&format!("n{instance}.x")),
+            4 | 6 if self.has_clock[instance] => self.comparison(&format!("n{instance}.x")),
             5 => "@tick".into(),
             _ => self.is_in_state(instance),
         }
@@ -134,6 +138,10 @@ impl Writer {
         }
         text += "  expect no_refusal holds;\n";
 
+        if let Some(instance) = self.has_clock.iter().position(|&has_clock| has_clock) {
+            let condition = self.atom();
+            writeln!(text, "  measure age: if {condition} then n{instance}.x else 1;").unwrap();
+        }
         for number in 0..3 {
             let places: Vec<String> = (0..self.instances).map(|instance| self.is_in_state(instance)).collect();
             writeln!(text, "  property apart{number}: always(not ({}));", places.join(" and ")).unwrap();
@@ -148,13 +156,17 @@ impl Writer {
     fn formula(&mut self) -> String {
         let [p, q, r] = [(); 3].map(|()| self.atom());
         let bound = self.ticks() + self.ticks();
-        match self.random.u32(..9) {
+        match self.random.u32(..14) {
             0 | 1 => format!("always({p} implies eventually({q}))"),
             2 | 3 => format!("always({p} implies within({bound}, {q} or {r}))"),
             4 => format!("always({p} implies not within({bound}, {q}))"),
             5 => format!("always(eventually(@tick)) implies always(eventually({p} or {q}))"),
             6 => format!("always(eventually({p})) implies always(eventually({q}))"),
             7 => format!("eventually(always(not ({p}))) or until(not ({q}), {r})"),
+            8 | 9 => format!("eventually({p} or {q})"),
+            10 => format!("until(not ({p}), {q} or {r})"),
+            11 => format!("within({bound}, {p} and {q} or {r})"),
+            12 => format!("always({p} implies within({bound}, {q} and within({}, {r})))", self.ticks()),
             _ => format!("eventually(always(within({bound}, {p} or {q})))"),
         }
     }

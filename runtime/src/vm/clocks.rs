@@ -58,6 +58,11 @@ impl ClockProbe {
         }
     }
 
+    /// The position in the sample of the clock whose handle a value is, if it is one.
+    pub fn behind(&self, value: i64) -> Option<usize> {
+        clock_behind(value).filter(|&clock| clock < self.open.len())
+    }
+
     /// For clocks that are numbers: the fewest ticks after which something that was asked since the last call may get
     /// another answer. It is `i64::MAX` if nothing ever will.
     pub fn take_steady_ticks(&mut self) -> i64 {

@@ -14,7 +14,12 @@ use indexmap::IndexSet;
 use parking_lot::Mutex;
 use std::sync::Arc;
 
-/// Numbers sets of obligations. What is left of a running bound is written as 0 there.
+// In a state, these stand for what is left of a bound that runs.
+const ON_A_CLOCK: u32 = 0;
+/// It has started with the last tick, and has no clock yet. So if each tick starts it anew, the ticks change nothing.
+const JUST_RENEWED: u32 = 1;
+
+/// Numbers sets of obligations.
 #[derive(Clone, Default)]
 pub struct FormulaStates(Arc<Mutex<IndexSet<Vec<Obligation>>>>);
 
@@ -65,9 +70,11 @@ impl<'s> FormulaFollower<'s> {
         }
     }
 
-    /// The subformulas whose bounds run, in the order of their clocks.
-    fn running(obligations: &[Obligation]) -> Vec<NnfId> {
-        obligations.iter().filter(|one| !one.is_fresh()).map(|one| one.formula).collect()
+    /// The subformulas whose bounds have clocks, in the order of those.
+    fn on_clocks(&self, state: u32) -> Vec<NnfId> {
+        let mut obligations = self.obligations(state);
+        obligations.retain_mut(|one| one.running_bound().is_some_and(|left| *left == ON_A_CLOCK));
+        obligations.iter().map(|one| one.formula).collect()
     }
 
     /// Whether the obligation is that which a claim of the form `always(…)` has while all is well.
@@ -77,19 +84,21 @@ impl<'s> FormulaFollower<'s> {
             && matches!(self.formula.subformulas[root as usize], Nnf::Eventually(_))
     }
 
-    /// Adds the edge for a term. The bounds of `running` had clocks before.
-    fn add(&self, term: Term, running: &[NnfId], reaction: &mut Reaction) {
+    /// Adds the edge for a term. The bounds of `on_clocks` had clocks before.
+    fn add(&self, term: Term, on_clocks: &[NnfId], is_tick: bool, reaction: &mut Reaction) {
         let marks = if self.gives_seeds { Marks::new() } else { term.marks(&self.eventualities).into() };
         let mut obligations = term.into_state(&self.formula.subformulas);
         let mut clocks = Vec::new();
         for obligation in &mut obligations {
-            let clock = running.iter().position(|&formula| formula == obligation.formula);
-            match (obligation.running_bound().map(std::mem::take), clock) {
-                (None, _) => {}
-                (Some(0), Some(clock)) if self.bound_of(obligation.formula) > 0 => {
-                    clocks.push(ClockSource::Kept(clock))
-                }
-                (Some(_), _) => clocks.push(ClockSource::Set(0)),
+            let formula = obligation.formula;
+            let Some(left) = obligation.running_bound() else { continue };
+            let starts_here = *left == self.bound_of(formula);
+            *left = ON_A_CLOCK;
+            match on_clocks.iter().position(|&other| other == formula) {
+                _ if starts_here && is_tick && !self.gives_seeds => *left = JUST_RENEWED,
+                _ if starts_here => clocks.push(ClockSource::Set(0)),
+                Some(clock) => clocks.push(ClockSource::Kept(clock)),
+                None => clocks.push(ClockSource::Set(is_tick.into())),
             }
         }
 
@@ -110,22 +119,24 @@ impl Follower for FormulaFollower<'_> {
     }
 
     fn maxima(&self, state: u32) -> Vec<i64> {
-        let running = Self::running(&self.obligations(state));
-        running.into_iter().map(|formula| i64::from(self.bound_of(formula)) + 1).collect()
+        self.on_clocks(state).into_iter().map(|formula| i64::from(self.bound_of(formula)) + 1).collect()
     }
 
     fn mark_count(&self) -> usize {
         self.eventualities.len()
     }
 
-    fn react(&mut self, state: u32, events: &[Event], _: bool) -> Reaction {
+    fn react(&mut self, state: u32, events: &[Event], is_tick: bool) -> Reaction {
         // The unfolding is shown a tick, before which each running bound has one tick left or none. What goes on running
         // then has 0 left, which is less than a bound that starts here has, as it should be.
         let mut obligations = self.obligations(state);
-        let running = Self::running(&obligations);
-        for (clock, left) in obligations.iter_mut().filter_map(Obligation::running_bound).enumerate() {
-            let past_the_bound = i64::from(self.bound_of(running[clock])) + 1;
-            *left = self.atoms.vm.clocks.is_below(clock_handle(clock), past_the_bound, past_the_bound).into();
+        let on_clocks = self.on_clocks(state);
+        for obligation in &mut obligations {
+            let formula = obligation.formula;
+            let Some(left) = obligation.running_bound() else { continue };
+            let past_the_bound = i64::from(self.bound_of(formula)) + 1;
+            let elapsed = on_clocks.iter().position(|&other| other == formula).map_or(is_tick.into(), clock_handle);
+            *left = self.atoms.vm.clocks.is_below(elapsed, past_the_bound, past_the_bound).into();
         }
 
         let truths = self.atoms.truths(events);
@@ -133,9 +144,10 @@ impl Follower for FormulaFollower<'_> {
         match Unfolding::new(&self.formula.subformulas, &truths, true).all(obligations) {
             Ok(terms) if !is_satisfied(&terms) => {
                 for term in terms {
-                    self.add(term, &running, &mut reaction);
+                    self.add(term, &on_clocks, is_tick, &mut reaction);
                 }
             }
+            // Whatever follows, the claim is false; or one of its atoms faults.
             _ => reaction.is_broken = true,
         }
         if self.gives_seeds {

@@ -8,7 +8,7 @@ mod observer;
 mod stateless;
 mod stopwatch;
 
-pub use stopwatch::TIMING;
+pub use stopwatch::COUNTING;
 
 use super::Position;
 use super::letters::Truth;
@@ -30,7 +30,7 @@ pub enum Question {
     RevisitsAccepting,
     RefutesFormula,
     /// What can a stopwatch read? The next two have the same seeds.
-    Timing,
+    Readings,
     RunsForEver,
     Freezes,
 }
@@ -38,7 +38,7 @@ pub enum Question {
 impl Question {
     /// Those for which there are seeds.
     pub const SEEDED: [Question; 4] =
-        [Question::StaysPending, Question::RevisitsAccepting, Question::RefutesFormula, Question::Timing];
+        [Question::StaysPending, Question::RevisitsAccepting, Question::RefutesFormula, Question::Readings];
 }
 
 /// A bit for each acceptance mark.
@@ -73,6 +73,8 @@ pub enum Reading {
     Number(i64),
     /// Whatever the monitor's one clock shows.
     OwnClock,
+    /// Whatever the watched clock at this position shows.
+    WatchedClock(usize),
 }
 
 /// What one position does to a monitor.
@@ -84,8 +86,8 @@ pub struct Reaction {
     pub reading: Option<Reading>,
     /// The notes of the claim's code that were reached.
     pub notes: Vec<usize>,
-    /// The atoms of a formula. States that only its own search reaches will ask for them, so the first search must
-    /// already tell apart the readings on which they differ.
+    /// The atoms of a formula. While the first search follows it, more seeds may come, whose own search will ask for
+    /// the atoms. So the first must already tell apart the readings on which they differ.
     letter: Vec<Truth>,
 }
 

@@ -11,7 +11,7 @@ use crate::vm::{Event, Vm};
 const IDLE: u32 = 0;
 const RUNNING: u32 = 1;
 /// It runs, and has a clock that shows its reading.
-pub const TIMING: u32 = 2;
+pub const COUNTING: u32 = 2;
 /// It runs, on a guess that no further tick will come.
 const FROZEN: u32 = 3;
 
@@ -26,15 +26,15 @@ impl<'s> StopwatchFollower<'s> {
     }
 
     fn edges_while_running(&self, state: u32, is_tick: bool) -> Vec<TimedEdge> {
-        let timing = TimedEdge { clocks: vec![ClockSource::Kept(0)], ..TimedEdge::to(TIMING) };
+        let counting = TimedEdge { clocks: vec![ClockSource::Kept(0)], ..TimedEdge::to(COUNTING) };
         let frozen = TimedEdge { marks: one_mark(true), ..TimedEdge::to(FROZEN) };
         match (self.question, state, is_tick) {
             (None, ..) => vec![TimedEdge::to(RUNNING)],
-            (Some(Question::RunsForEver), ..) => vec![TimedEdge { marks: one_mark(is_tick), ..timing }],
-            (Some(Question::Freezes), TIMING, false) => vec![timing, frozen],
+            (Some(Question::RunsForEver), ..) => vec![TimedEdge { marks: one_mark(is_tick), ..counting }],
+            (Some(Question::Freezes), COUNTING, false) => vec![counting, frozen],
             (_, FROZEN, false) => vec![frozen],
             (_, FROZEN, true) => Vec::new(),
-            _ => vec![timing],
+            _ => vec![counting],
         }
     }
 }
@@ -46,7 +46,7 @@ impl Follower for StopwatchFollower<'_> {
 
     fn maxima(&self, state: u32) -> Vec<i64> {
         // No guard looks at the clock.
-        if state == TIMING { vec![0] } else { Vec::new() }
+        if state == COUNTING { vec![0] } else { Vec::new() }
     }
 
     fn react(&mut self, state: u32, events: &[Event], is_tick: bool) -> Reaction {
@@ -63,11 +63,11 @@ impl Follower for StopwatchFollower<'_> {
         }
         match (stopwatch, was_running) {
             (Stopwatch::Running, false) => {
-                let start = TimedEdge { clocks: vec![ClockSource::Set(0)], ..TimedEdge::to(TIMING) };
-                reaction.seeds.push((Question::Timing, start));
+                let start = TimedEdge { clocks: vec![ClockSource::Set(0)], ..TimedEdge::to(COUNTING) };
+                reaction.seeds.push((Question::Readings, start));
             }
             (Stopwatch::Reads, false) => reaction.reading = Some(Reading::Number(0)),
-            (Stopwatch::Reads, true) if self.question == Some(Question::Timing) => {
+            (Stopwatch::Reads, true) if self.question == Some(Question::Readings) => {
                 reaction.reading = Some(Reading::OwnClock);
             }
             _ => {}

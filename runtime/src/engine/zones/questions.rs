@@ -47,7 +47,7 @@ impl<'s> OpenClaim<'s> {
         for question in
             Question::SEEDED.into_iter().filter(|&question| explored.seeds.contains_key(&(member, question)))
         {
-            if question == Question::Timing {
+            if question == Question::Readings {
                 inquiries.extend([Inquiry::Cycle(Question::Freezes), Inquiry::GreatestReadingBriefly]);
                 // No reading is less than one that takes no step.
                 inquiries.extend((!explored.readings.contains_key(&claim)).then_some(Inquiry::LeastReading));
@@ -74,7 +74,7 @@ impl<'s> OpenClaim<'s> {
     fn seeds(&self, inquiry: Inquiry) -> &Arc<[FoundSeed]> {
         let question = match inquiry {
             Inquiry::Cycle(question) if !self.kind().is_measure() => question,
-            _ => Question::Timing,
+            _ => Question::Readings,
         };
         &self.explored.seeds[&(self.member, question)]
     }
@@ -103,7 +103,7 @@ impl<'s> OpenClaim<'s> {
             Inquiry::LeastReading => Aim::LeastReading,
             Inquiry::GreatestReadingBriefly | Inquiry::GreatestReading => Aim::GreatestReading,
         };
-        Search::Covering(Box::new(CoveringSearch::from_seeds(blueprint(Question::Timing), seeds, aim)))
+        Search::Covering(Box::new(CoveringSearch::from_seeds(blueprint(Question::Readings), seeds, aim)))
     }
 
     /// Says whether the inquiry is over.

@@ -91,13 +91,12 @@ impl<'s> ZoneEngine<'s> {
         let mut has_lost_a_monitor = false;
         for (finding, origin) in search.take_failures() {
             let breaks = |&claim: &usize| match self.kind(claim) {
-                ClaimKind::NoError => matches!(finding, Finding::Error | Finding::ErrorWhenIdle),
+                ClaimKind::NoError => finding == Finding::Error,
                 ClaimKind::NoDeadlock => finding == Finding::Deadlock,
                 ClaimKind::NoRefusal => finding == Finding::Refusal,
                 _ => finding == Finding::Broken(claim),
             };
-            let is_at_rest = matches!(finding, Finding::Deadlock | Finding::ErrorWhenIdle);
-            let ending = if is_at_rest { Ending::WhenIdle } else { Ending::There };
+            let ending = if finding == Finding::Deadlock { Ending::WhenIdle } else { Ending::There };
             let broken: Vec<usize> = self.claims.iter().copied().filter(breaks).collect();
             for claim in broken {
                 has_lost_a_monitor |= search.blueprint.followed.iter().any(|timed| timed.claim == claim);

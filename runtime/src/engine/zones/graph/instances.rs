@@ -38,8 +38,17 @@ pub struct Window {
     pub is_delayed: bool,
 }
 
+impl Window {
+    /// The same where `others` clocks stand before those of its instance.
+    #[inline]
+    pub fn behind(self, others: usize) -> Self {
+        Window { enabled: self.enabled.behind(others), urgent: self.urgent.map(|urgent| urgent.behind(others)), ..self }
+    }
+}
+
+/// What an instance can do without being offered anything.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Opening {
+pub enum Initiative {
     Offer(Offer<Window, Next>),
     Fault(Window),
 }
@@ -50,7 +59,7 @@ pub type Response = Option<Reply<Next>>;
 pub struct Instances<'s> {
     runner: Runner<'s>,
     /// By instance and local state.
-    openings: HashMap<(u32, LocalId), Cases<Opening>>,
+    initiatives: HashMap<(u32, LocalId), Cases<Initiative>>,
     /// By signal and local state.
     responses: HashMap<(u32, LocalId), Cases<Response>>,
     /// By instance and local state.
@@ -71,7 +80,7 @@ fn remembered<T>(
 impl<'s> Instances<'s> {
     pub fn new(blueprint: &Arc<Blueprint<'s>>) -> Self {
         let runner = Runner::new(blueprint);
-        Instances { runner, openings: HashMap::new(), responses: HashMap::new(), ticks: HashMap::new() }
+        Instances { runner, initiatives: HashMap::new(), responses: HashMap::new(), ticks: HashMap::new() }
     }
 
     pub fn model(&mut self) -> &mut LocalModel<'s> {
@@ -101,13 +110,13 @@ impl<'s> Instances<'s> {
     }
 
     #[inline]
-    pub fn openings(
+    pub fn initiatives(
         &mut self,
         instance: u32,
         local: LocalId,
         readings: impl Fn(usize) -> Interval,
-    ) -> Result<&Cases<Opening>, Stop> {
-        remembered(self.openings.entry((instance, local)), || self.runner.openings(instance, local, &readings))
+    ) -> Result<&Cases<Initiative>, Stop> {
+        remembered(self.initiatives.entry((instance, local)), || self.runner.initiatives(instance, local, &readings))
     }
 
     #[inline]

@@ -2,7 +2,8 @@
 //!
 //! A *state* here is a number for each instance and for each claim that is followed, without any reading. A step or a
 //! tick leads to an [`Arrival`]: a state, and the zone in which it is entered. Time then makes one or more nodes of
-//! that, each a [`Stay`]. Every zone is exact: each of its valuations is reached by a real run.
+//! that, each a [`Stay`]. Each valuation in a zone is reached by a real run, though a monitor may go on in it
+//! after its claim is broken.
 
 mod blueprint;
 mod cases;
@@ -57,9 +58,9 @@ pub struct Seed {
 pub enum Finding {
     Error,
     Refusal,
-    /// These two show once the system has waited until all its clocks have stopped.
+    /// It shows once the system has waited until all its clocks have stopped.
     Deadlock,
-    ErrorWhenIdle,
+
     Broken(usize),
     Reading(usize, i64),
 }
@@ -83,7 +84,7 @@ impl Expansion {
     }
 }
 
-/// One thread's handle on the graph. What it gives does not depend on the bounds, or on what it has been asked before.
+/// One thread's handle on the graph. A node's expansion does not depend on the bounds, or on what was expanded before.
 pub struct ZoneGraph<'s> {
     pub blueprint: Arc<Blueprint<'s>>,
     learner: Learner,

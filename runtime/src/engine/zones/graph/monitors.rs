@@ -4,7 +4,7 @@ use super::Blueprint;
 use super::cases::{Cases, find_cases};
 use crate::budget::Stop;
 use crate::bytecode::ClaimKind;
-use crate::claims::timed::{Reaction, TimedClaim, TimedEdge, TimedMonitor};
+use crate::claims::timed::{Reaction, Reading, TimedClaim, TimedEdge, TimedMonitor};
 use crate::claims::{BEFORE, DONE, Position};
 use crate::engine::zones::clocks::{ClockKind, Guard, Interval, Learner, Owner, StateClocks, UNBOUNDED, Zone};
 use crate::store::grown_to;
@@ -87,8 +87,12 @@ impl<'s> ClaimCases<'s> {
             self.find(state, position, zone)?;
         }
         if !self.zone_clocks.is_empty() {
-            for (guard, _) in &self.cases().cases {
+            for (guard, reaction) in &self.cases().cases {
                 learner.learn(clocks, &self.in_zone(guard));
+                if let Some(Reading::WatchedClock(clock)) = reaction.reading {
+                    let kind = clocks.kinds[self.zone_clock(clock)];
+                    learner.learn_threshold(kind, kind.max());
+                }
             }
             self.cases().learn_from_numbers(learner, clocks, |clock| self.zone_clocks[clock]);
         }
@@ -99,6 +103,11 @@ impl<'s> ClaimCases<'s> {
     #[inline]
     pub fn cases(&self) -> &Cases<Reaction> {
         self.current.map_or(&self.passing, |known| &self.known[known])
+    }
+
+    /// The zone's clock for one that they speak of.
+    pub fn zone_clock(&self, clock: usize) -> usize {
+        self.zone_clocks[clock]
     }
 
     /// One of their guards, on the clocks of the zone.

@@ -43,7 +43,7 @@ impl<'o> Observation<'o, '_> {
     fn take(&mut self, reaction: &'o Reaction, zone: TracedZone) {
         let member = self.reactions.len();
         let own_clocks = self.clocks.of(self.instances() + member).start;
-        report(&self.monitors[member], reaction, &zone, own_clocks, self.out);
+        report(&self.monitors[member], reaction, &zone, self.clocks, self.out);
         for (question, edge) in &reaction.seeds {
             let mut sources = self.system_clocks();
             sources.extend(edge.clocks.iter().map(|source| source.behind(own_clocks)));
@@ -96,24 +96,26 @@ impl<'o> Observation<'o, '_> {
     }
 }
 
-/// Passes on what a reaction says of its claim. The monitor's clocks begin at `own_clocks`.
+/// Passes on what a reaction says of its claim.
 #[inline]
-fn report(monitor: &ClaimCases, reaction: &Reaction, zone: &TracedZone, own_clocks: usize, out: &mut Expansion) {
+fn report(monitor: &ClaimCases, reaction: &Reaction, zone: &TracedZone, clocks: &StateClocks, out: &mut Expansion) {
     let claim = monitor.claim;
     monitor.credit(reaction);
     if reaction.is_broken {
         out.findings.push((Finding::Broken(claim), zone.clone()));
     }
-    match reaction.reading {
-        None => {}
-        Some(Reading::Number(value)) => out.findings.push((Finding::Reading(claim, value), zone.clone())),
-        Some(Reading::OwnClock) => {
-            let Interval { low, high, .. } = zone.interval(own_clocks);
-            for value in [low, high].into_iter().filter(|&value| value < UNBOUNDED) {
-                let part = zone.clone().requiring(&Interval::exactly(own_clocks, value).into());
-                out.findings.push((Finding::Reading(claim, value), part));
-            }
+    let (clock, max) = match reaction.reading {
+        None => return,
+        Some(Reading::Number(value)) => return out.findings.push((Finding::Reading(claim, value), zone.clone())),
+        Some(Reading::OwnClock) => (monitor.zone_clock(0), UNBOUNDED),
+        Some(Reading::WatchedClock(clock)) => {
+            (monitor.zone_clock(clock), clocks.kinds[monitor.zone_clock(clock)].max())
         }
+    };
+    let Interval { low, high, .. } = zone.interval(clock);
+    for value in [low.min(max), high.min(max)].into_iter().filter(|&value| value < UNBOUNDED) {
+        let shows_it = if value == max { Interval::at_least(clock, max) } else { Interval::exactly(clock, value) };
+        out.findings.push((Finding::Reading(claim, value), zone.clone().requiring(&shows_it.into())));
     }
 }
 
@@ -165,7 +167,7 @@ impl ZoneGraph<'_> {
                 }
                 monitor.credit(reaction);
                 if reaction.is_broken || reaction.reading.is_some() {
-                    report(monitor, reaction, &zone.clone().requiring(&guard), 0, out);
+                    report(monitor, reaction, &zone.clone().requiring(&guard), clocks, out);
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use super::Blueprint;
 use super::cases::{Cases, find_cases};
-use super::instances::{Next, Opening, Outcome, OutcomeId, Window};
+use super::instances::{Initiative, Next, Outcome, OutcomeId, Window};
 use crate::budget::Stop;
 use crate::engine::zones::clocks::{ClockKind, Interval, Owner};
 use crate::model::{
@@ -63,12 +63,12 @@ impl<'s> Runner<'s> {
     }
 
     #[cold]
-    pub fn openings(
+    pub fn initiatives(
         &mut self,
         instance: u32,
         local: LocalId,
         readings: &impl Fn(usize) -> Interval,
-    ) -> Result<Cases<Opening>, Stop> {
+    ) -> Result<Cases<Initiative>, Stop> {
         // Transitions that are tried together multiply each other's cases, so with clocks each is tried by itself.
         let machine = self.model.machine(instance);
         machine.load_state(local);
@@ -77,10 +77,10 @@ impl<'s> Runner<'s> {
 
         let mut all = Cases::default();
         for starter in starters {
-            let open = |runner: &mut Self, state: &LocalState, kinds: &[ClockKind]| {
-                runner.open(instance, state, kinds, starter)
+            let initiate = |runner: &mut Self, state: &LocalState, kinds: &[ClockKind]| {
+                runner.initiate(instance, state, kinds, starter)
             };
-            let Cases { cases, numbers, untried } = self.cases(instance, local, readings, open)?;
+            let Cases { cases, numbers, untried } = self.cases(instance, local, readings, initiate)?;
             all.cases.extend(cases);
             all.numbers.extend(numbers);
             all.untried.extend(untried);
@@ -89,30 +89,30 @@ impl<'s> Runner<'s> {
     }
 
     /// Those of one starter, or of all.
-    fn open(
+    fn initiate(
         &mut self,
         instance: u32,
         state: &LocalState,
         kinds: &[ClockKind],
         starter: Option<Starter>,
-    ) -> Vec<Opening> {
+    ) -> Vec<Initiative> {
         let mut found = Offers::default();
         match starter {
             Some(starter) => self.model.offers_by(instance, state.location, starter, &mut found),
             None => self.model.offers(instance, state.location, |_| true, Reuse::Remembered, &mut found),
         }
 
-        let mut openings = Vec::new();
+        let mut initiatives = Vec::new();
         for (timing, _) in found.faults {
-            openings.extend(self.window(instance, kinds, timing).map(Opening::Fault));
+            initiatives.extend(self.window(instance, kinds, timing).map(Initiative::Fault));
         }
         for Offer { label, receivers, strength, when, next } in found.offers {
             if let Some(when) = self.window(instance, kinds, when) {
                 let next = self.next(instance, state, kinds, next);
-                openings.push(Opening::Offer(Offer { label, receivers, strength, when, next }));
+                initiatives.push(Initiative::Offer(Offer { label, receivers, strength, when, next }));
             }
         }
-        openings
+        initiatives
     }
 
     /// `None` if the move needs a timer that does not run.

@@ -67,7 +67,8 @@ impl ZoneGraph<'_> {
             }
         }
 
-        if !table.ticks_only_wait {
+        // A node without a wait may cover one with, and must then have its ticks.
+        if !table.ticks_only_wait || stay.wait.is_none() {
             for guard in &table.may_tick {
                 if let Some(part) = zone.within(guard) {
                     self.tick(table, state, stay, part.after_tick(), out)?;
@@ -82,8 +83,8 @@ impl ZoneGraph<'_> {
         if let Some(part) = table.errors.iter().find_map(|guard| zone.within(guard)) {
             out.findings.push((Finding::Error, part));
         }
-        if let Some((finding, guard)) = &table.dead_end {
-            out.findings.extend(zone.within(guard).map(|part| (*finding, part)));
+        if let Some(part) = table.deadlock.as_ref().and_then(|guard| zone.within(guard)) {
+            out.findings.push((Finding::Deadlock, part));
         }
         for (label, guard) in table.refusals.iter().filter(|(_, guard)| zone.meets(guard)) {
             self.coverage.refused.grow_and_insert(*label as usize);

@@ -4,12 +4,12 @@
 //! priorities make the readings from which time can pass a union of guards. So one zone can wait in several ways, or
 //! in none.
 
+use super::ZoneGraph;
 use super::table::Table;
-use super::{Finding, ZoneGraph};
 use crate::budget::Stop;
 use crate::claims::Position;
 use crate::claims::timed::Marks;
-use crate::engine::zones::clocks::{Guard, Interval, TracedZone, Zone, intersect};
+use crate::engine::zones::clocks::{Guard, Interval, TracedZone, Zone, intersect, subtract};
 use crate::model::{TICK, is_deadlock};
 use crate::store::grown_to;
 
@@ -76,17 +76,21 @@ impl ZoneGraph<'_> {
             return Ok(());
         }
 
-        let mut guards: Vec<Guard> = table.may_tick.iter().map(|guard| guard.clone().one_tick_longer()).collect();
-        if table.horizon.is_near {
-            table.ticks_only_wait = false;
-            guards = intersect(&guards, std::slice::from_ref(&table.horizon.guard));
+        let mut guards = self.waits_of_the_system(table, state, zone)?;
+        if let Some(for_ever) = guards.iter().find(|guard| guard.is_open_ended())
+            && !table.steps.iter().any(|step| step.guard.is_open_ended())
+        {
+            // It can wait until all its clocks have stopped, and then has no step.
+            let finality =
+                (0..).zip(self.locals(state)).map(|(instance, &local)| self.instances.is_final(instance, local));
+            match is_deadlock(finality) {
+                Ok(is_deadlock) => table.deadlock = is_deadlock.then(|| for_ever.clone()),
+                Err(_) => {
+                    self.add_error_when_idle(table, state);
+                    guards = self.waits_of_the_system(table, state, zone)?;
+                }
+            }
         }
-        for position in 0..self.dynamic_instances.len() {
-            let quiet = self.quiet_ticks(table, self.dynamic_instances[position], state, zone)?;
-            table.ticks_only_wait &= quiet.iter().any(Guard::always_holds);
-            guards = intersect(&guards, &quiet);
-        }
-        table.dead_end = self.dead_end(table, state, &guards);
 
         table.waits.waits.extend(guards.into_iter().map(|guard| Wait { guard, marks: Marks::new() }));
         self.keep_monitors_still(table, state, zone)
@@ -143,17 +147,32 @@ impl ZoneGraph<'_> {
         Ok(quiet)
     }
 
-    /// `waits` are those of the system alone. One without an end leads to where all clocks have stopped.
-    fn dead_end(&mut self, table: &Table, state: &[u32], waits: &[Guard]) -> Option<(Finding, Guard)> {
-        let for_ever = waits.iter().find(|guard| guard.is_open_ended())?;
-        if table.steps.iter().any(|step| step.guard.is_open_ended()) {
-            return None;
+    /// The guards of the waits, before the monitors have had their say.
+    fn waits_of_the_system(&mut self, table: &mut Table, state: &[u32], zone: &Zone) -> Result<Vec<Guard>, Stop> {
+        let mut guards: Vec<Guard> = table.may_tick.iter().map(|guard| guard.clone().one_tick_longer()).collect();
+        if table.horizon.is_near {
+            table.ticks_only_wait = false;
+            guards = intersect(&guards, std::slice::from_ref(&table.horizon.guard));
         }
-        let finality = (0..).zip(self.locals(state)).map(|(instance, &local)| self.instances.is_final(instance, local));
-        match is_deadlock(finality) {
-            Ok(is_deadlock) => is_deadlock.then(|| (Finding::Deadlock, for_ever.clone())),
-            Err(_) => Some((Finding::ErrorWhenIdle, for_ever.clone())),
+        for position in 0..self.dynamic_instances.len() {
+            let quiet = self.quiet_ticks(table, self.dynamic_instances[position], state, zone)?;
+            table.ticks_only_wait &= quiet.iter().any(Guard::always_holds);
+            guards = intersect(&guards, &quiet);
         }
+        Ok(guards)
+    }
+
+    /// A fault in the condition of a final state is met only where all clocks of the system have stopped.
+    fn add_error_when_idle(&self, table: &mut Table, state: &[u32]) {
+        let mut idle = Guard::default();
+        for clock in (0..self.locals(state).len()).flat_map(|instance| table.clocks.of(instance)) {
+            let kind = table.clocks.kinds[clock];
+            self.learner.learn_threshold(kind, kind.max());
+            idle = idle.with(Interval::at_least(clock, kind.max()));
+        }
+        subtract(&mut table.may_tick, &idle);
+        table.errors.push(idle);
+        table.ticks_only_wait = false;
     }
 
     /// Cuts the waits down to where each monitor can let a tick go by.

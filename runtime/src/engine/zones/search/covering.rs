@@ -7,7 +7,7 @@ use super::store::{Parent, StateId, Store};
 use super::trail::{FoundSeed, Origin, Trail};
 use super::worker::{Aim, Extremes, Harvest, Stores, Worker};
 use crate::budget::Stop;
-use crate::claims::timed::{Question, TIMING};
+use crate::claims::timed::{COUNTING, Question};
 use crate::engine::Counts;
 use crate::engine::zones::clocks::{Bound, ClockKind, Owner, UNBOUNDED};
 use crate::engine::zones::graph::{Blueprint, Finding, ZoneGraph};
@@ -79,7 +79,8 @@ impl<'s> CoveringSearch<'s> {
         } else {
             Bound { lower: far, ..Bound::NONE }
         };
-        let site = blueprint.lessons.variable_site(Owner::Claim(blueprint.followed[0].claim), None, TIMING as usize, 0);
+        let site =
+            blueprint.lessons.variable_site(Owner::Claim(blueprint.followed[0].claim), None, COUNTING as usize, 0);
         blueprint.lessons.raise(ClockKind::Variable { site, max: 0 }, bound);
 
         let mut search = CoveringSearch { seeds: Arc::clone(seeds), ..Self::from_the_start(blueprint, 1) };
@@ -197,6 +198,9 @@ impl<'s> CoveringSearch<'s> {
     pub fn into_explored(self) -> Explored<'s> {
         let Pass { stores, harvest, .. } = self.pass;
         let mut seeds = IndexMap::<_, Vec<FoundSeed>>::new();
+        for (question, seed) in harvest.first_seeds {
+            seeds.entry((seed.member, question)).or_default().push(seed);
+        }
         for (position, id) in harvest.seed_states {
             let (&(member, question), store) = stores.seeds.get_index(position).expect("it was offered there");
             let (state, entries) = store.take(id);

@@ -4,7 +4,7 @@
 //! searches the exact graph, as far as that can still lead to one of those cycles.
 
 use super::Patience;
-use super::cycle_graph::{CycleGraph, Merging, Source};
+use super::cycle_graph::{CycleGraph, Decisive, Merging, Source};
 use super::trail::{FoundSeed, History};
 use crate::budget::Stop;
 use crate::engine::zones::clocks::Operation;
@@ -49,11 +49,9 @@ impl<'s> CycleSearch<'s> {
             Merging::Covered => self.search_merged(),
             Merging::Equivalent => self.search_exact(),
         };
-        if let Some(node) = self.graph.breaking {
+        if let Some((node, why)) = self.graph.decisive {
             let budget = self.graph.zones.blueprint.system.budget;
-            return budget
-                .waived(|| self.way_to_break(node))
-                .map(|history| Some(Answer::Witness(history, Ending::There)));
+            return budget.waived(|| self.witness_at(node, why)).map(Some);
         }
 
         let answer = match result {
@@ -93,6 +91,9 @@ impl<'s> CycleSearch<'s> {
                 self.graph.ensure_expanded(self.expanded as u32)?;
             }
             self.expanded += 1;
+            if self.graph.decisive.is_some() {
+                return Ok(None);
+            }
         }
 
         let suspects = self.nodes_before_fair_cycles()?;
@@ -181,15 +182,19 @@ impl<'s> CycleSearch<'s> {
         Ok(Answer::Witness(History { seed: Some(seed), operations }, ending))
     }
 
-    fn way_to_break(&mut self, mut node: u32) -> Result<History, Stop> {
-        let mut parts = vec![self.graph.operations_to_break(node)?];
+    fn witness_at(&mut self, mut node: u32, why: Decisive) -> Result<Answer, Stop> {
+        let (mut parts, ending) = match why {
+            Decisive::HasABreakingStep => (vec![self.graph.operations_to_break(node)?], Ending::There),
+            Decisive::MayWaitForEver => (Vec::new(), Ending::WaitsForEver),
+        };
         loop {
             let source = self.graph.nodes()[node as usize].source;
             parts.push(self.operations(source, node, None)?);
             match source {
                 Source::Node(earlier) => node = earlier,
                 Source::Seed(seed) => {
-                    return Ok(History { seed: Some(seed), operations: parts.into_iter().rev().flatten().collect() });
+                    let operations = parts.into_iter().rev().flatten().collect();
+                    return Ok(Answer::Witness(History { seed: Some(seed), operations }, ending));
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! One thread's part in a covering search: it takes a state, expands the zones that wait there, and offers what follows.
 
 use super::store::{Entry, NewNode, Parent, StateId, Store};
-use super::trail::{Origin, fingerprint_of_node};
+use super::trail::{FoundSeed, Origin, fingerprint_of_node};
 use crate::budget::Stop;
 use crate::claims::timed::Question;
 use crate::engine::zones::clocks::{Bound, TestedClocks, Zone, covers};
@@ -50,6 +50,8 @@ pub struct Harvest {
     pub states: Vec<StateId>,
     /// The same for seeds, each with the position of its store.
     pub seed_states: Vec<(usize, StateId)>,
+    /// Those at the start of a run. All are kept.
+    pub first_seeds: Vec<(Question, FoundSeed)>,
     /// The first of each kind.
     pub failures: IndexMap<Finding, Origin>,
     /// By claim.
@@ -68,6 +70,7 @@ impl Harvest {
     pub fn include(&mut self, other: Harvest) {
         self.states.extend(other.states);
         self.seed_states.extend(other.seed_states);
+        self.first_seeds.extend(other.first_seeds);
         for (finding, origin) in other.failures {
             self.failures.entry(finding).or_insert(origin);
         }
@@ -169,6 +172,13 @@ impl<'s> Worker<'s> {
         *grown_to(&mut self.recurs_at_once, label as usize).get_or_insert_with(may_recur)
     }
 
+    /// About how many explicit states a zone of the state at hand stands for.
+    fn valuations_in(&self, zone: &Zone) -> f64 {
+        let clocks = self.table.clocks.kinds.iter().enumerate();
+        let live = clocks.filter(|&(_, &kind)| self.graph.bounds().of(kind) != Bound::NONE);
+        zone.most_valuations(live.map(|(clock, kind)| (clock, kind.max())))
+    }
+
     /// Leaves out those that another of them covers.
     fn expand_stays(&mut self, stores: &Stores, id: StateId, state: &[u32]) -> Result<(), Stop> {
         self.graph.list_tested(None, state, &mut self.tested);
@@ -190,15 +200,7 @@ impl<'s> Worker<'s> {
             let Some(node) = stores.nodes.add(id, new) else { continue };
 
             if self.harvest.nodes.is_multiple_of(SAMPLED_ONE_IN) {
-                let live = self
-                    .table
-                    .clocks
-                    .kinds
-                    .iter()
-                    .enumerate()
-                    .filter(|&(_, &kind)| self.graph.bounds().of(kind) != Bound::NONE);
-                let maxima = live.map(|(clock, kind)| (clock, kind.max()));
-                self.harvest.sampled_valuations += stay.zone.most_valuations(maxima);
+                self.harvest.sampled_valuations += self.valuations_in(&stay.zone);
                 self.harvest.sampled_nodes += 1;
             }
             self.harvest.nodes += 1;
@@ -227,6 +229,13 @@ impl<'s> Worker<'s> {
 
         for seed in expansion.seeds.drain(..) {
             let (position, _, store) = stores.seeds.get_full(&(seed.member, seed.question)).expect("each has a store");
+            // The monitor may have nothing more to say to this search, and then teaches it no bounds for its seeds.
+            if let Parent::Start = parent {
+                let found =
+                    FoundSeed { state: seed.state.to_vec(), zone: seed.zone.into_zone(), parent, member: seed.member };
+                self.harvest.first_seeds.push((seed.question, found));
+                continue;
+            }
             self.graph.list_tested(Some(seed.member), &seed.state, &mut self.tested);
             self.signature.clear();
             seed.zone.append_signature(&self.tested, &mut self.signature);

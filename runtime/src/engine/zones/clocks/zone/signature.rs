@@ -52,7 +52,7 @@ impl TestedClocks {
         self.rows += 1;
     }
 
-    /// Raises each upper bound by a tick.
+    /// A cycle goes through the same waits each time, so their ends count as guards too. They lie one tick further.
     pub fn allow_for_waits(&mut self) {
         for (_, upper) in &mut self.from_above[1..] {
             *upper += 1;

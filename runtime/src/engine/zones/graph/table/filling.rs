@@ -4,7 +4,7 @@ use super::horizon::{Horizon, Surroundings};
 use super::{Part, Table, TimedOffer};
 use crate::budget::Stop;
 use crate::engine::zones::clocks::{Guard, Zone};
-use crate::engine::zones::graph::instances::{Instances, Next, Opening};
+use crate::engine::zones::graph::instances::{Initiative, Instances, Next};
 use crate::engine::zones::graph::{Refusals, ZoneGraph};
 use crate::model::{Answer, LocalModel, Offer, Partners, Receiver, Reply, Stretch};
 
@@ -68,24 +68,24 @@ impl ZoneGraph<'_> {
         for guard in guards {
             self.learner.learn(&table.clocks, guard);
         }
+        self.list_waits(table, state, zone)?;
         self.list_refusals(table);
-        self.list_waits(table, state, zone)
+        Ok(())
     }
 
     fn list_offers(&mut self, table: &mut Table, state: &[u32], zone: &Zone) -> Result<(), Stop> {
         for (instance, &local) in (0..).zip(self.locals(state)) {
             let first = table.clocks.of(instance as usize).start;
-            let openings = self.instances.openings(instance, local, |clock| zone.interval(first + clock))?;
-            table.horizon.include(openings, first, (zone, &table.clocks, &self.learner));
-            for (guard, opening) in &openings.cases {
-                let (Opening::Fault(window) | Opening::Offer(Offer { when: window, .. })) = opening;
-                let guard = guard.clone().and(window.enabled).expect("code never tests a timer");
-                let guard = guard.on_clocks(|clock| first + clock);
-                match *opening {
-                    Opening::Fault(_) => table.errors.push(guard),
-                    Opening::Offer(mut offer) => {
-                        offer.when.urgent = window.urgent.map(|urgent| urgent.behind(first));
-                        table.offers.push(TimedOffer { instance, guard, offer });
+            let initiatives = self.instances.initiatives(instance, local, |clock| zone.interval(first + clock))?;
+            table.horizon.include(initiatives, first, (zone, &table.clocks, &self.learner));
+            for (guard, initiative) in &initiatives.cases {
+                let (Initiative::Fault(window) | Initiative::Offer(Offer { when: window, .. })) = initiative;
+                let when = window.behind(first);
+                let guard = guard.on_clocks(|clock| first + clock).and(when.enabled).expect("code never tests a timer");
+                match *initiative {
+                    Initiative::Fault(_) => table.errors.push(guard),
+                    Initiative::Offer(offer) => {
+                        table.offers.push(TimedOffer { instance, guard, offer: Offer { when, ..offer } })
                     }
                 }
             }

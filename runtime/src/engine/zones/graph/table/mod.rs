@@ -3,7 +3,6 @@
 mod filling;
 mod horizon;
 
-use super::Finding;
 use super::instances::{Next, Window};
 use super::waits::Waits;
 use crate::engine::zones::clocks::{Guard, StateClocks, intersect, subtract};
@@ -40,10 +39,10 @@ pub struct Table {
     pub may_tick: Vec<Guard>,
     /// Outputs that are due but refused while time passes.
     pub refusals: Vec<(LabelId, Guard)>,
-    /// Where the system can only wait until it has stopped for good, if that is a deadlock or an error.
-    pub dead_end: Option<(Finding, Guard)>,
+    /// Where the system can wait until it is in a deadlock.
+    pub deadlock: Option<Guard>,
     pub waits: Waits,
-    /// Whether a tick can do nothing that the one wait does not.
+    /// Whether a node that has the one wait has all its ticks with it.
     pub ticks_only_wait: bool,
     pub horizon: Horizon,
 
@@ -63,7 +62,7 @@ impl Table {
             errors: Vec::new(),
             may_tick: Vec::new(),
             refusals: Vec::new(),
-            dead_end: None,
+            deadlock: None,
             waits: Waits::default(),
             ticks_only_wait: false,
             horizon: Horizon::default(),
@@ -79,7 +78,7 @@ impl Table {
         self.errors.clear();
         self.may_tick.clear();
         self.refusals.clear();
-        self.dead_end = None;
+        self.deadlock = None;
         self.horizon = Horizon::default();
         self.offers.clear();
         self.replies.clear();

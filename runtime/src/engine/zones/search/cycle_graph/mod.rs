@@ -7,7 +7,7 @@ use crate::claims::timed::Marks;
 use crate::engine::Counts;
 use crate::engine::zones::clocks::{TestedClocks, TracedZone, Zone, covers};
 use crate::engine::zones::graph::{Blueprint, Expansion, Finding, Stay, Table, Wait, Waits, ZoneGraph};
-use crate::graph::{Edge, FairGraph, FairnessConditions, add_conditions};
+use crate::graph::{Edge, FairGraph, FairnessConditions, add_conditions, is_met};
 use crate::model::{LabelId, START, TICK};
 use crate::store::{Interner, grown_to};
 use foldhash::fast::RandomState;
@@ -23,6 +23,12 @@ pub enum Merging {
     Covered,
     /// Only those that simulate each other. Every cycle is then real.
     Equivalent,
+}
+
+#[derive(Clone, Copy)]
+pub enum Decisive {
+    HasABreakingStep,
+    MayWaitForEver,
 }
 
 /// Where a node's zone was first met.
@@ -79,8 +85,8 @@ pub struct CycleGraph<'s> {
     pub merging: Merging,
     /// How many more nodes may be expanded.
     pub allowance: usize,
-    /// A node with a step that breaks the claim.
-    pub breaking: Option<u32>,
+    /// A node that needs no cycle to be a witness. The way by which it was first met is real, whatever has been merged.
+    pub decisive: Option<(u32, Decisive)>,
     nodes: Nodes,
     fairness: FairnessConditions<'s>,
     all_waits: IndexSet<Waits, RandomState>,
@@ -98,7 +104,7 @@ impl<'s> CycleGraph<'s> {
         CycleGraph {
             merging: Merging::Covered,
             allowance: 0,
-            breaking: None,
+            decisive: None,
             nodes: Nodes::default(),
             fairness: conditions(blueprint.system, zones.mark_count()),
             all_waits: IndexSet::default(),
@@ -174,7 +180,6 @@ impl<'s> CycleGraph<'s> {
             }
         }
 
-        // A cycle goes through the same waits each time, so their ends are guards too.
         self.zones.list_tested(None, numbers, &mut self.tested);
         self.tested.allow_for_waits();
         let mut add = |stay: Stay, marks: Marks| {
@@ -283,7 +288,7 @@ impl<'s> CycleGraph<'s> {
         Ok(successors)
     }
 
-    /// Fails with [`Stop::Quota`] if the allowance is used up, or the claim is broken.
+    /// Fails with [`Stop::Quota`] if the allowance is used up.
     pub fn ensure_expanded(&mut self, node: u32) -> Result<(), Stop> {
         if self.nodes.all[node as usize].expanded.is_some() {
             return Ok(());
@@ -292,8 +297,7 @@ impl<'s> CycleGraph<'s> {
         self.allowance = self.allowance.checked_sub(1).ok_or(Stop::Quota)?;
         let successors = self.successors(node, TracedZone::from)?;
         if self.expansion.findings.iter().any(|(finding, _)| matches!(finding, Finding::Broken(_))) {
-            self.breaking = Some(node);
-            return Err(Stop::Quota);
+            self.decisive.get_or_insert((node, Decisive::HasABreakingStep));
         }
 
         let width = self.avoidable().len();
@@ -304,6 +308,9 @@ impl<'s> CycleGraph<'s> {
         let wait = self.nodes.all[node as usize].wait.map(|wait| self.waits[wait as usize].clone());
         if let Some(wait) = wait.as_ref().filter(|_| self.merging == Merging::Covered) {
             add_conditions(supply, &wait.marks);
+            if wait.guard.is_open_ended() && is_met(demand, supply) {
+                self.decisive.get_or_insert((node, Decisive::MayWaitForEver));
+            }
         }
 
         // It counts as expanded from here on, so that no successor replaces it.
