@@ -17,6 +17,8 @@ pub struct Specification {
     pub body: Block,
     pub has_common_queues: bool,
     pub timescale: Option<Name>,
+    /// What was left out of the tree, or could have been read in another way.
+    pub warnings: Vec<(Span, String)>,
 }
 
 /// What the specification, a module body, a routine or a transition declares and does.
@@ -203,12 +205,18 @@ pub enum StatementKind {
     For(Box<Count>, Statements),
     With(Vec<Expression>, Statements),
     Goto(i64),
-    Output(Message, Vec<Expression>),
+    Output(Message, Vec<Expression>, Delivery),
     All(Vec<Binder>, Statements),
     ForOne(Vec<Binder>, Expression, Statements, Statements),
     Init(Indexed, Name, Vec<Expression>),
     Connect(Box<[LinkEnd; 2]>),
     Attach(Box<[LinkEnd; 2]>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Delivery {
+    Certain,
+    Lossy,
 }
 
 /// The head of a `for`.

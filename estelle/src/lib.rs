@@ -10,12 +10,14 @@ mod listing;
 mod names;
 mod parser;
 mod problem;
+mod reading;
 mod translate;
 
 pub use problem::{Problem, Span, render};
 
 use listing::{Comment, Listing};
 use problem::Outcome;
+use reading::Reading;
 use rendez_compiler::{Arena, Diagnostics, FileSystem, Specification};
 use std::path::{Path, PathBuf};
 use translate::{Facts, Translator};
@@ -48,8 +50,7 @@ pub fn translate(source: &str, queue_size: u32) -> Result<Translation, Problem> 
     }
     // Room for the deepest tree that the parser lets through; only the pages in use cost memory.
     stacker::grow(256 << 20, || {
-        let (tokens, comments) = lexer::read(source);
-        let specification = parser::parse(&tokens)?;
+        let Reading { specification, tokens, comments } = reading::read(source)?;
         // A declaration's translation depends on how it is used further down, so a first pass gathers that.
         let facts = Translator::new(&specification, Facts::default(), queue_size).run()?.facts;
         let draft = Translator::new(&specification, facts, queue_size).run()?;

@@ -38,12 +38,7 @@ impl Comment {
     }
 
     pub fn from_source(token: &Token, source: &str) -> Self {
-        let text = token.text;
-        let inside = match text.as_bytes() {
-            [b'{', ..] => &text[1..text.len() - 1],
-            [b'/', b'/', ..] => &text[2..],
-            _ => &text[2..text.len() - 2],
-        };
+        let inside = token.commentary();
         let clean = |line: &str| line.replace(char::is_control, " ").trim().to_string();
         let lines: Vec<String> = inside.trim().replace("\r\n", "\n").split(['\n', '\r']).map(clean).collect();
         let before = source[..token.span.start].trim_end_matches([' ', '\t', '\u{feff}']);

@@ -75,6 +75,85 @@ fn a_long_variable_delay_takes_no_step_for_each_tick() {
     assert!(run["states"].as_u64().unwrap() < 50, "{run}");
 }
 
+/// Imports the specification `S`, and verifies a scenario of it that has these lines.
+#[track_caller]
+fn verify_claims(source: &str, claims: &str) {
+    let dir = desk_with(source);
+    dir.write("model.scn", format!("import \"spec.rdz\"; scenario claims of S; {claims} end;"));
+    dir.run("import spec.est -o spec.rdz").exits(0);
+    dir.run("verify model.scn --threads 1").exits(0);
+}
+
+#[test]
+fn a_variable_delay_is_read_when_the_transition_that_enables_it_has_ended() {
+    verify_claims(
+        "specification S systemactivity; channel C(a, b); by a: m; ip p: C(a);
+         var wait: integer; armed: boolean; state first, second, last;
+         initialize to first begin end;
+         trans from first to second begin wait := 1; armed := true; output p.m; output p.m; wait := 5 end;
+         trans from second provided wait = 5 delay(2) begin wait := 9; output p.m; output p.m end;
+         trans from first, second to last provided armed delay(wait) begin end; end.",
+        "check waited; measure waited: from top.state = second to top.state = last; expect waited = 5..5;",
+    );
+}
+
+#[test]
+fn a_delay_on_a_module_parameter_may_have_bad_bounds_while_it_is_not_enabled() {
+    verify_claims(
+        "specification S; module H systemactivity(size: integer); end;
+         body B for H; function less(n: integer): integer; begin less := n - 1 end;
+           trans provided size > 0 delay(less(size)) begin end; end;
+         modvar h: H; initialize begin init h with B(0) end; end.",
+        "check no_error;",
+    );
+}
+
+#[test]
+fn a_reliability_lets_the_next_output_be_lost() {
+    verify_claims(
+        "specification S; channel C(a, z); by a: m(n: integer);
+         module Tx systemactivity; ip p: C(a); end; module Rx systemactivity; ip p: C(z); end;
+         body Sender for Tx; state ready, done; initialize to ready begin end;
+           trans from ready to done begin {$R50} output p.m(1); output p.m(2); {$R100} output p.m(3) end; end;
+         body Receiver for Rx; var got: integer; trans when p.m begin got := 10 * got + n end; end;
+         modvar t: Tx; r: Rx; initialize begin init t with Sender; init r with Receiver; connect t.p to r.p end; end.",
+        "expect no_deadlock fails;
+         property both: EF(r.got = 123) and EF(r.got = 23);
+         property no_other: AF(r.got = 123 or r.got = 23);",
+    );
+}
+
+#[test]
+fn a_distribution_is_a_choice_between_its_bounds() {
+    for function in ["prandom", "erandom", "grandom"] {
+        verify_claims(
+            &format!(
+                "specification S systemactivity; var d: integer; trans provided d = 0 begin d := {function}(2, 3, 5) end; end."
+            ),
+            "expect no_deadlock fails;
+             property ends: EF(top.d = 2) and EF(top.d = 5) and AG(top.d in {0, 2..5});",
+        );
+    }
+}
+
+#[test]
+fn packed_arrays_and_strings_are_iso_pascals() {
+    verify_claims(
+        "specification S systemactivity; type Day = (mon, tue, wed, thu);
+         var week: array (.Day.) of char; two, other: packed array (.1..2.) of char;
+           long: array [-1..2] of char; calls: integer; packs, orders, done: boolean;
+         function width: integer; begin calls := calls + 1; width := 1 end;
+         trans provided not done begin
+           two := 'ab'; unpack(two, week, wed); week(.tue.) := 'z'; pack(week, tue, other); unpack(other, long, -1);
+           packs := (other = 'za') and (week[thu] = 'b') and (long[0] = 'a');
+           orders := (two < other) and (two <= 'ab') and not (two < 'ab') and ('ba' > two) and (two >= 'aa')
+             and ('abc' < 'abd') and not ('ab' = 'ba');
+           writeln(1: width); done := true
+         end; end.",
+        "expect no_deadlock fails; property computed: AF(top.done and top.packs and top.orders and top.calls = 1);",
+    );
+}
+
 #[test]
 fn a_delay_that_is_never_enabled_may_have_bad_bounds() {
     let dir = desk_with(
@@ -142,12 +221,16 @@ fn what_pascal_calls_an_error_is_one() {
         "while n > 0 do new(p)",
         "c := chr(255 + n)",
         "unknown",
+        "missing(n)",
+        "if a[n + 2] = 'a' then writeln('found')",
+        "pack(a, n + 1, z)",
     ];
     for statement in statements {
         let dir = desk_with(format!(
             "specification S systemprocess; type Week = (mon, tue, wed);
              var n: integer; day: mon..tue; colour: (red, green); small: 1..2; p: ^integer; c: char;
-             procedure unknown; primitive;
+             a: array [1..2] of char; z: packed array [1..2] of char;
+             procedure unknown; primitive; function missing(i: integer): integer; primitive;
              initialize begin n := 1 end; trans begin {statement} end; end."
         ));
         dir.run("import spec.est -o spec.rdz").exits(0);

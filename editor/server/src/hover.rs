@@ -6,13 +6,15 @@ use gen_lsp_types::{Contents, Hover, MarkupContent, MarkupKind, Position};
 use rendez_compiler::index::Meaning;
 use rendez_syntax::ast::Span;
 
-pub fn hover(analysis: &Analysis, position: Position) -> Option<Hover> {
+pub fn hover(analysis: &Analysis, position: Position, kind: MarkupKind) -> Option<Hover> {
+    let is_markdown = kind == MarkupKind::Markdown;
     let name = analysis.name_at(position)?;
     let replaces = analysis.index.replacements.iter().any(|pair| pair.0 == name);
     let declarations = if replaces { vec![name] } else { analysis.declarations(name) };
-    let mut parts: Vec<String> = declarations.into_iter().filter_map(|span| describe(analysis, span)).collect();
+    let mut parts: Vec<String> =
+        declarations.into_iter().filter_map(|span| describe(analysis, span, is_markdown)).collect();
     parts.dedup();
-    let contents = MarkupContent { kind: MarkupKind::Markdown, value: parts.join("\n---\n") };
+    let contents = MarkupContent { kind, value: parts.join(if is_markdown { "\n---\n" } else { "\n" }) };
     let range = Some(analysis.files[0].range(name));
     (!parts.is_empty()).then_some(Hover { contents: Contents::MarkupContent(contents), range })
 }
@@ -26,12 +28,16 @@ pub fn signature(analysis: &Analysis, name: Span) -> Option<String> {
 }
 
 /// The author's words stay inside the code block, where Markdown leaves them alone.
-fn describe(analysis: &Analysis, name: Span) -> Option<String> {
+fn describe(analysis: &Analysis, name: Span, is_markdown: bool) -> Option<String> {
     let signature = signature(analysis, name)?;
     let comment = analysis.symbol(name).map_or(String::new(), |symbol| comment(analysis, symbol));
     let meanings = analysis.index.meanings.get(&name).map_or(&[][..], Vec::as_slice);
-    let facts = meanings.iter().filter_map(|meaning| fact(meaning, &signature, meanings.len() > 1));
-    Some(format!("```rendez\n{comment}{signature}\n```\n{}", facts.collect::<String>()))
+    let facts: String = meanings.iter().filter_map(|meaning| fact(meaning, &signature, meanings.len() > 1)).collect();
+    if is_markdown {
+        Some(format!("```rendez\n{comment}{signature}\n```\n{facts}"))
+    } else {
+        Some(format!("{comment}{signature}\n{}", facts.replace('`', "")))
+    }
 }
 
 fn fact(meaning: &Meaning, signature: &str, is_one_of_several: bool) -> Option<String> {

@@ -4,6 +4,7 @@
 #![doc(hidden)]
 
 mod analysis;
+mod capabilities;
 mod completion;
 mod hover;
 mod mend;
@@ -13,6 +14,7 @@ mod paths;
 mod problems;
 mod server;
 mod text;
+mod transport;
 mod workspace;
 
 pub use server::serve;

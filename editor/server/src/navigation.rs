@@ -1,9 +1,10 @@
 //! Definitions, references and the outline.
 
 use crate::analysis::{Analysis, File};
+use crate::capabilities::Client;
 use crate::outline::Symbol;
 use crate::workspace::Workspace;
-use gen_lsp_types::{DocumentSymbol, Location, Position};
+use gen_lsp_types::{BaseSymbolInformation, DocumentSymbol, Location, Position, SymbolInformation, Uri};
 use rendez_syntax::ast::Span;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -65,12 +66,41 @@ pub fn references(
     Some(found)
 }
 
-pub fn outline(file: &File, symbols: &[Symbol]) -> Vec<DocumentSymbol> {
+pub fn outline(file: &File, symbols: &[Symbol], client: &Client) -> Vec<DocumentSymbol> {
     let entry = |symbol: &Symbol| {
-        let children = Some(outline(file, &symbol.children)).filter(|children| !children.is_empty());
+        let children = Some(outline(file, &symbol.children, client)).filter(|children| !children.is_empty());
         let detail = Some(symbol.signature.clone()).filter(|signature| *signature != symbol.name);
         let (whole, name) = (file.range(symbol.span), file.range(symbol.name_span));
-        DocumentSymbol::new(symbol.name.clone(), detail, symbol.kind, None, None, whole, name, children)
+        DocumentSymbol::new(
+            symbol.name.clone(),
+            detail,
+            client.symbol_kind(symbol.kind),
+            None,
+            None,
+            whole,
+            name,
+            children,
+        )
     };
     symbols.iter().filter(|symbol| symbol.is_listed).map(entry).collect()
+}
+
+/// For an editor that takes no tree.
+pub fn flat_outline(symbols: &[DocumentSymbol], uri: &Uri, container: Option<&str>) -> Vec<SymbolInformation> {
+    let mut list = Vec::new();
+    for symbol in symbols {
+        #[expect(deprecated, reason = "the field must be given")]
+        list.push(SymbolInformation {
+            deprecated: None,
+            location: Location { uri: uri.clone(), range: symbol.range },
+            base_symbol_information: BaseSymbolInformation {
+                name: symbol.name.clone(),
+                kind: symbol.kind,
+                tags: None,
+                container_name: container.map(String::from),
+            },
+        });
+        list.extend(flat_outline(symbol.children.as_deref().unwrap_or_default(), uri, Some(&symbol.name)));
+    }
+    list
 }

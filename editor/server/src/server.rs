@@ -1,18 +1,21 @@
 //! The conversation with the editor. Requests are answered in order; diagnostics wait for a pause.
 
+use crate::capabilities::{self, Client};
 use crate::completion::completions;
 use crate::hover::hover;
-use crate::navigation::{definitions, outline, references};
+use crate::navigation::{definitions, flat_outline, outline, references};
 use crate::paths::{identity, path_of};
 use crate::problems::problems;
 use crate::text::Text;
+use crate::transport::{self, Incoming};
 use crate::workspace::Workspace;
 use gen_lsp_types::{self as lsp, Notification as _, Request as _, TextDocumentPositionParams, Uri};
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::error::Error;
 use std::path::PathBuf;
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 /// Changes that come closer together than this are checked as one.
@@ -20,96 +23,109 @@ const PAUSE: Duration = Duration::from_millis(40);
 
 type Failure = Box<dyn Error>;
 
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Phase {
+    /// Before the request `initialize`.
+    #[default]
+    Starting,
+    Serving,
+    ShutDown,
+}
+
+#[derive(Default)]
 struct Server {
-    connection: Connection,
+    phase: Phase,
+    client: Client,
     workspace: Workspace,
     /// What the editor shows for each file.
     published: BTreeMap<PathBuf, (Uri, Vec<lsp::Diagnostic>)>,
     /// The documents that were opened or changed since.
     edited: BTreeSet<PathBuf>,
+    /// Whether any file may have changed since.
+    is_stale: bool,
 }
 
 /// Serves an editor on standard input and output. Returns whether it said `shutdown` before it left.
 pub fn serve() -> Result<bool, Failure> {
-    let (connection, threads) = Connection::stdio();
-    let mut server =
-        Server { connection, workspace: Workspace::default(), published: BTreeMap::new(), edited: BTreeSet::new() };
-    let (id, client) =
-        server.connection.initialize_start().map_err(|_| "the input ended, or was not the Language Server Protocol")?;
-    let capabilities = json!({
-        "textDocumentSync": { "openClose": true, "change": lsp::TextDocumentSyncKind::Full, "save": true },
-        "completionProvider": { "triggerCharacters": [".", "@"] },
-        "hoverProvider": true,
-        "definitionProvider": true,
-        "referencesProvider": true,
-        "documentSymbolProvider": true,
-        "documentFormattingProvider": true,
-    });
-    let identity = json!({ "name": "rendez", "version": env!("CARGO_PKG_VERSION") });
-    server.connection.initialize_finish(id, json!({ "capabilities": capabilities, "serverInfo": identity }))?;
-    server.adopt(&client)?;
-    let is_shut_down = server.converse()?;
-    drop(server);
-    threads.join()?;
-    Ok(is_shut_down)
+    let incoming = transport::listen();
+    let mut server = Server::default();
+    loop {
+        match incoming.recv_timeout(if server.is_stale { PAUSE } else { Duration::MAX }) {
+            Ok(Incoming::Message(Message::Request(request))) => server.on_request(request)?,
+            Ok(Incoming::Message(Message::Notification(note))) => {
+                if note.method == lsp::ExitNotification::METHOD.as_str() {
+                    break;
+                }
+                server.on_notification(note)?;
+            }
+            Ok(Incoming::Message(Message::Response(_))) => {}
+            Ok(Incoming::Malformed(response)) => send_json(response)?,
+            Ok(Incoming::Unframed(error)) => {
+                return Err(format!("the input is not the Language Server Protocol: {error}").into());
+            }
+            Err(RecvTimeoutError::Timeout) => server.publish()?,
+            Err(RecvTimeoutError::Disconnected) if server.phase == Phase::Starting => {
+                return Err("the input ended before the Language Server Protocol's `initialize`".into());
+            }
+            Err(RecvTimeoutError::Disconnected) => break,
+        }
+    }
+    Ok(server.phase == Phase::ShutDown)
+}
+
+fn send(message: impl Into<Message>) -> Result<(), Failure> {
+    send_json(serde_json::to_value(message.into())?)
+}
+
+fn send_json(message: Value) -> Result<(), Failure> {
+    transport::send(message).map_err(|_| "the editor has stopped listening".into())
 }
 
 impl Server {
-    /// Takes the folders from the editor's `initialize`, and asks to hear of changes on the disk.
-    fn adopt(&mut self, client: &Value) -> Result<(), Failure> {
-        let folders = client["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
-        let uris = folders.chain([&client["rootUri"]]).filter_map(Value::as_str);
+    fn on_request(&mut self, request: Request) -> Result<(), Failure> {
+        use lsp::LspRequestMethod::{Initialize, Shutdown};
+        let id = request.id.clone();
+        let refusal = |code: ErrorCode, message: &str| Response::new_err(id.clone(), code as i32, message.into());
+        let response = match (self.phase, request.method.as_str().into()) {
+            (Phase::Starting, Initialize) => {
+                self.initialize(&request.params);
+                Response::new_ok(request.id, capabilities::of_server())
+            }
+            (Phase::Starting, _) => refusal(ErrorCode::ServerNotInitialized, "`initialize` must come first"),
+            (Phase::Serving, Initialize) => refusal(ErrorCode::InvalidRequest, "`initialize` may come only once"),
+            (Phase::Serving, Shutdown) => {
+                if self.is_stale {
+                    self.publish()?;
+                }
+                self.phase = Phase::ShutDown;
+                Response::new_ok(request.id, ())
+            }
+            (Phase::Serving, _) => self.answer(request),
+            (Phase::ShutDown, _) => refusal(ErrorCode::InvalidRequest, "the server has shut down"),
+        };
+        send(response)
+    }
+
+    fn initialize(&mut self, params: &Value) {
+        let folders = params["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
+        let uris = folders.chain([&params["rootUri"]]).filter_map(Value::as_str);
         self.workspace.folders = Vec::from_iter(uris.map(|uri| path_of(&uri.into())).collect::<BTreeSet<_>>());
-        if client["capabilities"]["workspace"]["didChangeWatchedFiles"]["dynamicRegistration"] == true {
-            let options = json!({ "watchers": [{ "globPattern": "**/*.{rdz,scn}" }] });
-            let method = lsp::DidChangeWatchedFilesNotification::METHOD.as_str();
-            let params = json!({ "registrations": [{ "id": "models", "method": method, "registerOptions": options }] });
-            self.send(Request::new(0.into(), lsp::RegistrationRequest::METHOD.into(), params))?;
+        self.client = Client::new(&params["capabilities"]);
+        self.phase = Phase::Serving;
+    }
+
+    fn on_notification(&mut self, note: Notification) -> Result<(), Failure> {
+        if self.phase != Phase::Serving {
+            return Ok(());
+        }
+        if note.method == lsp::InitializedNotification::METHOD.as_str() && self.client.watches_files {
+            return watch_files();
+        }
+        match self.take_note(note) {
+            Ok(is_change) => self.is_stale |= is_change,
+            Err(error) => eprintln!("rendez lsp: a notification was malformed: {error}"),
         }
         Ok(())
-    }
-
-    fn send(&self, message: impl Into<Message>) -> Result<(), Failure> {
-        self.connection.sender.send(message.into()).map_err(|_| "the editor has stopped listening".into())
-    }
-
-    fn converse(&mut self) -> Result<bool, Failure> {
-        let (mut is_shut_down, mut is_stale) = (false, false);
-        loop {
-            let message = match self.connection.receiver.recv_timeout(if is_stale { PAUSE } else { Duration::MAX }) {
-                Ok(message) => message,
-                Err(silence) if silence.is_timeout() => {
-                    is_stale = false;
-                    self.publish()?;
-                    continue;
-                }
-                Err(_) => return Ok(is_shut_down),
-            };
-            match message {
-                Message::Request(request) if is_shut_down => {
-                    self.send(Response::new_err(
-                        request.id,
-                        ErrorCode::InvalidRequest as i32,
-                        "the server has shut down".into(),
-                    ))?;
-                }
-                Message::Request(request) => {
-                    is_shut_down = request.method == lsp::ShutdownRequest::METHOD.as_str();
-                    if is_shut_down && std::mem::take(&mut is_stale) {
-                        self.publish()?;
-                    }
-                    self.send(self.answer(request))?;
-                }
-                Message::Notification(note) if note.method == lsp::ExitNotification::METHOD.as_str() => {
-                    return Ok(is_shut_down);
-                }
-                Message::Notification(note) if !is_shut_down => match self.take_note(note) {
-                    Ok(is_change) => is_stale |= is_change,
-                    Err(error) => eprintln!("rendez lsp: a notification was malformed: {error}"),
-                },
-                _ => {}
-            }
-        }
     }
 
     /// Returns whether a file may have changed.
@@ -130,8 +146,9 @@ impl Server {
                 }
             }
             TextDocumentDidClose => {
-                self.workspace
-                    .close(&serde_json::from_value::<lsp::DidCloseTextDocumentParams>(note.params)?.text_document.uri);
+                let uri = serde_json::from_value::<lsp::DidCloseTextDocumentParams>(note.params)?.text_document.uri;
+                self.edited.remove(&identity(&path_of(&uri)));
+                self.workspace.close(&uri);
             }
             TextDocumentDidSave | WorkspaceDidChangeWatchedFiles => {}
             _ => return Ok(false),
@@ -146,13 +163,12 @@ impl Server {
 
     fn answer(&self, request: Request) -> Response {
         use lsp::LspRequestMethod::*;
-        let workspace = &self.workspace;
+        let Server { workspace, client, .. } = self;
         let place = |at: TextDocumentPositionParams| (path_of(&at.text_document.uri), at.position);
         match request.method.as_str().into() {
-            Shutdown => Response::new_ok(request.id, ()),
             TextDocumentHover => respond::<lsp::HoverRequest>(request, |params| {
                 let (path, position) = place(params.text_document_position_params);
-                hover(&workspace.analysis(&path), position)
+                hover(&workspace.analysis(&path), position, client.hover_format())
             }),
             TextDocumentDefinition => respond::<lsp::DefinitionRequest>(request, |params| {
                 let (path, position) = place(params.text_document_position_params);
@@ -164,11 +180,20 @@ impl Server {
             }),
             TextDocumentCompletion => respond::<lsp::CompletionRequest>(request, |params| {
                 let (path, position) = place(params.text_document_position_params);
-                Some(completions(workspace, &path, position).unwrap_or_default().into())
+                let mut items = completions(workspace, &path, position).unwrap_or_default();
+                for item in &mut items {
+                    item.kind = item.kind.map(|kind| client.completion_kind(kind));
+                }
+                Some(items.into())
             }),
             TextDocumentDocumentSymbol => respond::<lsp::DocumentSymbolRequest>(request, |params| {
                 let analysis = workspace.analysis(&path_of(&params.text_document.uri));
-                analysis.files.first().map(|file| outline(file, &file.symbols).into())
+                let file = analysis.files.first()?;
+                let symbols = outline(file, &file.symbols, client);
+                if client.nests_symbols {
+                    return Some(symbols.into());
+                }
+                Some(flat_outline(&symbols, &params.text_document.uri, None).into())
             }),
             TextDocumentFormatting => respond::<lsp::DocumentFormattingRequest>(request, |params| {
                 formatting(&workspace.documents.get(&identity(&path_of(&params.text_document.uri)))?.text)
@@ -183,11 +208,15 @@ impl Server {
 
     /// Sends the diagnostics of each file that was edited or whose diagnostics have changed.
     fn publish(&mut self) -> Result<(), Failure> {
+        self.is_stale = false;
         let mut current: BTreeMap<PathBuf, Vec<lsp::Diagnostic>> = BTreeMap::new();
         current.extend(self.edited.iter().chain(self.published.keys()).map(|path| (path.clone(), Vec::new())));
         for (own, document) in &self.workspace.documents {
             let analysis = self.workspace.analysis(&path_of(&document.uri));
-            for (path, problem) in problems(&self.workspace, &analysis, own) {
+            for (path, mut problem) in problems(&self.workspace, &analysis, own) {
+                if !self.client.shows_related_places {
+                    problem.related_information = None;
+                }
                 let list = current.entry(path).or_default();
                 list.extend((!list.contains(&problem)).then_some(problem));
             }
@@ -202,12 +231,20 @@ impl Server {
                 let version = document.map(|document| document.version);
                 let params =
                     lsp::PublishDiagnosticsParams { uri: uri.clone(), version, diagnostics: diagnostics.clone() };
-                self.send(Notification::new(lsp::PublishDiagnosticsNotification::METHOD.into(), params))?;
+                send(Notification::new(lsp::PublishDiagnosticsNotification::METHOD.into(), params))?;
             }
             self.published.extend((!diagnostics.is_empty()).then_some((path, (uri, diagnostics))));
         }
         Ok(())
     }
+}
+
+/// Asks to hear of changes on the disk.
+fn watch_files() -> Result<(), Failure> {
+    let options = json!({ "watchers": [{ "globPattern": "**/*.{rdz,scn}" }] });
+    let method = lsp::DidChangeWatchedFilesNotification::METHOD.as_str();
+    let params = json!({ "registrations": [{ "id": "models", "method": method, "registerOptions": options }] });
+    send(Request::new(0.into(), lsp::RegistrationRequest::METHOD.into(), params))
 }
 
 fn respond<R: lsp::Request>(request: Request, handle: impl FnOnce(R::Params) -> R::Result) -> Response {

@@ -89,7 +89,7 @@ impl<'t, 'a> Machine<'t, 'a> {
                 _ if arguments.is_empty() => {}
                 _ => return not_static(at),
             },
-            StatementKind::Output(_, arguments) => arguments.iter().for_each(|argument| _ = self.value(argument)),
+            StatementKind::Output(_, arguments, _) => arguments.iter().for_each(|argument| _ = self.value(argument)),
             StatementKind::If(condition, then, otherwise) => {
                 let branch = if self.value(condition)? != 0 { then } else { otherwise };
                 self.statements(branch)?;
@@ -269,7 +269,11 @@ impl<'t, 'a> Machine<'t, 'a> {
                 match (self.translator.find_in(self.scope, name), &arguments[..]) {
                     (Some(Symbol::Routine(routine)), _) => self.call(routine, arguments, written.span)?,
                     (_, [argument]) => fold_function(&name.key, self.value(argument)?),
-                    _ => None,
+                    _ => {
+                        // Their calls may have effects, even where the result is unknown.
+                        arguments.iter().for_each(|argument| _ = self.value(argument));
+                        None
+                    }
                 }
             }
             ExpressionKind::Name(name) => {

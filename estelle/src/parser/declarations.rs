@@ -133,7 +133,7 @@ impl Parser<'_, '_> {
         } else if self.at("(") && (self.sees(2, &[","]) || self.sees(2, &[")"]) && !self.sees(3, &[".."])) {
             return Ok(TypeKind::Enumeration(self.parenthesized(",", Self::name)?));
         }
-        match self.take_any(&["record", "^", "@", "..."]) {
+        match self.take_any(&["record", "^", "..."]) {
             Some("record") => {
                 let mut fields = Vec::new();
                 self.fields(&mut fields)?;

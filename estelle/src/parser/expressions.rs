@@ -55,23 +55,38 @@ impl Parser<'_, '_> {
             self.expect("]")?;
             ExpressionKind::Set(members)
         } else if self.at("exist") && self.is_name(1) {
-            self.advance();
-            let binders = self.domain()?;
-            self.expect("suchthat")?;
-            ExpressionKind::Exist(binders, self.expression()?)
+            self.exist()?
         } else if token.kind == Kind::Number && token.text.contains(['.', 'e', 'E']) {
             self.advance();
             ExpressionKind::Real
         } else if token.kind == Kind::Number {
             ExpressionKind::Number(self.number()?)
         } else if token.kind == Kind::Text {
-            ExpressionKind::Text(self.advance().text[1..token.text.len() - 1].replace("''", "'"))
+            ExpressionKind::Text(unquoted(self.advance().text))
         } else if self.is_name(0) {
             return self.path();
         } else {
             return self.unexpected("an expression");
         };
         Ok(self.made(token.span, kind))
+    }
+
+    fn exist(&mut self) -> Outcome<ExpressionKind> {
+        self.expect("exist")?;
+        let binders = self.domain()?;
+        self.expect("suchthat")?;
+        let condition = self.expression()?;
+        // An operation in parentheses starts before its left operand.
+        if let ExpressionKind::Binary(left, operator, _) = &*condition.kind
+            && left.span.start == condition.span.start
+        {
+            let text = format!(
+                "`suchthat` is read as taking this whole expression, with its `{operator}`; \
+                 some tools take only the first factor, so put what is meant in parentheses"
+            );
+            self.warn(condition.span, text);
+        }
+        Ok(ExpressionKind::Exist(binders, condition))
     }
 
     pub(super) fn number(&mut self) -> Outcome<i64> {
@@ -90,10 +105,13 @@ impl Parser<'_, '_> {
     pub(super) fn path(&mut self) -> Outcome<Expression> {
         let (name, depth) = (self.name()?, self.depth);
         let start = name.span;
-        let kind =
-            if self.at("(") { ExpressionKind::Call(name, self.arguments()?) } else { ExpressionKind::Name(name) };
+        let kind = match name.key.as_str() {
+            _ if !self.at("(") => ExpressionKind::Name(name),
+            "write" | "writeln" => ExpressionKind::Call(name, self.arguments_with_widths()?),
+            _ => ExpressionKind::Call(name, self.arguments()?),
+        };
         let mut path = self.made(start, kind);
-        while let Some(selector) = self.take_any(&[".", "[", "^", "@"]) {
+        while let Some(selector) = self.take_any(&[".", "[", "^"]) {
             if selector == "[" {
                 for index in self.indices()? {
                     self.deepen()?;
@@ -125,13 +143,17 @@ impl Parser<'_, '_> {
     }
 
     pub(super) fn arguments(&mut self) -> Outcome<Vec<Expression>> {
-        self.parenthesized(",", |parser| {
-            let argument = parser.expression()?;
-            // The field widths of `write`.
-            while parser.take(":") {
-                parser.expression()?;
-            }
-            Ok(argument)
-        })
+        self.parenthesized(",", Self::expression)
     }
+
+    /// The widths in `write(x: 8: 2)` count as arguments, since they too may call functions.
+    fn arguments_with_widths(&mut self) -> Outcome<Vec<Expression>> {
+        let groups = self.parenthesized(",", |parser| parser.separated(":", Self::expression))?;
+        Ok(groups.into_iter().flatten().collect())
+    }
+}
+
+fn unquoted(literal: &str) -> String {
+    let inside = &literal[1..literal.len() - 1];
+    if literal.starts_with('"') { inside.into() } else { inside.replace("''", "'") }
 }

@@ -1,6 +1,7 @@
 //! Tokens to a syntax tree, by recursive descent. It stops at the first error.
 
 mod declarations;
+mod directives;
 mod expressions;
 mod modules;
 mod statements;
@@ -9,6 +10,8 @@ use crate::ast::{Name, Specification};
 use crate::lexer::{Kind, Token};
 use crate::limits;
 use crate::problem::{Outcome, Problem, Span, refuse};
+use directives::Reliability;
+use std::collections::VecDeque;
 
 /// Words that are never names. Estelle reserves more, such as `name`, but not every dialect did.
 const RESERVED: &str = "and array begin body by case channel const div do downto else end for from function goto if \
@@ -19,10 +22,15 @@ struct Parser<'t, 's> {
     tokens: &'t [Token<'s>],
     position: usize,
     depth: usize,
+    /// In the order of the text.
+    reliabilities: VecDeque<Reliability>,
+    warnings: Vec<(Span, String)>,
 }
 
-pub fn parse(tokens: &[Token]) -> Outcome<Specification> {
-    Parser { tokens, position: 0, depth: 0 }.specification()
+pub fn parse(tokens: &[Token], comments: &[Token]) -> Outcome<Specification> {
+    let mut parser = Parser { tokens, position: 0, depth: 0, reliabilities: VecDeque::new(), warnings: Vec::new() };
+    parser.read_directives(comments);
+    parser.specification()
 }
 
 fn is_reserved(word: &str) -> bool {
@@ -89,6 +97,10 @@ impl<'s> Parser<'_, 's> {
             _ => format!("expected {wanted}, found `{}`", token.text.chars().take(40).collect::<String>()),
         };
         refuse(token.span, message)
+    }
+
+    fn warn(&mut self, span: Span, text: impl Into<String>) {
+        self.warnings.push((span, text.into()));
     }
 
     fn is_name(&self, ahead: usize) -> bool {

@@ -36,8 +36,13 @@ impl Parser<'_, '_> {
                 self.expect(".")?;
             }
         }
+        if self.peek(0).kind != Kind::End {
+            self.warn(self.peek(0).span, "the specification has ended, so the text from here on is ignored");
+        }
+        self.warn_of_unused_directives();
+        let warnings = std::mem::take(&mut self.warnings);
         let header = Header { name, is_activity, parameters: Vec::new(), ips: Vec::new(), exports: Vec::new() };
-        Ok(Specification { header, body, has_common_queues, timescale })
+        Ok(Specification { header, body, has_common_queues, timescale, warnings })
     }
 
     fn is_activity(&mut self) -> bool {

@@ -77,7 +77,7 @@ impl Parser<'_, '_> {
             return untranslatable(word.span, &format!("`{change}`"), reason);
         }
         Ok(match self.take_any(&["output", "all", "forone", "init", "connect", "attach"]) {
-            Some("output") => StatementKind::Output(self.message()?, self.arguments()?),
+            Some("output") => StatementKind::Output(self.message()?, self.arguments()?, self.delivery(word.span)),
             Some("all") => StatementKind::All(self.domain()?, self.branch_after("do")?),
             Some("forone") => {
                 let binders = self.domain()?;

@@ -5,11 +5,23 @@ use super::symbols::{Access, Owner, Signature, Symbol};
 use super::values::{Level, Shape, Type, Value, fold_function};
 use super::{Part, Translator, parenthesized};
 use crate::ast::{Expression, ExpressionKind, Name};
-use crate::problem::{Outcome, Span, refuse, untranslatable};
+use crate::problem::{Outcome, Problem, Span, refuse, untranslatable};
 
 /// Whether the procedure does nothing that a model could notice.
 pub(super) fn is_dropped(name: &Name) -> bool {
     matches!(name.key.as_str(), "write" | "writeln" | "page" | "flush" | "randomize" | "srand" | "srandom")
+}
+
+/// For a routine that ISO Pascal or the PEW compiler has built in, why it is unknown here.
+fn explained(name: &Name, unknown: Problem) -> Problem {
+    let reason = match name.key.as_str() {
+        "globaltime" => "a model has no absolute time; use a `delay`, or time the translation with a `measure`",
+        "firecount" => "count the firings in a variable with a range",
+        "qlength" => "a queue is an instance of its own, which only claims can read",
+        "eof" | "eoln" | "get" | "put" | "reset" | "rewrite" => "a model has no files",
+        _ => return unknown,
+    };
+    Problem::error(name.span, format!("cannot translate `{}`", name.text)).note(reason.to_string())
 }
 
 pub(super) fn require_arguments(name: &Name, wanted: usize, given: usize) -> Outcome<()> {
@@ -68,13 +80,19 @@ impl<'a> Translator<'a> {
                     ("new", [pointer, ..]) => self.allocate(pointer),
                     ("dispose", [pointer, ..]) => self.dispose(pointer),
                     ("read" | "readln", _) => arguments.iter().try_for_each(|place| self.read(place)),
-                    _ => Err(unknown),
+                    ("pack" | "unpack", _) => self.transfer(name, arguments),
+                    _ => Err(explained(name, unknown)),
                 };
             }
         };
         let signature = self.signature(id, name.span)?;
         if signature.result.is_some() {
-            return self.function_call(name, arguments, name.span).map(drop);
+            let result = self.function_call(name, arguments, name.span)?;
+            // Nothing else would call a function without effects, which may still fail.
+            if signature.is_pure_function && !self.is_predefined(id) {
+                self.saved("ignored", result);
+            }
+            return Ok(());
         }
         let texts = self.arguments(id, &signature, name, arguments)?;
         self.frame.code.push(format!("{}{}", self.routines[id].name, parenthesized(&texts, ", ")));
@@ -82,7 +100,7 @@ impl<'a> Translator<'a> {
     }
 
     /// Keeps of dropped arguments what the functions that they call do.
-    fn effects_of(&mut self, arguments: &'a [Expression]) -> Outcome<()> {
+    pub(super) fn effects_of(&mut self, arguments: &'a [Expression]) -> Outcome<()> {
         for argument in arguments {
             if calls_any(argument, &|name| matches!(self.find_in(self.frame.scope, name), Some(Symbol::Routine(_)))) {
                 self.expression(argument)?;
@@ -173,6 +191,7 @@ impl<'a> Translator<'a> {
         let function = name.key.as_str();
         match function {
             "random" | "rand" => return self.random(arguments, None, at),
+            "prandom" | "erandom" | "grandom" => return self.distributed(name, arguments, at),
             "ord" | "chr" | "succ" | "pred" | "abs" | "sqr" | "odd" | "trunc" | "round" => {}
             "sqrt" | "sin" | "cos" | "exp" | "ln" | "arctan" => {
                 return self.effects_of(arguments).map(|()| Value::untracked(Shape::Untracked));
@@ -180,7 +199,8 @@ impl<'a> Translator<'a> {
             _ => {
                 let is_value =
                     |symbol: &Symbol| matches!(symbol, Symbol::Constant(_) | Symbol::Variable(_) | Symbol::Routine(_));
-                self.lookup(name, "name", |symbol| is_value(symbol).then_some(()))?;
+                self.lookup(name, "name", |symbol| is_value(symbol).then_some(()))
+                    .map_err(|unknown| explained(name, unknown))?;
                 return refuse(name.span, format!("`{}` is not a function", name.text));
             }
         }

@@ -1,6 +1,7 @@
 //! `random`, and whatever else becomes a nondeterministic choice.
 
 use super::Translator;
+use super::calls::require_arguments;
 use super::expressions::operation;
 use super::values::{Level, Shape, Type, Value};
 use crate::ast::{Expression, Name};
@@ -72,6 +73,15 @@ impl<'a> Translator<'a> {
         let greatest = self.helper("RandomMax");
         self.gap(at, format!("no range is given for this value; 0..{greatest} stands in for it"));
         self.random_between(&Value::number(0), &Value::atom(greatest, Type::natural()), at)
+    }
+
+    /// PEW's `prandom(least, mean, greatest)` and its like. They differ only in how likely each value is.
+    pub(super) fn distributed(&mut self, name: &Name, arguments: &'a [Expression], at: Span) -> Outcome<Value> {
+        require_arguments(name, 3, arguments.len())?;
+        let least = self.integer(&arguments[0])?;
+        self.effects_of(&arguments[1..2])?;
+        let greatest = self.integer(&arguments[2])?;
+        self.random_between(&least, &greatest, at)
     }
 
     /// `declared` is the type of its result, if the specification declares it `primitive`.

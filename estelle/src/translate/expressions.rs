@@ -1,6 +1,7 @@
 //! Pascal's expressions.
 
 use super::Translator;
+use super::packed::compare_constants;
 use super::places::quoted;
 use super::symbols::Access;
 use super::values::{Level, Shape, Type, Value, fold};
@@ -26,6 +27,7 @@ impl<'a> Translator<'a> {
             ExpressionKind::Real => Value::untracked(Shape::Untracked),
             ExpressionKind::Text(text) => match text.parse::<char>().map(u32::from) {
                 Ok(code) => {
+                    self.check_characters(text, span);
                     Value::constant(format!("{code}{}", quoted(text)), Type::range("0..255", 0, 255), code.into())
                 }
                 Err(_) => Value::untracked(Shape::Text(text.clone())),
@@ -142,6 +144,9 @@ impl<'a> Translator<'a> {
         mut right: Value,
         span: Span,
     ) -> Outcome<Value> {
+        if let Some(outcome) = compare_constants(&left, operator, &right) {
+            return Ok(outcome);
+        }
         let is_text = |value: &Value| matches!(*value.ty.shape, Shape::Text(_));
         if left.ty.is_untracked() || right.ty.is_untracked() || is_text(&left) && is_text(&right) {
             self.warn(span, "this compares a random value, a real or a string; both outcomes are explored".into());
@@ -151,6 +156,9 @@ impl<'a> Translator<'a> {
         }
         left = self.convert(left, &right.ty, span).or_else(|_| refuse(span, "these cannot be compared"))?;
         right = self.convert(right, &left.ty, span)?;
+        if let Some(order) = self.string_order(&left, operator, &right) {
+            return Ok(order);
+        }
         if matches!(*left.ty.shape, Shape::Boolean) && !matches!(operator, "=" | "<>") {
             (left, right) = (self.ordinal(left), self.ordinal(right));
         }

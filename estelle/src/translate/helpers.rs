@@ -35,6 +35,12 @@ const HELPERS: &[(&str, &str)] = &[
          begin assert $b > 0, \"`mod` needs a positive divisor\"; return $a mod $b end;",
     ),
     (
+        "string_order",
+        "// Negative if the first string comes first, and 0 if they are equal.\n\
+         function @(type $Index; $a, $b: array [$Index] of 0..255): integer;\n\
+         begin for $i: $Index do if $a[$i] <> $b[$i] then return $a[$i] - $b[$i] end end; return 0 end;",
+    ),
+    (
         "Timer",
         "// The ticks until a delayed transition may fire, and until it must.\n\
          type @ = record running: boolean; least, most: integer end;",

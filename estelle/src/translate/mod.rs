@@ -10,6 +10,7 @@ mod family;
 mod heap;
 mod helpers;
 mod loops;
+mod packed;
 mod places;
 mod routines;
 mod statements;
@@ -162,7 +163,10 @@ impl<'a> Translator<'a> {
     }
 
     pub fn run(mut self) -> Outcome<Draft> {
-        let ast::Specification { header, body, timescale, .. } = self.specification;
+        let ast::Specification { header, body, timescale, warnings, .. } = self.specification;
+        for (span, text) in warnings {
+            self.warn(*span, text.clone());
+        }
         let system_name = self.names.fresh(FILE, &header.name.text);
         let top = self.header(header)?;
         let top = self.declare_body(&header.name, &format!("{}_body", header.name.text), top, Some(body));

@@ -145,6 +145,7 @@ impl<'a> Translator<'a> {
             ),
             (Shape::Text(text), Shape::Array(index, _)) if text.chars().count() <= index.count() => {
                 self.spend(at, index.count())?;
+                self.check_characters(text, at);
                 let codes = text.chars().chain(std::iter::repeat(' ')).take(index.count());
                 let codes: Vec<String> = codes.map(|letter| u32::from(letter).to_string()).collect();
                 Ok(Value::atom(format!("[{}]{}", codes.join(", "), quoted(text)), ty.clone()))

@@ -14,6 +14,11 @@ impl<'a> Translator<'a> {
             self.scopes[self.frame.scope].symbols.get(&(Sort::Value, written.name.key.clone()))
             && matches!(self.routines[earlier].definition.body, RoutineBody::Forward)
         {
+            // The body is read with the first list, so a name from another would mean something further out.
+            let is_repeated = parameter_names(written).eq(parameter_names(self.routines[earlier].heading));
+            if !written.parameters.is_empty() && !is_repeated {
+                return refuse(written.name.span, "these parameters are not those of the `forward` declaration");
+            }
             self.routines[earlier].definition = written;
             return Ok(());
         }
@@ -65,7 +70,11 @@ impl<'a> Translator<'a> {
         match &definition.body {
             RoutineBody::Block(block) => self.own_block(block)?,
             RoutineBody::Forward => return refuse(heading.name.span, "this is declared `forward`, but never defined"),
-            RoutineBody::Missing if self.is_predefined(id) => {}
+            RoutineBody::Missing if self.is_predefined(id) && result.is_some() => {}
+            RoutineBody::Missing if self.is_predefined(id) => {
+                let name = &heading.name.text;
+                self.warn(heading.name.span, format!("`{name}` has no body; by its name, it is taken to do nothing"));
+            }
             RoutineBody::Missing => {
                 let name = &heading.name.text;
                 self.gap(heading.name.span, format!("`{name}` has no body; a call of it is an error"));
@@ -185,6 +194,12 @@ impl<'a> Translator<'a> {
         self.frame.code.push(format!("return{value}"));
         Ok(())
     }
+}
+
+/// Each with whether it is `var`.
+fn parameter_names(routine: &ast::Routine) -> impl Iterator<Item = (&str, bool)> {
+    let groups = routine.parameters.iter();
+    groups.flat_map(|(binder, is_reference)| binder.names.iter().map(|name| (name.key.as_str(), *is_reference)))
 }
 
 fn is_empty(statement: &StatementKind) -> bool {

@@ -4,7 +4,9 @@ use super::calls::require_arguments;
 use super::symbols::{Sort, Symbol};
 use super::values::{Level, Shape, Type, Value};
 use super::{Translator, parenthesized};
-use crate::ast::{Binder, Expression, ExpressionKind, Member, Message, Name, Statement, StatementKind, Statements};
+use crate::ast::{
+    Binder, Delivery, Expression, ExpressionKind, Member, Message, Name, Statement, StatementKind, Statements,
+};
 use crate::listing::mark;
 use crate::problem::{Outcome, Span, refuse};
 
@@ -61,7 +63,7 @@ impl<'a> Translator<'a> {
             StatementKind::All(binders, body) => self.all(binders, body),
             StatementKind::With(records, body) => self.with(records, body),
             StatementKind::Goto(label) => self.goto(*label, span),
-            StatementKind::Output(message, arguments) => self.output(message, arguments),
+            StatementKind::Output(message, arguments, delivery) => self.output(message, arguments, *delivery),
             StatementKind::ForOne(binders, condition, then, otherwise) => {
                 self.for_one(binders, condition, then, otherwise)
             }
@@ -91,10 +93,12 @@ impl<'a> Translator<'a> {
         then: &'a Statements,
         otherwise: &'a Statements,
     ) -> Outcome<()> {
+        let wires_before = self.frame.effects.wires;
         let (condition, mut outputs) = (self.decision(condition)?, 0);
         let (then, rest) = (self.branch(then, &mut outputs)?, self.branch(otherwise, &mut outputs)?);
         self.count_outputs(outputs);
-        if then.is_empty() && rest.is_empty() {
+        // Wiring has had its condition evaluated. Any other stays even without branches, since it may be an error.
+        if then.is_empty() && rest.is_empty() && self.frame.effects.wires != wires_before {
             return Ok(());
         }
         let is_chain = matches!(otherwise[..], [Statement { kind: StatementKind::If(..), .. }]) && rest.len() == 1;
@@ -165,14 +169,21 @@ impl<'a> Translator<'a> {
         self.frame.effects.outputs = (self.frame.effects.outputs + count * repeats).min(2);
     }
 
-    fn output(&mut self, message: &'a Message, arguments: &'a [Expression]) -> Outcome<()> {
+    fn output(&mut self, message: &'a Message, arguments: &'a [Expression], delivery: Delivery) -> Outcome<()> {
         let (ip, interaction) = self.interaction(message, true)?;
         let path = self.message_path(&message.ip, &ip, &ip.output, &interaction.name)?;
         require_arguments(&message.interaction, interaction.parameters.len(), arguments.len())?;
         let values = arguments.iter().zip(&interaction.parameters).map(|(one, (_, ty))| Ok(self.expect(one, ty)?.text));
         let values: Vec<String> = values.collect::<Outcome<_>>()?;
         self.count_outputs(1);
-        self.frame.code.push(format!("output {path}{}", parenthesized(&values, ", ")));
+        let mut text = format!("output {path}{}", parenthesized(&values, ", "));
+        if delivery == Delivery::Lossy {
+            self.frame.effects.chooses = true;
+            let space = self.names.inside(self.frame.innermost);
+            let arrives = self.names.fresh(space, "arrives");
+            text = format!("choose {arrives}: boolean do\nif {arrives} then\n{text}\nend\nend");
+        }
+        self.frame.code.push(text);
         Ok(())
     }
 

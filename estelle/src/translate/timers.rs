@@ -6,6 +6,7 @@
 
 use super::Translator;
 use super::expressions::all_of;
+use super::symbols::Access;
 use super::transitions::Transition;
 use super::values::{Level, Type, Value};
 use crate::ast::{Expression, Latest};
@@ -70,7 +71,9 @@ impl<'a> Translator<'a> {
             Latest::At(latest) => Ok((this.integer(earliest)?.text, Some(this.integer(latest)?.text))),
             _ => Ok((this.integer(earliest)?.text, None)),
         })?;
-        let reads_variables = !self.frame.effects.touches.is_empty();
+        // A module's parameters are constants to the compiler.
+        let reads_variables =
+            self.frame.effects.touches.iter().any(|&id| self.variables[id].access != Access::ReadOnly);
         self.frame.effects.touches.extend(touched_before);
         if !self.frame.effects.writes.is_empty() || self.frame.effects.outputs > 0 {
             return untranslatable(earliest.span, "a delay that has effects", "compute it in an earlier transition");

@@ -92,7 +92,12 @@ impl<'a> Translator<'a> {
             return refuse(low.span.to(high.span), "a range needs two ordinal constants, the smaller first");
         };
         match &*first.ty.shape {
-            Shape::Boolean => return Ok(Type::boolean()),
+            Shape::Boolean => {
+                if least == greatest {
+                    self.warn(low.span.to(high.span), "this range becomes `boolean`, with both values".into());
+                }
+                return Ok(Type::boolean());
+            }
             Shape::Enumeration(_, declared_at) => _ = self.found.numbered.insert(*declared_at),
             _ => {}
         }

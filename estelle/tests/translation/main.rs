@@ -4,6 +4,7 @@ mod fuzz;
 mod limits;
 mod refusals;
 mod text;
+mod warnings;
 
 use rendez_estelle::{Problem, translate};
 

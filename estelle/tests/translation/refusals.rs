@@ -51,7 +51,17 @@ fn pascal_without_a_counterpart() {
 }
 
 #[test]
+fn built_in_routines_without_a_counterpart() {
+    check(&running("", "n := globaltime"), "globaltime", "cannot translate");
+    assert!(refused(&running("", "n := GlobalTime")).notes[0].contains("`measure`"));
+    check(&running("", "rewrite(n)"), "rewrite", "cannot translate");
+}
+
+#[test]
 fn mistakes() {
+    check(&running("procedure p(a: integer); begin end;", "p(1: 2)"), ": 2", "expected `)`");
+    check(&running("procedure p(a: integer); forward; procedure p(n: integer); begin end;", ""), "p(n", "`forward`");
+    check(&running("var a: array [1..2] of char;", "pack(a, 1, n)"), "n)", "an array");
     check(&running("", "m := 1"), "m :=", "unknown name `m`");
     check(&running("", "n := 1 n := 2"), "n := 2", "expected `;` or `end`");
     check(&running("{ open", ""), "{ open", "never closed");

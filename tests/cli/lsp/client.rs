@@ -52,19 +52,35 @@ fn read_in_background(output: ChildStdout) -> Receiver<Value> {
 }
 
 impl Editor {
-    /// With `model.scn` open.
+    /// With `model.scn` open, in an editor that understands all that the server can send.
     pub fn with(text: &str) -> Self {
+        let kinds = json!({ "valueSet": Vec::from_iter(1..=25) });
+        let document = json!({
+            "hover": { "contentFormat": ["markdown", "plaintext"] },
+            "completion": { "completionItemKind": kinds },
+            "documentSymbol": { "hierarchicalDocumentSymbolSupport": true, "symbolKind": kinds },
+            "publishDiagnostics": { "relatedInformation": true },
+        });
+        Self::capable_of(json!({ "textDocument": document }), text)
+    }
+
+    pub fn capable_of(capabilities: Value, text: &str) -> Self {
+        let mut editor = Self::unintroduced();
+        let answer = editor.exchange("initialize", json!({ "capabilities": capabilities, "rootUri": editor.uri("") }));
+        assert_eq!(answer["result"]["capabilities"]["textDocumentSync"]["change"], 1);
+        editor.notify("initialized", json!({}));
+        editor.edit("model.scn", text);
+        editor
+    }
+
+    /// With a server that has been sent nothing.
+    pub fn unintroduced() -> Self {
         let dir = WorkDir::with("");
         dir.write(".temporary/keep", "");
         let mut server =
             dir.command("lsp").env("TMPDIR", dir.path(".temporary")).stderr(Stdio::inherit()).spawn().unwrap();
         let incoming = read_in_background(server.stdout.take().unwrap());
-        let mut editor = Editor { dir, server, incoming, counter: 0, texts: HashMap::new(), published: HashMap::new() };
-        let answer = editor.exchange("initialize", json!({ "capabilities": {}, "rootUri": editor.uri("") }));
-        assert_eq!(answer["result"]["capabilities"]["textDocumentSync"]["change"], 1);
-        editor.notify("initialized", json!({}));
-        editor.edit("model.scn", text);
-        editor
+        Editor { dir, server, incoming, counter: 0, texts: HashMap::new(), published: HashMap::new() }
     }
 
     pub fn uri(&self, name: &str) -> String {
@@ -76,11 +92,14 @@ impl Editor {
     }
 
     fn send(&mut self, message: Value) {
-        let body = message.to_string();
+        self.send_text(&message.to_string());
+    }
+
+    pub fn send_text(&mut self, body: &str) {
         write!(self.server.stdin.as_ref().unwrap(), "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
     }
 
-    fn receive(&mut self) -> Value {
+    pub fn receive(&mut self) -> Value {
         let message =
             self.incoming.recv_timeout(PATIENCE).unwrap_or_else(|_| panic!("no answer about {:?}", self.texts));
         if message["method"] == "textDocument/publishDiagnostics" {

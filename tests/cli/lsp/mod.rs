@@ -4,6 +4,7 @@ mod client;
 mod completion;
 mod diagnostics;
 mod navigation;
+mod protocol;
 
 use crate::support::{ABP, WorkDir};
 use client::{Editor, position};
