@@ -44,10 +44,21 @@ pub fn mute() {
 }
 
 pub fn write_line(text: &str) {
-    let is_held = HELD_LINES.with_borrow_mut(|held| held.as_mut().map(|lines| lines.push(text.into())).is_some());
-    if !is_held && !IS_MUTE.load(Relaxed) {
+    write_lines([text]);
+}
+
+/// Asks for no further lines once they can no longer be written.
+pub fn write_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) {
+    for line in lines {
+        let text = line.as_ref();
+        let is_held = HELD_LINES.with_borrow_mut(|held| held.as_mut().map(|lines| lines.push(text.into())).is_some());
+        if is_held || IS_MUTE.load(Relaxed) {
+            continue;
+        }
         let written = writeln!(anstream::stdout(), "{text}");
-        note_failure(written);
+        if written.is_err() {
+            return note_failure(written);
+        }
     }
 }
 
@@ -92,9 +103,11 @@ pub fn inert(text: &str) -> String {
     escaped
 }
 
-/// The text as one word of a shell's command, for a command that the user may copy.
-pub fn shell_quoted(text: &str) -> String {
-    shlex::try_quote(text).unwrap_or_default().into()
+/// The path as one argument of a command that the user may copy into a shell.
+pub fn path_argument(path: &str) -> String {
+    // Quotes alone would not keep it from being read as a flag.
+    let prefix = if path.starts_with('-') { "./" } else { "" };
+    shlex::try_quote(&format!("{prefix}{path}")).unwrap_or_default().into()
 }
 
 /// "1 state", "12,345 states".

@@ -188,6 +188,7 @@ pub enum ChartFormat {
     Mermaid,
     Svg,
     Html,
+    Itf,
 }
 
 #[derive(Args)]

@@ -6,6 +6,7 @@ use crate::args::View;
 use crate::console::counted;
 use crate::inputs::{is_named, require_known};
 use crate::trace::timeline::{Change, Frame, PARKED, Timeline};
+use std::collections::VecDeque;
 
 /// In a system with more instances than this, those that take no step get no column.
 const MOST_INSTANCES_ALL_SHOWN: usize = 6;
@@ -14,7 +15,7 @@ const MOST_REMEMBERED: usize = 256;
 
 /// What `--only` and `--fold` make of an instance.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+pub(super) enum Role {
     Shown,
     Hidden,
     /// A buffer that is left out, so that its messages go straight from their sender to their receiver.
@@ -36,36 +37,68 @@ struct Buffered {
     has_left: bool,
 }
 
-struct ChartBuilder<'t> {
-    timeline: &'t Timeline,
-    /// By instance.
-    roles: Vec<Role>,
+struct ChartBuilder<'t, 's> {
+    timeline: &'t Timeline<'t, 's>,
+    roles: &'t [Role],
+    columns: &'t [usize],
     /// By instance; empty unless it is folded.
     buffers: Vec<Vec<Buffered>>,
-    columns: Vec<usize>,
-    rows: Vec<ChartRow>,
-    /// The first position of the latest row of ticks.
-    ticks_begin: usize,
+    /// Those that have not been handed on yet.
+    rows: VecDeque<ChartRow>,
+    /// The time at which the latest row of ticks begins.
+    ticks_begin: u64,
 }
 
-impl<'t> Chart<'t> {
-    pub fn new(timeline: &'t Timeline, view: &View) -> Outcome<Self> {
+impl<'t, 's> Chart<'t, 's> {
+    pub fn new(timeline: &'t Timeline<'t, 's>, view: &View) -> Outcome<Self> {
         let roles = roles(timeline, view)?;
         let columns = columns(timeline, &roles);
-        let buffers = vec![Vec::new(); roles.len()];
-        let mut builder = ChartBuilder { timeline, roles, buffers, columns, rows: Vec::new(), ticks_begin: 1 };
-        builder.add_initial_choices();
-        for (position, frame) in (1..).zip(&timeline.frames) {
-            if timeline.cycle == Some(position - 1) {
-                builder.add_loop_start(position);
-            }
-            if frame.actors.is_empty() {
-                builder.add_ticks(position, frame);
-            } else {
-                builder.add_step(position, frame);
+        Ok(Chart { timeline, columns, roles })
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = ChartRow> {
+        self.rows_after(0)
+    }
+
+    /// At most so many, and whether there are others before them.
+    pub fn last_rows(&self, count: usize) -> (VecDeque<ChartRow>, bool) {
+        // Unless instances are left out, each step has a row, so the earlier ones need not be made.
+        let shows_all = self.roles.iter().all(|&role| role == Role::Shown);
+        let start = if shows_all { self.timeline.position_before_last(count + 1) } else { 0 };
+        let mut rows = VecDeque::new();
+        let mut has_others = false;
+        for row in self.rows_after(start) {
+            rows.push_back(row);
+            if rows.len() > count {
+                rows.pop_front();
+                has_others = true;
             }
         }
-        Ok(Chart { timeline, columns: builder.columns, rows: builder.rows })
+        (rows, has_others)
+    }
+
+    fn rows_after(&self, start: usize) -> impl Iterator<Item = ChartRow> {
+        let mut builder = ChartBuilder {
+            timeline: self.timeline,
+            roles: &self.roles,
+            columns: &self.columns,
+            buffers: vec![Vec::new(); self.roles.len()],
+            rows: VecDeque::new(),
+            ticks_begin: 0,
+        };
+        if start == 0 {
+            builder.add_initial_choices();
+        }
+        let mut frames = self.timeline.frames_after(start);
+        std::iter::from_fn(move || {
+            // A row of ticks may grow until another follows it.
+            while builder.rows.len() < 2
+                && let Some(frame) = frames.next()
+            {
+                builder.add_frame(&frame);
+            }
+            builder.rows.pop_front()
+        })
     }
 }
 
@@ -92,17 +125,14 @@ fn roles(timeline: &Timeline, view: &View) -> Outcome<Vec<Role>> {
 }
 
 fn columns(timeline: &Timeline, roles: &[Role]) -> Vec<usize> {
-    let mut takes_a_step = vec![false; roles.len()];
-    for actor in timeline.frames.iter().flat_map(|frame| &frame.actors) {
-        takes_a_step[actor.instance] = true;
-    }
+    let takes_a_step = timeline.active_instances();
     let is_small = roles.len() <= MOST_INSTANCES_ALL_SHOWN;
     (0..roles.len())
         .filter(|&instance| roles[instance] == Role::Shown && (is_small || takes_a_step[instance]))
         .collect()
 }
 
-impl ChartBuilder<'_> {
+impl ChartBuilder<'_, '_> {
     fn column_of(&self, instance: usize) -> Option<usize> {
         self.columns.binary_search(&instance).ok()
     }
@@ -118,16 +148,27 @@ impl ChartBuilder<'_> {
         if !details.is_empty() {
             let drawing = Drawing::Mark(Vec::new());
             let caption = "at the start".into();
-            self.rows.push(ChartRow { steps: 0..=0, position: 0, time: 0, drawing, caption, details });
+            self.rows.push_back(ChartRow { steps: 0..=0, position: 0, time: 0, drawing, caption, details });
+        }
+    }
+
+    fn add_frame(&mut self, frame: &Frame) {
+        if self.timeline.cycle == Some(frame.position - 1) {
+            self.add_loop_start(frame.position);
+        }
+        if frame.actors.is_empty() {
+            self.add_ticks(frame);
+        } else {
+            self.add_step(frame);
         }
     }
 
     fn add_loop_start(&mut self, position: usize) {
         let step = self.timeline.steps_up_to(position - 1) + 1;
-        self.rows.push(ChartRow {
+        self.rows.push_back(ChartRow {
             steps: step..=step,
             position,
-            time: self.rows.last().map_or(0, |row| row.time),
+            time: self.rows.back().map_or(0, |row| row.time),
             drawing: Drawing::LoopStart,
             caption: "from here on, for ever".into(),
             details: Vec::new(),
@@ -135,24 +176,25 @@ impl ChartBuilder<'_> {
     }
 
     /// Ticks with no other row between them share one row.
-    fn add_ticks(&mut self, position: usize, frame: &Frame) {
-        let earlier_ticks = self.rows.pop_if(|row| matches!(row.drawing, Drawing::Ticks));
-        if earlier_ticks.is_none() {
-            self.ticks_begin = position;
-        }
-        let before = self.timeline.frames[..self.ticks_begin - 1].last();
-        let (step_before, time_before) = before.map_or((0, 0), |before| (before.step, before.time));
-        self.rows.push(ChartRow {
-            steps: step_before + 1..=frame.step,
-            position,
+    fn add_ticks(&mut self, frame: &Frame) {
+        let first_step = match self.rows.pop_back_if(|row| matches!(row.drawing, Drawing::Ticks)) {
+            Some(earlier_ticks) => *earlier_ticks.steps.start(),
+            None => {
+                self.ticks_begin = frame.time - frame.ticks;
+                frame.step - frame.ticks + 1
+            }
+        };
+        self.rows.push_back(ChartRow {
+            steps: first_step..=frame.step,
+            position: frame.position,
             time: frame.time,
             drawing: Drawing::Ticks,
-            caption: counted(frame.time - time_before, "tick"),
+            caption: counted(frame.time - self.ticks_begin, "tick"),
             details: Vec::new(),
         });
     }
 
-    fn add_step(&mut self, position: usize, frame: &Frame) {
+    fn add_step(&mut self, frame: &Frame) {
         let starter = frame.actors[0].instance;
         let shown = frame.actors.iter().filter(|actor| self.roles[actor.instance] == Role::Shown);
         let details: Vec<String> =
@@ -168,7 +210,14 @@ impl ChartBuilder<'_> {
         let touches_no_column = matches!(&drawing, Drawing::Mark(columns) if columns.is_empty());
         if !touches_no_column {
             let steps = frame.step..=frame.step;
-            self.rows.push(ChartRow { steps, position, time: frame.time, drawing, caption, details });
+            self.rows.push_back(ChartRow {
+                steps,
+                position: frame.position,
+                time: frame.time,
+                drawing,
+                caption,
+                details,
+            });
         }
     }
 
@@ -180,7 +229,9 @@ impl ChartBuilder<'_> {
         let sending = original.unwrap_or(Sending { sender: starter, time: frame.time });
         for receiver in &frame.actors[1..] {
             if self.roles[receiver.instance] == Role::Folded {
-                self.buffers[receiver.instance].push(Buffered { message: message.into(), sending, has_left: false });
+                let buffer = &mut self.buffers[receiver.instance];
+                buffer.push(Buffered { message: message.into(), sending, has_left: false });
+                buffer.drain(..buffer.len().saturating_sub(MOST_REMEMBERED));
             }
         }
         original
@@ -234,8 +285,7 @@ impl ChartBuilder<'_> {
 
 /// Guesses which message that went into a buffer is the one that comes out. An equal one is best; failing that, one
 /// that wraps it or is wrapped in it, since a buffer may add or strip a header.
-fn take_from_buffer(buffer: &mut Vec<Buffered>, message: &str) -> Option<Sending> {
-    buffer.drain(..buffer.len().saturating_sub(MOST_REMEMBERED));
+fn take_from_buffer(buffer: &mut [Buffered], message: &str) -> Option<Sending> {
     let is_equal = |inside: &str| inside == message;
     let is_wrapped = |inside: &str| message.contains(inside) || inside.contains(message);
     let position = find_buffered(buffer, is_equal).or_else(|| find_buffered(buffer, is_wrapped))?;

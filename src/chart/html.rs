@@ -7,32 +7,49 @@ use crate::trace::timeline::Frame;
 use rendez_compiler::Sources;
 use rendez_runtime::bytecode::Span;
 use serde_json::{Value as Json, json};
+use std::io::{self, Write};
 
-pub fn draw(chart: &Chart, sources: &Sources) -> String {
+/// Stands nowhere else in the page.
+const PLACE_OF_RUN: &str = "\0";
+
+pub fn write(out: &mut dyn Write, chart: &Chart, sources: &Sources) -> io::Result<()> {
     let timeline = chart.timeline;
-    let frames: Json = timeline.frames.iter().map(|frame| frame_json(frame, sources)).collect();
-    let rows: Json = chart.rows.iter().map(row_json).collect();
     let ending: Json = timeline.ending.iter().map(|remark| remark_json(remark, sources)).collect();
     let files: Json = sources.all().map(|(name, text)| json!({"name": name, "text": text})).collect();
-    let run = json!({
-        "title": timeline.title,
-        "instances": timeline.instances,
-        "columns": chart.columns,
-        "first": timeline.first,
-        "frames": frames,
-        "rows": rows,
-        "loop": timeline.cycle,
-        "ending": ending,
-        "files": files,
-    });
-    // `<` stands only inside JSON's strings, where this escape keeps it from ending the script element.
-    let data = run.to_string().replace('<', "\\u003c");
-    format!(
+
+    let page = format!(
         include_str!("page/page.html"),
         style = include_str!("page/page.css"),
         script = include_str!("page/page.js"),
-        data = data
-    )
+        data = PLACE_OF_RUN
+    );
+    let (before_run, after_run) = page.split_once(PLACE_OF_RUN).expect("the page has a place for the run");
+
+    write!(out, "{before_run}")?;
+    write_after(out, r#"{"title":"#, &json!(timeline.title))?;
+    write_after(out, r#","instances":"#, &json!(timeline.instances))?;
+    write_after(out, r#","columns":"#, &json!(chart.columns))?;
+    write_after(out, r#","first":"#, &json!(timeline.first))?;
+    write_list(out, "frames", timeline.frames_after(0).map(|frame| frame_json(&frame, sources)))?;
+    write_list(out, "rows", chart.rows().map(|row| row_json(&row)))?;
+    write_after(out, r#","loop":"#, &json!(timeline.cycle))?;
+    write_after(out, r#","ending":"#, &ending)?;
+    write_after(out, r#","files":"#, &files)?;
+    writeln!(out, "}}{after_run}")
+}
+
+fn write_after(out: &mut dyn Write, lead: &str, value: &Json) -> io::Result<()> {
+    // `<` stands only inside JSON's strings, where this escape keeps it from ending the script element.
+    write!(out, "{lead}{}", value.to_string().replace('<', "\\u003c"))
+}
+
+/// Item by item, since it is as long as the run.
+fn write_list(out: &mut dyn Write, key: &str, items: impl Iterator<Item = Json>) -> io::Result<()> {
+    write!(out, r#","{key}":["#)?;
+    for (number, item) in items.enumerate() {
+        write_after(out, if number == 0 { "" } else { "," }, &item)?;
+    }
+    write!(out, "]")
 }
 
 /// The number of the file, and the first and the last line.

@@ -1,6 +1,11 @@
 //! The chart as a Mermaid sequence diagram.
 
 use super::{Chart, ChartRow, Drawing};
+use crate::console::{counted, warn};
+use std::io::{self, Write};
+
+/// The default of Mermaid's `maxTextSize`.
+const MOST_CHARACTERS: usize = 50_000;
 
 /// Mermaid gives meaning to `;`, `#`, `%`, `<`, `:` and more, and reads `#59;` as the character with that code.
 pub fn escape(text: &str) -> String {
@@ -15,28 +20,50 @@ pub fn escape(text: &str) -> String {
     escaped
 }
 
-pub fn draw(chart: &Chart) -> String {
-    let mut lines = vec!["sequenceDiagram".to_string()];
+/// As Mermaid counts it, which is in the units of a JavaScript string.
+pub fn size_of_text(text: &str) -> usize {
+    text.encode_utf16().count()
+}
+
+pub fn warn_if_too_long(size: usize, way_out: &str) {
+    if size > MOST_CHARACTERS {
+        let size = counted(size, "character");
+        let most = counted(MOST_CHARACTERS, "character");
+        warn(format!(
+            "this has {size}, and Mermaid draws at most {most} unless its `maxTextSize` is raised; {way_out}"
+        ));
+    }
+}
+
+pub fn write(out: &mut dyn Write, chart: &Chart) -> io::Result<()> {
+    let mut size = 0;
+    let mut write_line = |line: &str| {
+        size += size_of_text(line) + 1;
+        writeln!(out, "{line}")
+    };
+    write_line("sequenceDiagram")?;
     for (column, name) in chart.column_names().enumerate() {
-        lines.push(format!("  participant p{column} as {}", escape(name)));
+        write_line(&format!("  participant p{column} as {}", escape(name)))?;
     }
     let all_columns = match chart.columns.len() {
         0 | 1 => "p0".to_string(),
         count => format!("p0,p{}", count - 1),
     };
-    for row in &chart.rows {
-        add_row(&mut lines, row, &all_columns);
+    for line in chart.rows().flat_map(|row| lines_of(&row, &all_columns)) {
+        write_line(&line)?;
     }
     if chart.timeline.cycle.is_some() {
-        lines.push("  end".into());
+        write_line("  end")?;
     }
     for remark in &chart.timeline.ending {
-        lines.push(format!("  Note over {all_columns}: {}", escape(&remark.text)));
+        write_line(&format!("  Note over {all_columns}: {}", escape(&remark.text)))?;
     }
-    lines.join("\n")
+    warn_if_too_long(size, "show less with --only or --fold, or use --format svg or html");
+    Ok(())
 }
 
-fn add_row(lines: &mut Vec<String>, row: &ChartRow, all_columns: &str) {
+fn lines_of(row: &ChartRow, all_columns: &str) -> Vec<String> {
+    let mut lines = Vec::new();
     let step = row.steps.end();
     let texts: Vec<String> = row.texts().map(|text| escape(text)).collect();
     let full_text = texts.join("<br/>");
@@ -55,4 +82,5 @@ fn add_row(lines: &mut Vec<String>, row: &ChartRow, all_columns: &str) {
             }
         }
     }
+    lines
 }

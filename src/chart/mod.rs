@@ -7,13 +7,16 @@ pub mod svg;
 pub mod text;
 
 use crate::trace::timeline::Timeline;
+use builder::Role;
 use std::ops::RangeInclusive;
 
-pub struct Chart<'t> {
-    pub timeline: &'t Timeline,
+/// Its rows are made as they are asked for.
+pub struct Chart<'t, 's> {
+    pub timeline: &'t Timeline<'t, 's>,
     /// The instance of each column, in ascending order.
     pub columns: Vec<usize>,
-    pub rows: Vec<ChartRow>,
+    /// By instance.
+    roles: Vec<Role>,
 }
 
 pub struct ChartRow {
@@ -41,7 +44,7 @@ pub enum Drawing {
     LoopStart,
 }
 
-impl Chart<'_> {
+impl Chart<'_, '_> {
     pub fn column_names(&self) -> impl Iterator<Item = &str> {
         self.columns.iter().map(|&instance| self.timeline.instances[instance].as_str())
     }

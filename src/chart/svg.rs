@@ -2,6 +2,7 @@
 
 use super::{Chart, ChartRow, Drawing};
 use crate::console::inert;
+use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 // In pixels. The font is monospaced, so widths follow from lengths.
@@ -35,23 +36,36 @@ struct Canvas {
     /// The baseline of the next line of text.
     y: usize,
     loop_top: Option<usize>,
+    widest_caption: usize,
+    /// Those of the latest row.
     elements: Vec<String>,
 }
 
-pub fn draw(chart: &Chart) -> String {
-    let mut canvas = Canvas::new(chart);
-    for row in &chart.rows {
-        canvas.add_row(row);
+pub fn write(out: &mut dyn Write, chart: &Chart) -> io::Result<()> {
+    // The size comes first in the file, so the rows are drawn twice: to measure them, and to write them.
+    let mut measured = Canvas::new(chart);
+    for row in chart.rows() {
+        measured.add_row(&row);
     }
-    let rows_bottom = canvas.y - LINE / 2;
+    writeln!(out, "{}", background(chart, &measured).join("\n"))?;
+
+    let mut canvas = Canvas::new(chart);
+    for row in chart.rows() {
+        canvas.add_row(&row);
+        writeln!(out, "{}", canvas.elements.join("\n"))?;
+    }
     for remark in &chart.timeline.ending {
         canvas.y += LINE;
-        canvas.elements.push(text(LETTER, canvas.y, REMARK_STYLE, &remark.text));
+        writeln!(out, "{}", text(LETTER, canvas.y, REMARK_STYLE, &remark.text))?;
     }
-    let width = picture_width(chart, canvas.columns_end);
-    let height = canvas.y + LINE;
+    writeln!(out, "</svg>")
+}
 
-    // Later elements cover earlier ones, so the background comes first although its size is known last.
+/// All that lies behind the rows, which `canvas` has drawn.
+fn background(chart: &Chart, canvas: &Canvas) -> Vec<String> {
+    let rows_bottom = canvas.y - LINE / 2;
+    let width = picture_width(chart, canvas);
+    let height = canvas.y + (chart.timeline.ending.len() + 1) * LINE;
     let size = format!(r#"width="{width}" height="{height}" viewBox="0 0 {width} {height}""#);
     let mut elements = vec![
         format!(r#"<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="monospace" font-size="13">"#),
@@ -70,16 +84,13 @@ pub fn draw(chart: &Chart) -> String {
         elements.push(text(x, HEADER_Y, NAME_STYLE, name));
         elements.push(format!(r##"<path d="M{x} {LIFELINES_Y}V{rows_bottom}" stroke="#bbb"/>"##));
     }
-    elements.extend(canvas.elements);
-    elements.push("</svg>".into());
-    elements.join("\n")
+    elements
 }
 
-fn picture_width(chart: &Chart, columns_end: usize) -> usize {
-    let widest_caption = chart.rows.iter().flat_map(ChartRow::texts).map(|text| text.width()).max().unwrap_or(0);
+fn picture_width(chart: &Chart, canvas: &Canvas) -> usize {
     let widest_remark = chart.timeline.ending.iter().map(|remark| remark.text.width()).max().unwrap_or(0);
     let widest_line = widest_remark.max(chart.timeline.title.width());
-    (columns_end + widest_caption * LETTER).max(widest_line * LETTER) + 3 * LETTER
+    (canvas.columns_end + canvas.widest_caption * LETTER).max(widest_line * LETTER) + 3 * LETTER
 }
 
 fn text(x: usize, y: usize, style: &str, content: &str) -> String {
@@ -102,6 +113,7 @@ impl Canvas {
             columns_end,
             y: FIRST_ROW_Y,
             loop_top: None,
+            widest_caption: 0,
             elements: Vec::new(),
         }
     }
@@ -111,6 +123,7 @@ impl Canvas {
     }
 
     fn add_row(&mut self, row: &ChartRow) {
+        self.elements.clear();
         self.add_drawing(&row.drawing);
         if !matches!(row.drawing, Drawing::LoopStart) {
             self.elements.push(text(self.step_x, self.y, NUMBER_STYLE, &row.steps.end().to_string()));
@@ -120,6 +133,7 @@ impl Canvas {
             let is_bold = *line == row.caption && !matches!(row.drawing, Drawing::Ticks);
             let style = if is_bold { BOLD_STYLE } else { DETAIL_STYLE };
             self.elements.push(text(self.columns_end + LETTER, self.y, style, line));
+            self.widest_caption = self.widest_caption.max(line.width());
             self.y += LINE;
         }
         self.y += ROW_GAP;

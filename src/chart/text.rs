@@ -1,7 +1,7 @@
 //! The chart for a terminal.
 
 use super::{Chart, ChartRow, Drawing};
-use crate::console::{FAINT, OPEN, STRONG, counted, inert, paint};
+use crate::console::{FAINT, OPEN, STRONG, counted, inert, paint, write_lines};
 use crate::trace::remark::Remark;
 use rendez_compiler::Sources;
 use unicode_width::UnicodeWidthStr;
@@ -19,42 +19,55 @@ const LEAST_COLUMN_WIDTH: usize = 4;
 const ROWS_PER_PAGE: usize = 40;
 
 /// At most the last `most_rows` rows, then the remarks on how the run ends.
-pub fn draw(chart: &Chart, sources: &Sources, most_rows: usize) -> String {
-    let mut lines = Vec::new();
-    let skipped = chart.rows.len().saturating_sub(most_rows);
-    if skipped > 0 {
-        let steps = counted(chart.rows[skipped].steps.start().saturating_sub(1), "step");
-        lines.push(paint(FAINT, format!("({steps} before these; `rendez replay` shows all)")));
+pub fn show(chart: &Chart, sources: &Sources, most_rows: usize) {
+    let (rows, has_others) = choose_rows(chart, most_rows);
+    let mut rows = rows.peekable();
+    if let Some(first) = rows.peek() {
+        if has_others {
+            let steps = counted(first.steps.start().saturating_sub(1), "step");
+            say!("{}", paint(FAINT, format!("({steps} before these; `rendez replay` shows all)")));
+        }
+        show_pages(chart, rows);
+        say!("");
     }
-    if !chart.rows.is_empty() {
-        lines.push(draw_rows(chart, most_rows) + "\n");
-    }
-    if chart.timeline.frames.is_empty() {
-        lines.push("In the first state:".into());
+    if chart.timeline.steps() == 0 {
+        say!("In the first state:");
     }
     for remark in &chart.timeline.ending {
-        lines.push(draw_remark(remark, sources));
+        say!("{}", draw_remark(remark, sources));
     }
-    lines.join("\n") + "\n"
+    say!("");
 }
 
 /// At most the last `most_rows` rows.
-pub fn draw_rows(chart: &Chart, most_rows: usize) -> String {
-    let grid = Grid::new(chart);
-    let skipped = chart.rows.len().saturating_sub(most_rows);
-    let mut lines = Vec::new();
-    for page in chart.rows[skipped..].chunks(ROWS_PER_PAGE) {
-        lines.push(paint(STRONG, &grid.header));
-        for row in page {
-            lines.push(grid.row(row));
-        }
+pub fn show_rows(chart: &Chart, most_rows: usize) {
+    let (rows, _) = choose_rows(chart, most_rows);
+    show_pages(chart, rows);
+}
+
+/// Also says whether earlier rows are left out.
+fn choose_rows<'c>(chart: &'c Chart, most_rows: usize) -> (Box<dyn Iterator<Item = ChartRow> + 'c>, bool) {
+    if most_rows == ALL_ROWS {
+        return (Box::new(chart.rows()), false);
     }
+    let (rows, has_others) = chart.last_rows(most_rows);
+    (Box::new(rows.into_iter()), has_others)
+}
+
+fn show_pages(chart: &Chart, mut rows: impl Iterator<Item = ChartRow>) {
+    let grid = Grid::new(chart);
+    write_lines(std::iter::from_fn(|| {
+        let lines: Vec<String> = rows.by_ref().take(ROWS_PER_PAGE).map(|row| grid.row(&row)).collect();
+        if lines.is_empty() {
+            return None;
+        }
+        Some(format!("{}\n{}", paint(STRONG, &grid.header), lines.join("\n")))
+    }));
     if let Some(start) = chart.timeline.cycle {
         let picture = String::from_iter(grid.cells('╧', '═'));
         let loop_end = paint(OPEN, format!("{picture}  and again from step {}", chart.timeline.steps_up_to(start) + 1));
-        lines.push(format!("{}  {loop_end}", grid.margin()));
+        say!("{}  {loop_end}", grid.margin());
     }
-    lines.join("\n")
 }
 
 /// The sentence, and below it the line of source that it is about.

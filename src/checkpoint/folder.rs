@@ -2,15 +2,13 @@
 
 use crate::Outcome;
 use crate::console::{refuse, refuse_with};
-use crate::outputs::require_not_source;
+use crate::outputs::{require_not_source, write_whole};
 use std::fs::{self, File, TryLockError};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 const LOCK: &str = "rendez.lock";
 const EXTENSION: &str = "checkpoint";
-/// Begins the name of a file that is still being written.
-const DRAFT: &str = ".rendez-draft-";
 
 /// `run` counts from 0.
 pub fn file_of(folder: &Path, run: usize) -> PathBuf {
@@ -46,21 +44,20 @@ impl Folder {
             let help = "wait for it to end, or name another folder".into();
             return Err(refuse_with(format!("another rendez is saving checkpoints in {}", path.display()), Some(help)));
         }
-        let is_draft = |file: &PathBuf| file.file_name().is_some_and(|name| name.to_string_lossy().starts_with(DRAFT));
-        for draft in files(path).filter(is_draft) {
+        for draft in files(path).filter(|file| is_draft(file)) {
             let _ = fs::remove_file(draft);
         }
         Ok(Folder { path: path.into(), _lock: lock })
     }
 
     pub fn replace(&self, run: usize, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-        let draft = tempfile::Builder::new().prefix(DRAFT).make_in(&self.path, |path| File::create_new(path))?;
-        let mut out = BufWriter::new(draft.as_file());
-        write(&mut out)?;
-        out.into_inner()?.sync_all()?;
-        draft.persist(file_of(&self.path, run))?;
-        #[cfg(unix)]
-        File::open(&self.path)?.sync_all()?;
-        Ok(())
+        write_whole(&file_of(&self.path, run), write)
     }
+}
+
+/// What a killed process leaves where the file system has no unnamed files, as in `.run-1.checkpoint.Xy12Zw`.
+/// Earlier releases had another name for it.
+fn is_draft(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    (name.starts_with(".run-") && name.contains(&format!(".{EXTENSION}."))) || name.starts_with(".rendez-draft-")
 }

@@ -2,6 +2,7 @@
 
 use crate::console::{counted, inert, refuse, show_diagnostics};
 use crate::inputs::{SOURCE_EXTENSIONS, find_files, without_byte_order_mark};
+use crate::outputs::write_text;
 use crate::{Outcome, Refused, Status, args};
 use rendez_compiler::{Diagnostics, Sources, read_source};
 use std::fs::File;
@@ -45,7 +46,7 @@ fn format_file(path: &Path, args: &args::Fmt) -> Outcome<Formatting> {
     if args.check {
         say!("{}:{}: not formatted", inert(&name), first_different_line(&saved, &formatted));
     } else {
-        std::fs::write(path, formatted).map_err(|error| refuse(format!("cannot write {name}: {error}")))?;
+        write_text(path, &formatted)?;
         say!("{}: formatted", inert(&name));
     }
     Ok(Formatting::Other)

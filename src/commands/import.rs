@@ -1,6 +1,7 @@
 //! `rendez import`
 
 use crate::console::{inert, refuse};
+use crate::outputs::write_text;
 use crate::{Outcome, Refused, Status, args};
 use rendez_estelle::{Problem, limits};
 use std::fs::File;
@@ -26,8 +27,7 @@ pub fn run(args: &args::Import) -> Outcome {
     show_problems(&translation.warnings, &name, &source);
 
     match &args.output {
-        Some(path) => std::fs::write(path, translation.text)
-            .map_err(|error| refuse(format!("cannot write {}: {error}", path.display())))?,
+        Some(path) => write_text(path, &translation.text)?,
         None => say!("{}", translation.text.trim_end()),
     }
     Ok(Status::AsExpected)

@@ -1,9 +1,8 @@
 //! `rendez new`
 
-use crate::console::{inert, refuse, shell_quoted};
+use crate::console::{inert, path_argument, refuse};
+use crate::outputs::write_text;
 use crate::{Outcome, Status, args};
-use std::io;
-use std::path::Path;
 
 const SPECIFICATION: &str = include_str!("new/protocol.rdz");
 const SCENARIOS: &str = include_str!("new/protocol.scn");
@@ -18,20 +17,18 @@ pub fn run(args: &args::New) -> Outcome {
         }
     }
 
-    for (file, text) in [(&specification, SPECIFICATION), (&scenarios, SCENARIOS)] {
-        if let Err(error) = write_in_folder(&args.folder, file, text) {
-            return Err(refuse(format!("cannot write {}: {error}", file.display())));
-        }
+    if let Err(error) = std::fs::create_dir_all(&args.folder) {
+        return Err(refuse(format!("cannot write {}: {error}", specification.display())));
     }
+    write_text(&specification, SPECIFICATION)?;
+    write_text(&scenarios, SCENARIOS).inspect_err(|_| {
+        // One file without the other would only make the next attempt refuse.
+        let _ = std::fs::remove_file(&specification);
+    })?;
 
     let specification = inert(&specification.display().to_string());
     let scenarios = inert(&scenarios.display().to_string());
     say!("Wrote {specification} and {scenarios}. Next:");
-    say!("  rendez verify {}", shell_quoted(&scenarios));
+    say!("  rendez verify {}", path_argument(&scenarios));
     Ok(Status::AsExpected)
-}
-
-fn write_in_folder(folder: &Path, file: &Path, text: &str) -> io::Result<()> {
-    std::fs::create_dir_all(folder)?;
-    std::fs::write(file, text)
 }

@@ -3,11 +3,13 @@
 use crate::args::{self, ChartFormat};
 use crate::chart::text::ALL_ROWS;
 use crate::chart::{self, Chart};
-use crate::console::{BAD, GOOD, counted, inert, paint, refuse, warn};
+use crate::console::{BAD, GOOD, counted, inert, paint, refuse, warn, write_stream};
 use crate::inputs::Job;
+use crate::report::json::Object;
 use crate::trace::explain::explain;
-use crate::trace::itf;
-use crate::trace::log::InstanceUnderTest;
+use crate::trace::export;
+use crate::trace::itf::{self, Trace};
+use crate::trace::log::{InstanceUnderTest, OBSERVED};
 use crate::trace::matching::match_recording;
 use crate::trace::recording::Recording;
 use crate::trace::remark::Remark;
@@ -51,7 +53,7 @@ pub fn run(args: &args::Replay) -> Outcome {
     }
     match &args.log_of {
         Some(instance) => show_log(&job, &system, &trace, instance)?,
-        None => show_run(args, &job, &system, &trace, recording.meta.claim.as_deref())?,
+        None => show_run(args, &job, &system, &trace, &recording)?,
     }
     Ok(trace.status(args))
 }
@@ -59,7 +61,7 @@ pub fn run(args: &args::Replay) -> Outcome {
 impl CheckedTrace {
     fn new<'s>(job: &Job, system: &'s System<'s>, recording: &Recording) -> Outcome<Self> {
         let shows = recording.shows(&job.program)?;
-        let mut matched = match_recording(job, system, recording);
+        let mut matched = match_recording(job, system, recording)?;
         let is_same_model = recording.meta.model == itf::digest(job);
         let result = if let Some(remarks) = matched.departure {
             Err(remarks)
@@ -129,13 +131,32 @@ fn show_log(job: &Job, system: &System, trace: &CheckedTrace, instance: &str) ->
     Ok(())
 }
 
+/// A test's observations cannot be made again, since its trace does not say whose they are. They are copied.
+fn show_itf<'s>(job: &Job, system: &'s System<'s>, trace: &CheckedTrace, recording: &Recording) -> Outcome<()> {
+    let mut observed = Vec::new();
+    if recording.vars.iter().any(|name| name == OBSERVED) {
+        recording.for_each_state(|_, mut state| observed.extend(state.values.remove(OBSERVED)))?;
+        if observed.len() != trace.path.states.len() {
+            warn(format!("the run is no longer as it was saved, so `{OBSERVED}` is left out"));
+            observed.clear();
+        }
+    }
+    let extra_variables =
+        |position: usize| Object::from_iter(observed.get(position).map(|value| (OBSERVED.into(), value.clone())));
+    let shows = if trace.replays() { trace.shows } else { Shows::Nothing };
+    let exported = Trace { extra_variables: &extra_variables, ..Trace::new(job, system, &trace.path, shows) };
+    write_stream(|out| export::write(out, &exported));
+    Ok(())
+}
+
 fn show_run<'s>(
     args: &args::Replay,
     job: &Job,
     system: &'s System<'s>,
     trace: &CheckedTrace,
-    claim: Option<&str>,
+    recording: &Recording,
 ) -> Outcome<()> {
+    let claim = recording.meta.claim.as_deref();
     let mut title = format!("{}: scenario {}", job.file_name(), job.title());
     if let Some(claim) = claim {
         title += &format!(", {}", inert(claim));
@@ -151,12 +172,14 @@ fn show_run<'s>(
     }
     match args.format {
         ChartFormat::Text => {
-            say!("{}\n\n{}", timeline.title, chart::text::draw(&chart, job.sources, ALL_ROWS));
+            say!("{}\n", timeline.title);
+            chart::text::show(&chart, job.sources, ALL_ROWS);
             say!("{}", trace.verdict_line(args, steps));
         }
-        ChartFormat::Mermaid => say!("{}", chart::mermaid::draw(&chart)),
-        ChartFormat::Svg => say!("{}", chart::svg::draw(&chart)),
-        ChartFormat::Html => say!("{}", chart::html::draw(&chart, job.sources)),
+        ChartFormat::Mermaid => write_stream(|out| chart::mermaid::write(out, &chart)),
+        ChartFormat::Svg => write_stream(|out| chart::svg::write(out, &chart)),
+        ChartFormat::Html => write_stream(|out| chart::html::write(out, &chart, job.sources)),
+        ChartFormat::Itf => show_itf(job, system, trace, recording)?,
     }
     if !trace.replays() && args.format != ChartFormat::Text {
         warn("the trace does not replay; the chart shows the part that does");

@@ -43,20 +43,24 @@ pub fn run(args: &args::Simulate) -> Outcome {
     let mut inputs = prepare(&arena, &[file], &args.selection, &args.claims.names, Purpose::Run)?;
     let is_only_run = inputs.iter().map(Input::run_count).sum::<usize>() == 1;
 
-    let mut folder = TraceFolder::new(&args.claims.traces);
+    let mut folder = TraceFolder::new(&args.claims.traces, &watchdog);
     let mut runs = Vec::new();
     let mut status = Status::AsExpected;
     for job in inputs[0].jobs() {
         let (simulated, seconds) = watchdog.during(&job.title(), || simulate(&job, args, seed, &watchdog));
         let system = System::new(&job.program, &watchdog.budget);
-        let findings = Finding::all(&job, &system, &judge_failures(&system, &simulated.failures), &mut folder);
+        let decisions = judge_failures(&system, &simulated.failures);
+        let mut findings = Finding::all(&job, &system, &decisions);
         status = status.max(status_of(&findings));
 
         if args.json {
+            for finding in &mut findings {
+                finding.save_traces(&job, &system, &mut folder);
+            }
             runs.push(to_json(&job, &simulated, &findings, seconds));
         } else {
             show_heading(&job, &simulated, seconds, &watchdog);
-            show_claims(&job, &system, &simulated, &findings, is_only_run);
+            show_claims(&job, &system, &simulated, &mut findings, &mut folder, is_only_run);
         }
     }
     if args.json {
@@ -100,10 +104,17 @@ fn show_heading(job: &Job, simulated: &Simulated, seconds: f64, watchdog: &Watch
     say!("  {}{ending}", paint(FAINT, format!("seed {seed}: {figures}, {seconds:.2} s")));
 }
 
-fn show_claims<'s>(job: &Job, system: &'s System<'s>, simulated: &Simulated, findings: &[Finding], is_only_run: bool) {
-    for (claim, finding) in findings.iter().enumerate() {
+fn show_claims<'s>(
+    job: &Job,
+    system: &'s System<'s>,
+    simulated: &Simulated,
+    findings: &mut [Finding],
+    folder: &mut TraceFolder,
+    is_only_run: bool,
+) {
+    for (claim, finding) in findings.iter_mut().enumerate() {
         if let Some(Failure { seed, steps }) = simulated.failures[claim] {
-            text::show_findings(job, system, std::slice::from_ref(finding), is_only_run);
+            text::show_findings(job, system, std::slice::from_mut(finding), folder, is_only_run);
             say!("           found with seed {seed}; to repeat it: --seed {seed} --runs 1 --steps {}", steps.max(1));
         } else if finding.is_measure() {
             show_readings(finding.claim, simulated.statistics[claim]);

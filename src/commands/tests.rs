@@ -1,10 +1,13 @@
 //! `rendez tests`
 
-use crate::console::{OPEN, counted, inert, paint, refuse};
+use crate::console::{OPEN, counted, inert, paint, refuse, warn};
 use crate::inputs::{Job, prepare_file};
+use crate::outputs::write_whole;
 use crate::report::json::{self, Object};
-use crate::trace::folder::{file_stem, save_as};
-use crate::trace::log::InstanceUnderTest;
+use crate::trace::folder::file_stem;
+use crate::trace::itf::Trace;
+use crate::trace::log::{InstanceUnderTest, OBSERVED};
+use crate::trace::saving::{NotSaved, save_as};
 use crate::trace::wording::transition_title;
 use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
@@ -15,7 +18,6 @@ use rendez_runtime::ledger::Shows;
 use rendez_runtime::model::{Path, System};
 use rendez_runtime::testing::tour;
 use serde_json::json;
-use std::io;
 use std::path::PathBuf;
 
 /// One run, saved both as a trace and as a log.
@@ -51,10 +53,15 @@ pub fn run(args: &args::Tests) -> Outcome {
             log: args.traces.join(format!("{stem}.jsonl")),
             length: path.length(),
         };
-        if let Err(error) = test.write(&job, &system, tested, path) {
-            return Err(refuse(format!("cannot write {}: {error}", test.trace.display())));
+        let name = test.trace.display();
+        match test.write(&job, &system, tested, path) {
+            Ok(()) => suite.tests.push(test),
+            Err(NotSaved::Failed(error)) => return Err(refuse(format!("cannot write {name}: {error}"))),
+            Err(NotSaved::Stopped(stop)) => {
+                warn(inert(&format!("{name} was not saved: {}", watchdog.explain(stop))));
+                suite.stop = Some(stop);
+            }
         }
-        suite.tests.push(test);
     }
     for (transition, &is_covered) in job.program.module_of(tested.instance).transitions.iter().zip(&found.covered) {
         if matches!(transition.trigger, Trigger::Initialize) {
@@ -76,14 +83,20 @@ pub fn run(args: &args::Tests) -> Outcome {
 }
 
 impl SavedTest {
-    fn write<'s>(&self, job: &Job, system: &'s System<'s>, tested: InstanceUnderTest, path: &Path) -> io::Result<()> {
+    fn write<'s>(
+        &self,
+        job: &Job,
+        system: &'s System<'s>,
+        tested: InstanceUnderTest,
+        path: &Path,
+    ) -> Result<(), NotSaved> {
         let observed = |position: usize| {
             let observation = system.observation(path.labels[position], tested.instance);
-            Object::from_iter([("observed".into(), tested.itf_value(observation.as_ref()))])
+            Object::from_iter([(OBSERVED.into(), tested.itf_value(observation.as_ref()))])
         };
-        save_as(&self.trace, job, system, path, Shows::Nothing, &observed)?;
+        save_as(&self.trace, &Trace { extra_variables: &observed, ..Trace::new(job, system, path, Shows::Nothing) })?;
         let log: String = tested.log_lines(system, path).into_iter().map(|line| line + "\n").collect();
-        std::fs::write(&self.log, log)
+        write_whole(&self.log, |out| out.write_all(log.as_bytes())).map_err(NotSaved::Failed)
     }
 
     fn to_json(&self) -> serde_json::Value {

@@ -1,16 +1,41 @@
 //! Graphviz's DOT language.
 
 use super::{Diagram, Direction, NodeShape, Subgraph};
-use crate::console::inert;
+use crate::console::{counted, inert};
 use rendez_runtime::lts::{INTERNAL, Lts};
 use std::io::{self, Write};
 
 const FONTS: &str =
     r#"graph [fontname="Helvetica"]; node [fontname="Helvetica"]; edge [fontname="Helvetica", fontsize=10];"#;
 
-/// In a label, Graphviz also acts on entities such as `&lt;`.
+/// Graphviz refuses a string of 16,384 bytes, and a line that is too wide to lay out.
+const MOST_LABEL_BYTES: usize = 16_000;
+const MOST_LINE_CHARACTERS: usize = 1_000;
+
+/// One line of a label, in which Graphviz also acts on entities such as `&lt;`.
 fn escape(text: &str) -> String {
-    inert(text).replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;")
+    let mut line = inert(text);
+    if let Some((end, _)) = line.char_indices().nth(MOST_LINE_CHARACTERS) {
+        line.replace_range(end.., "…");
+    }
+    line.replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;")
+}
+
+/// As many of the lines as fit one label, escaped, and then one that counts the others.
+fn fitting_lines(lines: &[String]) -> Vec<String> {
+    // What stands round each line.
+    const MARGIN_BYTES: usize = 4;
+    let mut fitting = Vec::new();
+    let mut bytes = 0;
+    for line in lines.iter().map(|line| escape(line)) {
+        bytes += line.len() + MARGIN_BYTES;
+        if bytes > MOST_LABEL_BYTES {
+            fitting.push(format!("… and {}", counted(lines.len() - fitting.len(), "more line")));
+            break;
+        }
+        fitting.push(line);
+    }
+    fitting
 }
 
 fn write_header(out: &mut dyn Write, title: &str) -> io::Result<()> {
@@ -28,8 +53,7 @@ fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Subgraph, id: &st
             NodeShape::AnyState => "shape=ellipse, style=dashed",
             NodeShape::Start => "shape=point, width=0.15",
         };
-        let lines: Vec<String> = node.lines.iter().map(|line| escape(line)).collect();
-        let label = lines.join(r"\n");
+        let label = fitting_lines(&node.lines).join(r"\n");
         writeln!(out, "{indent}n{number} [label=\"{label}\", {shape}];")?;
     }
     for (number, (name, inner)) in group.groups.iter().enumerate() {
@@ -46,7 +70,7 @@ pub fn write(out: &mut dyn Write, diagram: &Diagram) -> io::Result<()> {
     // Graphviz draws a box only round a subgraph whose name begins with `cluster`.
     write_group(out, diagram, &diagram.top, "cluster", "  ")?;
     for (arrow, lines) in &diagram.arrows {
-        let label: String = lines.iter().map(|line| format!(r" {} \l", escape(line))).collect();
+        let label: String = fitting_lines(lines).iter().map(|line| format!(r" {line} \l")).collect();
         let heads = match arrow.direction {
             Direction::OneWay => "",
             Direction::TwoWay => ", dir=both",

@@ -1,8 +1,12 @@
 //! A diagram as a Mermaid flowchart.
 
 use super::{Diagram, Direction, NodeShape, Subgraph};
-use crate::chart::mermaid::escape;
+use crate::chart::mermaid::{escape, size_of_text, warn_if_too_long};
+use crate::console::warn;
 use std::io::{self, Write};
+
+/// The default of Mermaid's `maxEdges`.
+const MOST_ARROWS: usize = 500;
 
 fn label(lines: &[String]) -> String {
     lines.iter().map(|line| escape(line.trim())).collect::<Vec<_>>().join("<br/>")
@@ -32,6 +36,22 @@ fn write_group(out: &mut dyn Write, diagram: &Diagram, group: &Subgraph, id: &st
 }
 
 pub fn write(out: &mut dyn Write, diagram: &Diagram) -> io::Result<()> {
+    const WAY_OUT: &str = "draw a smaller run with -D, or use --format dot";
+    let mut text = Vec::new();
+    write_flowchart(&mut text, diagram)?;
+    out.write_all(&text)?;
+
+    warn_if_too_long(size_of_text(&String::from_utf8_lossy(&text)), WAY_OUT);
+    let arrows = diagram.arrows.len();
+    if arrows > MOST_ARROWS {
+        warn(format!(
+            "this has {arrows} arrows, and Mermaid draws at most {MOST_ARROWS} unless its `maxEdges` is raised; {WAY_OUT}"
+        ));
+    }
+    Ok(())
+}
+
+fn write_flowchart(out: &mut dyn Write, diagram: &Diagram) -> io::Result<()> {
     writeln!(out, "flowchart TB")?;
     write_group(out, diagram, &diagram.top, "g", "  ")?;
     for (arrow, lines) in &diagram.arrows {

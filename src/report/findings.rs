@@ -1,9 +1,10 @@
-//! What is reported of each claim. Its runs have passed the ledger's replay, and are saved here.
+//! What is reported of each claim. Its runs have passed the ledger's replay, and can be saved.
 
 use crate::Status;
 use crate::console::warn;
 use crate::inputs::Job;
 use crate::trace::folder::TraceFolder;
+use crate::trace::itf::Trace;
 use rendez_runtime::bytecode::{Claim, Expected};
 use rendez_runtime::engine::obstacle_to_zones;
 use rendez_runtime::ledger::{Decision, EngineKind, Readings, Replayed, ReplayedRun, Shows, Verdict};
@@ -11,33 +12,35 @@ use rendez_runtime::model::{Path, System};
 use rendez_runtime::reduce::Reductions;
 use std::path::PathBuf;
 
+const MOST_LOCAL_STATES_IN_SHORT_RUN: usize = 20_000;
+
 /// A run that has passed its replay.
-pub struct Exhibit {
-    pub path: Path,
+pub struct Exhibit<'p> {
+    pub path: &'p Path,
     /// How many steps and ticks it has, and how many of them come before its loop.
     pub steps: u64,
     pub steps_to_loop: Option<u64>,
     pub shows: Shows,
     pub shown: Replayed,
-    /// Unset if it could not be saved.
+    /// Set once it is saved.
     pub file: Option<PathBuf>,
     /// Whether it ends in a loop without a tick, in a model that has delays.
     pub stops_time: bool,
 }
 
 /// A measure's least or greatest reading; no number is "without bound".
-pub struct Bound {
+pub struct Bound<'p> {
     pub reading: Option<i64>,
-    pub exhibit: Exhibit,
+    pub exhibit: Exhibit<'p>,
 }
 
 pub struct Finding<'p> {
     pub claim: &'p Claim,
     pub verdict: Verdict,
     /// The counterexample, or the witness of a claim that holds.
-    pub exhibit: Option<Exhibit>,
+    pub exhibit: Option<Exhibit<'p>>,
     /// Set for a measure that is complete.
-    pub bounds: Option<[Option<Bound>; 2]>,
+    pub bounds: Option<[Option<Bound<'p>>; 2]>,
     /// Why the engine that was named has left it unknown.
     pub obstacle: Option<&'static str>,
     /// These two are those of the search that decided it.
@@ -49,29 +52,29 @@ pub fn stops_time(system: &System, path: &Path) -> bool {
     system.program.is_timed() && path.cycle.is_some() && !system.has_ticks_in_loop(path)
 }
 
-impl Exhibit {
-    fn save<'s>(job: &Job, system: &'s System<'s>, run: &ReplayedRun, folder: &mut TraceFolder) -> Self {
+impl<'p> Exhibit<'p> {
+    fn new(system: &System, run: &'p ReplayedRun) -> Self {
         let ReplayedRun { ref path, shows, replayed } = *run;
         Exhibit {
-            path: path.clone(),
+            path,
             steps: system.steps_in(path),
             steps_to_loop: path.cycle.map(|start| system.steps_up_to(path, start)),
             shows,
             shown: replayed,
-            file: folder.save(job, system, path, shows),
+            file: None,
             stops_time: stops_time(system, path),
         }
+    }
+
+    /// Whether saving or explaining it may keep the user waiting.
+    pub fn is_long(&self) -> bool {
+        self.path.states.len() * self.path.states[0].len() > MOST_LOCAL_STATES_IN_SHORT_RUN
     }
 }
 
 impl<'p> Finding<'p> {
     /// One for each claim.
-    pub fn all<'s>(
-        job: &'p Job,
-        system: &'s System<'s>,
-        decisions: &[Decision],
-        folder: &mut TraceFolder,
-    ) -> Vec<Self> {
+    pub fn all<'s>(job: &'p Job, system: &'s System<'s>, decisions: &'p [Decision]) -> Vec<Self> {
         let mut findings = Vec::new();
         for (claim, decision) in job.program.claims.iter().zip(decisions) {
             if let Some(reason) = &decision.failed_replay {
@@ -81,12 +84,13 @@ impl<'p> Finding<'p> {
                 ));
             }
 
-            let mut save = |run| Exhibit::save(job, system, run, folder);
-            let exhibit = decision.run.as_ref().map(&mut save);
+            let exhibit_of = |run| Exhibit::new(system, run);
+            let exhibit = decision.run.as_ref().map(exhibit_of);
             let mut bounds = None;
             if let Some(Readings { least, most, .. }) = &decision.readings {
-                let least = least.as_ref().map(|(reading, run)| Bound { reading: Some(*reading), exhibit: save(run) });
-                let most = most.as_ref().map(|(reading, run)| Bound { reading: *reading, exhibit: save(run) });
+                let least =
+                    least.as_ref().map(|(reading, run)| Bound { reading: Some(*reading), exhibit: exhibit_of(run) });
+                let most = most.as_ref().map(|(reading, run)| Bound { reading: *reading, exhibit: exhibit_of(run) });
                 bounds = Some([least, most]);
             }
             findings.push(Finding {
@@ -102,6 +106,18 @@ impl<'p> Finding<'p> {
         findings
     }
 
+    pub fn exhibits(&self) -> impl Iterator<Item = &Exhibit<'p>> {
+        let bounds = self.bounds.iter().flatten().flatten();
+        self.exhibit.iter().chain(bounds.map(|bound| &bound.exhibit))
+    }
+
+    pub fn save_traces<'s>(&mut self, job: &Job, system: &'s System<'s>, folder: &mut TraceFolder) {
+        let bounds = self.bounds.iter_mut().flatten().flatten();
+        for exhibit in self.exhibit.iter_mut().chain(bounds.map(|bound| &mut bound.exhibit)) {
+            exhibit.file = folder.save(&Trace::new(job, system, exhibit.path, exhibit.shows));
+        }
+    }
+
     pub fn is_measure(&self) -> bool {
         self.claim.kind.is_measure()
     }
@@ -113,7 +129,7 @@ impl<'p> Finding<'p> {
     }
 
     /// A run of a measure whose reading lies outside what the scenario expects.
-    pub fn run_out_of_bounds(&self) -> Option<&Exhibit> {
+    pub fn run_out_of_bounds(&self) -> Option<&Exhibit<'p>> {
         let mut bounds = self.bounds.as_ref()?.iter().flatten();
         bounds.find(|bound| self.claim.expected.excludes(bound.reading)).map(|bound| &bound.exhibit)
     }

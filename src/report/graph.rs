@@ -12,8 +12,12 @@ use rendez_runtime::engine::Counts;
 use rendez_runtime::lts::{Generated, INTERNAL, IdleTicks, Visibility, event_names, generate, is_covered, minimize};
 use rendez_runtime::model::System;
 use std::collections::BTreeSet;
+use std::hash::Hasher;
 use std::io::{self, Write};
 use std::path::Path;
+
+/// The Aldebaran format allows no longer one.
+const LONGEST_AUT_LABEL: usize = 5_000;
 
 pub fn is_standard_output(file: &Path) -> bool {
     file == Path::new("-")
@@ -122,11 +126,26 @@ fn write_to(file: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -
 fn write_aut(out: &mut dyn Write, graph: &Generated) -> io::Result<()> {
     let mut labels: Vec<String> = graph.actions.iter().map(|action| in_ascii(action)).collect();
     labels[INTERNAL as usize] = "i".into();
+    if labels.iter().any(|label| label.len() > LONGEST_AUT_LABEL) {
+        let most = counted(LONGEST_AUT_LABEL, "character");
+        warn(format!("an .aut file takes labels of at most {most}; longer ones are cut, and end with a hash"));
+        labels.iter_mut().for_each(shorten);
+    }
     writeln!(out, "des (0, {}, {})", graph.lts.transitions(), graph.lts.states())?;
     for (from, action, to) in graph.lts.edges() {
         writeln!(out, "({from}, \"{}\", {to})", labels[action as usize])?;
     }
     Ok(())
+}
+
+/// The hash keeps different labels apart, and equal ones equal from file to file.
+fn shorten(label: &mut String) {
+    if label.len() > LONGEST_AUT_LABEL {
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(label.as_bytes());
+        let ending = format!("...{:016x}", hasher.finish());
+        label.replace_range(LONGEST_AUT_LABEL - ending.len().., &ending);
+    }
 }
 
 fn in_ascii(text: &str) -> String {

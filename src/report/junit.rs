@@ -1,14 +1,14 @@
 //! The `--junit` report: a suite for each run, and a case for each claim.
 
 use super::findings::Finding;
-use super::wording::{expected_readings_text, range_text, replay_command, runs_of_bounds, when_it_fails};
+use super::wording::{expected_readings_text, range_text, replay_command, when_it_fails};
 use crate::console::inert;
 use crate::inputs::Job;
-use crate::outputs::write_file;
+use crate::outputs::{is_stream, write_file};
 use crate::{Outcome, Status};
 use rendez_runtime::ledger::Verdict;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Component, Path};
 
 pub struct Junit<'a> {
     /// `None` if no report is wanted.
@@ -18,6 +18,7 @@ pub struct Junit<'a> {
 
 struct Suite {
     name: String,
+    class_name: String,
     cases: Vec<Case>,
     seconds: f64,
 }
@@ -33,7 +34,8 @@ struct Case {
 impl<'a> Junit<'a> {
     /// Writes a report of an error at once, so that a command that is refused or killed leaves no older pass behind.
     pub fn start(file: Option<&'a Path>) -> Outcome<Self> {
-        if let Some(file) = file {
+        // A pipe has no older report, and its reader wants one document.
+        if let Some(file) = file.filter(|file| !is_stream(file)) {
             write_file(file, |out| write_report(out, &[Suite::unfinished()]))?;
         }
         Ok(Junit { file, suites: Vec::new() })
@@ -43,7 +45,7 @@ impl<'a> Junit<'a> {
         if self.file.is_some() {
             let name = format!("{}: {}", job.file_name(), job.title());
             let cases = findings.iter().map(|finding| Case::of(job, finding)).collect();
-            self.suites.push(Suite { name, cases, seconds });
+            self.suites.push(Suite { name, class_name: class_name(job), cases, seconds });
         }
     }
 
@@ -53,18 +55,30 @@ impl<'a> Junit<'a> {
     }
 }
 
+/// Jenkins takes what stands before the last dot for a package. So the file is the package, and the run is the class.
+fn class_name(job: &Job) -> String {
+    let mut parts = Vec::new();
+    for component in job.path.with_extension("").components() {
+        if let Component::Normal(name) = component {
+            parts.push(name.to_string_lossy().replace('.', "_"));
+        }
+    }
+    parts.push(job.title().replace('.', "_"));
+    parts.join(".")
+}
+
 impl Suite {
     fn unfinished() -> Self {
         let message = "the input was refused, or the command did not finish".into();
         let case = Case { name: "verify".into(), status: Status::Inconclusive, message, details: Vec::new() };
-        Suite { name: "rendez".into(), cases: vec![case], seconds: 0.0 }
+        Suite { name: "rendez".into(), class_name: "rendez".into(), cases: vec![case], seconds: 0.0 }
     }
 }
 
 impl Case {
     fn of(job: &Job, finding: &Finding) -> Self {
         let mut details = vec![job.sources.position(finding.claim.span).to_string()];
-        for exhibit in finding.exhibit.iter().chain(runs_of_bounds(finding)) {
+        for exhibit in finding.exhibits() {
             if let Some(file) = &exhibit.file {
                 details.push(replay_command(&file.to_string_lossy()));
             }
@@ -119,7 +133,7 @@ fn totals_as_attributes(suites: &[Suite]) -> String {
 }
 
 fn write_case(out: &mut dyn Write, suite: &Suite, case: &Case) -> io::Result<()> {
-    let names = format!(r#"name="{}" classname="{}""#, escape(&case.name), escape(&suite.name));
+    let names = format!(r#"name="{}" classname="{}""#, escape(&case.name), escape(&suite.class_name));
     let (tag, kind) = match case.status {
         Status::AsExpected => return writeln!(out, "    <testcase {names}/>"),
         Status::Unexpected => ("failure", "unexpected"),

@@ -25,7 +25,7 @@ pub struct Searched {
 
 /// The same, in the model's terms.
 struct Described<'j> {
-    searched: Searched,
+    searched: &'j Searched,
     findings: Vec<Finding<'j>>,
     sizes: Option<Sizes>,
     /// `None` unless every state was seen.
@@ -46,16 +46,15 @@ pub struct Reporter<'a> {
 
 impl<'a> Reporter<'a> {
     pub fn new(args: &'a args::Verify, watchdog: &'a Watchdog, junit: Junit<'a>, is_only_run: bool) -> Self {
-        let folder = TraceFolder::new(&args.claims.traces);
+        let folder = TraceFolder::new(&args.claims.traces, watchdog);
         let summary = Summary::default();
         Reporter { args, watchdog, is_only_run, junit, folder, summary, runs: Vec::new(), status: Status::AsExpected }
     }
 
     pub fn add<'s>(&mut self, job: &Job, system: &'s System<'s>, searched: Searched) {
         let report = &searched.report;
-        let findings = Finding::all(job, system, &report.decisions, &mut self.folder);
+        let findings = Finding::all(job, system, &report.decisions);
         self.status = self.status.max(status_of(&findings));
-        self.junit.add_run(job, &findings, searched.seconds);
 
         let sizes = report.search.sizes.as_ref().map(|seen| Sizes::of(job, system, seen));
         let remarks = coverage::remarks(job, system, report);
@@ -65,8 +64,12 @@ impl<'a> Reporter<'a> {
             .as_ref()
             .filter(|_| self.args.coverage)
             .map(|seen| coverage::table(job, system, seen));
-        let described = Described { searched, findings, sizes, remarks, table };
+        let mut described = Described { searched: &searched, findings, sizes, remarks, table };
         if self.args.search.json {
+            for finding in &mut described.findings {
+                finding.save_traces(job, system, &mut self.folder);
+            }
+            self.junit.add_run(job, &described.findings, searched.seconds);
             self.runs.push(to_json(job, described));
         } else {
             self.show(job, system, described);
@@ -74,7 +77,7 @@ impl<'a> Reporter<'a> {
     }
 
     fn show<'s>(&mut self, job: &Job, system: &'s System<'s>, described: Described) {
-        let Described { searched, findings, sizes, remarks, table } = described;
+        let Described { searched, mut findings, sizes, remarks, table } = described;
         let search = &searched.report.search;
         self.summary.begin_run(job);
         text::show_counts(search, searched.seconds, self.watchdog);
@@ -100,7 +103,8 @@ impl<'a> Reporter<'a> {
             sizes.show();
         }
 
-        text::show_findings(job, system, &findings, self.is_only_run);
+        text::show_findings(job, system, &mut findings, &mut self.folder, self.is_only_run);
+        self.junit.add_run(job, &findings, searched.seconds);
         if let Some(table) = table {
             coverage::show_table(&table);
         }

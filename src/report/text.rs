@@ -8,6 +8,8 @@ use crate::chart::{self, Chart};
 use crate::console::{BAD, FAINT, GOOD, OPEN, counted, inert, paint};
 use crate::inputs::{Job, family_name};
 use crate::trace::explain::explain;
+use crate::trace::folder::TraceFolder;
+use crate::trace::remark::Remark;
 use crate::trace::timeline::Timeline;
 use crate::watchdog::Watchdog;
 use rendez_runtime::bytecode::ClaimKind;
@@ -72,34 +74,60 @@ pub fn names(findings: &[&Finding]) -> String {
     names.join(", ")
 }
 
-/// The claims that hold, then each claim that has more to tell, then those that are unknown.
+/// The claims that hold, then each claim that has more to tell, then those that are unknown. Saves their runs.
 ///
 /// A result that was expected gets its chart only if this is the command's only run. Among many runs the charts
 /// would bury what needs attention.
-pub fn show_findings<'s>(job: &Job, system: &'s System<'s>, findings: &[Finding], is_only_run: bool) {
+pub fn show_findings<'s>(
+    job: &Job,
+    system: &'s System<'s>,
+    findings: &mut [Finding],
+    folder: &mut TraceFolder,
+    is_only_run: bool,
+) {
+    // No verdict waits for a long run to be saved, so then all runs come last.
+    let has_long_run = findings.iter().flat_map(Finding::exhibits).any(Exhibit::is_long);
+    let mut save_and_show_runs = |finding: &mut Finding| {
+        finding.save_traces(job, system, folder);
+        let is_in_full = is_only_run || !is_as_expected(finding);
+        let has_runs_to_show = finding.exhibit.is_some() || (is_in_full && !runs_of_bounds(finding).is_empty());
+        if has_long_run && has_runs_to_show {
+            line(FAINT, "run", &format!("for {}", finding.claim.name));
+        }
+        show_runs(job, system, finding, is_in_full);
+    };
+
     show_proved(findings);
-    for finding in findings {
+    for finding in findings.iter_mut() {
         match readings_text(finding) {
             Some(readings) => show_measure(finding, &readings),
             None => show_verdict(finding),
         }
-        let is_in_full = is_only_run || !is_as_expected(finding);
-        if let Some(exhibit) = &finding.exhibit {
-            if is_in_full {
-                show_chart(job, system, exhibit);
-            }
-            show_replay_command(exhibit);
-        }
-        if is_in_full {
-            if let Some(exhibit) = finding.run_out_of_bounds() {
-                show_chart(job, system, exhibit);
-            }
-            for exhibit in runs_of_bounds(finding) {
-                show_replay_command(exhibit);
-            }
+        if !has_long_run {
+            save_and_show_runs(finding);
         }
     }
     show_unknown(findings);
+    if has_long_run {
+        findings.iter_mut().for_each(save_and_show_runs);
+    }
+}
+
+fn show_runs<'s>(job: &Job, system: &'s System<'s>, finding: &Finding, is_in_full: bool) {
+    if let Some(exhibit) = &finding.exhibit {
+        if is_in_full {
+            show_chart(job, system, exhibit);
+        }
+        show_replay_command(exhibit);
+    }
+    if is_in_full {
+        if let Some(exhibit) = finding.run_out_of_bounds() {
+            show_chart(job, system, exhibit);
+        }
+        for exhibit in runs_of_bounds(finding) {
+            show_replay_command(exhibit);
+        }
+    }
 }
 
 fn is_as_expected(finding: &Finding) -> bool {
@@ -193,9 +221,15 @@ fn show_replay_command(exhibit: &Exhibit) {
 }
 
 fn show_chart<'s>(job: &Job, system: &'s System<'s>, exhibit: &Exhibit) {
-    let ending = explain(job, system, &exhibit.path, exhibit.shows, exhibit.shown);
-    let timeline = Timeline::new(job, system, &exhibit.path, String::new(), ending);
+    // The last rows cost little, but the explanation goes through the whole run again.
+    let ending = if exhibit.is_long() && system.budget.check().is_err() {
+        vec![Remark::plain("The budget has ended, so the run is not explained.")]
+    } else {
+        explain(job, system, exhibit.path, exhibit.shows, exhibit.shown)
+    };
+    let timeline = Timeline::new(job, system, exhibit.path, String::new(), ending);
     if let Ok(chart) = Chart::new(&timeline, &View::default()) {
-        say!("\n{}", chart::text::draw(&chart, job.sources, CHART_ROWS));
+        say!("");
+        chart::text::show(&chart, job.sources, CHART_ROWS);
     }
 }

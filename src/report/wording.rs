@@ -1,7 +1,7 @@
 //! Phrases about findings that the text report and the JUnit report share.
 
 use super::findings::{Exhibit, Finding};
-use crate::console::{counted, shell_quoted};
+use crate::console::{counted, path_argument};
 use rendez_runtime::bytecode::{Claim, ClaimKind, Expected};
 
 /// No number is "without bound".
@@ -40,11 +40,11 @@ pub fn when_it_fails(counterexample: &Exhibit) -> String {
 }
 
 pub fn replay_command(trace_file: &str) -> String {
-    format!("rendez replay {}", shell_quoted(trace_file))
+    format!("rendez replay {}", path_argument(trace_file))
 }
 
 /// The runs that give a measure's least and greatest reading, as far as there are any.
-pub fn runs_of_bounds<'f>(finding: &'f Finding) -> Vec<&'f Exhibit> {
+pub fn runs_of_bounds<'f>(finding: &'f Finding) -> Vec<&'f Exhibit<'f>> {
     let Some(bounds) = &finding.bounds else { return Vec::new() };
     bounds.iter().flatten().map(|bound| &bound.exhibit).collect()
 }

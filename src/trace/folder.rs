@@ -1,13 +1,13 @@
 //! Names trace files, so that no two runs or claims share one, even where letter case is ignored.
 
-use super::itf::{self, Meta};
-use crate::console::warn;
+use super::itf::{Meta, Trace};
+use super::saving::{NotSaved, save_as};
+use crate::console::{inert, warn};
 use crate::inputs::Job;
-use crate::report::json::Object;
+use crate::watchdog::Watchdog;
 use rendez_runtime::ledger::Shows;
-use rendez_runtime::model::{Path, System};
 use std::collections::HashMap;
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
 /// File systems take 255 bytes, and a suffix follows.
@@ -18,26 +18,7 @@ pub struct TraceFolder {
     /// The files in the folder, by their names in lower case. Read when the first trace is saved.
     names: Option<HashMap<String, String>>,
     has_warned: bool,
-}
-
-/// `extra_variables` gives further variables for each position of the run.
-pub fn save_as<'s>(
-    file: &std::path::Path,
-    job: &Job,
-    system: &'s System<'s>,
-    path: &Path,
-    shows: Shows,
-    extra_variables: &dyn Fn(usize) -> Object,
-) -> io::Result<()> {
-    let folder = match file.parent() {
-        Some(folder) if !folder.as_os_str().is_empty() => folder,
-        _ => ".".as_ref(),
-    };
-    std::fs::create_dir_all(folder)?;
-    let meta = Meta::new(job, shows, folder)?;
-    let mut out = io::BufWriter::new(std::fs::File::create(file)?);
-    itf::write(&mut out, job, system, path, &meta, extra_variables)?;
-    out.flush()
+    watchdog: Watchdog,
 }
 
 /// The source file, the scenario, the chosen constants and `subject`, joined by dots.
@@ -61,28 +42,30 @@ fn sanitize(text: &str) -> String {
 }
 
 impl TraceFolder {
-    pub fn new(folder: &std::path::Path) -> Self {
-        TraceFolder { folder: folder.into(), names: None, has_warned: false }
+    pub fn new(folder: &std::path::Path, watchdog: &Watchdog) -> Self {
+        TraceFolder { folder: folder.into(), names: None, has_warned: false, watchdog: watchdog.clone() }
     }
 
-    /// A verdict is worth more than its file, so a folder that cannot be written only draws a warning.
-    pub fn save<'s>(&mut self, job: &Job, system: &'s System<'s>, path: &Path, shows: Shows) -> Option<PathBuf> {
-        match self.try_save(job, system, path, shows) {
-            Ok(file) => Some(file),
-            Err(error) => {
-                if !self.has_warned {
-                    warn(format!("cannot save traces in {}: {error}", self.folder.display()));
-                    self.has_warned = true;
-                }
-                None
+    /// A verdict is worth more than its file, so a trace that cannot be saved only draws a warning.
+    pub fn save(&mut self, trace: &Trace) -> Option<PathBuf> {
+        let file = self.choose_file(trace.job, trace.shows).map_err(|error| self.warn_once(&error)).ok()?;
+        trace.system.budget.announce("saving a trace");
+        let (saved, _) = self.watchdog.during(&trace.job.title(), || save_as(&file, trace));
+        match saved {
+            Ok(()) => return Some(file),
+            Err(NotSaved::Failed(error)) => self.warn_once(&error),
+            Err(NotSaved::Stopped(stop)) => {
+                warn(format!("{} was not saved: {}", inert(&file.to_string_lossy()), self.watchdog.explain(stop)));
             }
         }
+        None
     }
 
-    fn try_save<'s>(&mut self, job: &Job, system: &'s System<'s>, path: &Path, shows: Shows) -> io::Result<PathBuf> {
-        let file = self.choose_file(job, shows)?;
-        save_as(&file, job, system, path, shows, &|_| Object::new())?;
-        Ok(file)
+    fn warn_once(&mut self, error: &io::Error) {
+        if !self.has_warned {
+            warn(format!("cannot save traces in {}: {error}", self.folder.display()));
+            self.has_warned = true;
+        }
     }
 
     /// A file is written over only by a trace of the same thing. Otherwise the new name gets a number.

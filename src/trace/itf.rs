@@ -2,6 +2,7 @@
 
 use super::locals::LocalDecoder;
 use super::steps::Step;
+use super::wording::instance_name;
 use crate::inputs::Job;
 use crate::report::json::{Object, object};
 use rendez_compiler::normalized;
@@ -10,16 +11,19 @@ use rendez_runtime::ledger::Shows;
 use rendez_runtime::model::{Path, System};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::hash::Hasher;
 use std::io::{self, BufRead, BufReader, Read, Write};
 
 /// Raised only with a change that an older release would misread. Every older version stays readable.
 pub(super) const VERSION: u64 = 2;
-/// A run without waits is written in this one, so that older releases can read it.
-const VERSION_WITHOUT_WAITS: u64 = 1;
+/// A trace that has no waits and is not sparse is written in this one, so that older releases can read it.
+const FIRST_VERSION: u64 = 1;
 pub(super) const VERSION_KEY: &str = "rendez-format-version";
+pub(super) const SPARSE_KEY: &str = "sparse";
+/// A trace whose values would take more than this is sparse: a state has only those of the instances in its step.
+const MOST_BYTES_IN_FULL: usize = 100 << 20;
 /// No more than this is read of a file to find its `#meta`.
 const LONGEST_FIRST_LINE: u64 = 1 << 20;
 
@@ -133,7 +137,7 @@ impl Meta {
         })
     }
 
-    /// Reads it from the first line of a file that [`write`] made.
+    /// Reads it from the first line of a file that [`Trace::write`] made.
     pub fn of_file(path: &std::path::Path) -> Option<Self> {
         let file = File::open(path).ok()?;
         let first_line = BufReader::new(file.take(LONGEST_FIRST_LINE)).lines().next()?.ok()?;
@@ -142,47 +146,101 @@ impl Meta {
     }
 }
 
-/// One line for each state. `extra_variables` gives further variables for each position of the run.
-pub fn write<'s>(
-    out: &mut impl Write,
-    job: &Job,
-    system: &'s System<'s>,
-    path: &Path,
-    meta: &Meta,
-    extra_variables: &dyn Fn(usize) -> Object,
-) -> io::Result<()> {
-    let version = if system.has_waits(path) { VERSION } else { VERSION_WITHOUT_WAITS };
-    let mut head = object(json!({"format": "ITF", VERSION_KEY: version}));
-    head.extend(object(serde_json::to_value(meta)?));
-    writeln!(out, "{{\"#meta\": {},", Json::Object(head))?;
+/// The instances that take part in the step to a position, or that it changes. At the first position, all.
+pub(super) fn touched_instances(system: &System, path: &Path, position: usize) -> Vec<u32> {
+    let after = &path.states[position];
+    let all = 0..after.len() as u32;
+    if position == 0 {
+        return all.collect();
+    }
+    let before = &path.states[position - 1];
+    let mut touched: BTreeSet<u32> = all.filter(|&one| before[one as usize] != after[one as usize]).collect();
+    touched.extend(system.label(path.labels[position]).participants.iter().map(|participant| participant.instance));
+    touched.into_iter().collect()
+}
 
-    let mut decoder = LocalDecoder::new(system);
-    let mut time = 0;
-    for (index, (&label, state)) in path.labels.iter().zip(&path.states).enumerate() {
-        time += u64::from(system.ticks_of(label));
-        let mut values = extra_variables(index);
-        let mut hidden = BTreeMap::new();
-        for (number, instance) in (0..).zip(&job.program.instances) {
-            let local = decoder.decode_in(state, number);
-            for (name, value) in &local.values {
-                values.insert(format!("{}.{name}", instance.name), encode(value));
-            }
-            let hidden_part = local.hidden_part(job, number);
-            if !hidden_part.is_empty() {
-                hidden.insert(instance.name.clone(), hidden_part);
-            }
+/// A run, ready to be written.
+pub struct Trace<'t, 's> {
+    pub job: &'t Job<'t>,
+    pub system: &'s System<'s>,
+    pub path: &'t Path,
+    pub shows: Shows,
+    /// Gives further variables for each position of the run.
+    pub extra_variables: &'t dyn Fn(usize) -> Object,
+}
+
+impl<'t, 's> Trace<'t, 's> {
+    pub fn new(job: &'t Job, system: &'s System<'s>, path: &'t Path, shows: Shows) -> Self {
+        Trace { job, system, path, shows, extra_variables: &|_| Object::new() }
+    }
+
+    /// As `replay` reads it from a file in `folder`.
+    pub fn write(&self, out: &mut dyn Write, folder: &std::path::Path) -> io::Result<()> {
+        let is_sparse = self.is_too_large_in_full();
+        let version = if is_sparse || self.system.has_waits(self.path) { VERSION } else { FIRST_VERSION };
+        let mut head = object(json!({"format": "ITF", VERSION_KEY: version}));
+        if is_sparse {
+            head.insert(SPARSE_KEY.into(), true.into());
         }
+        head.extend(object(json!(Meta::new(self.job, self.shows, folder)?)));
+        write_document(out, head, self.states(is_sparse), self.path.cycle)
+    }
+
+    /// Goes by the first state.
+    fn is_too_large_in_full(&self) -> bool {
+        let Some((_, values)) = self.states(false).next() else { return false };
+        let bytes = Json::Object(values).to_string().len();
+        bytes.saturating_mul(self.path.states.len()) > MOST_BYTES_IN_FULL
+    }
+
+    /// The `#meta` and the values of each.
+    pub(super) fn states(&self, is_sparse: bool) -> impl Iterator<Item = (Object, Object)> {
+        let Trace { job, system, path, extra_variables, .. } = *self;
+        let mut decoder = LocalDecoder::new(system);
+        let mut time = 0;
+        path.labels.iter().enumerate().map(move |(index, &label)| {
+            time += u64::from(system.ticks_of(label));
+            let mut values = extra_variables(index);
+            let mut hidden = BTreeMap::new();
+            let all = 0..job.program.instances.len() as u32;
+            let listed = if is_sparse { touched_instances(system, path, index) } else { all.collect() };
+            for number in listed {
+                let instance = instance_name(&job.program, number);
+                let local = decoder.decode_in(&path.states[index], number);
+                for (name, value) in &local.values {
+                    values.insert(format!("{instance}.{name}"), encode(value));
+                }
+                let hidden_part = local.hidden_part(job, number);
+                if !hidden_part.is_empty() {
+                    hidden.insert(instance.into(), hidden_part);
+                }
+            }
+            let step = (index > 0).then(|| Step::of(system, label));
+            (object(json!(StateMeta { index, time, step, hidden })), values)
+        })
+    }
+}
+
+/// One line for each state.
+pub(super) fn write_document(
+    out: &mut dyn Write,
+    head: Object,
+    states: impl Iterator<Item = (Object, Object)>,
+    cycle: Option<usize>,
+) -> io::Result<()> {
+    writeln!(out, "{{\"#meta\": {},", Json::Object(head))?;
+    for (index, (meta, mut values)) in states.enumerate() {
         if index == 0 {
             let names: Vec<&String> = values.keys().collect();
             writeln!(out, "\"vars\": {},\n\"states\": [", json!(names))?;
+        } else {
+            writeln!(out, ",")?;
         }
-        let step = (index > 0).then(|| Step::of(system, label));
-        values.shift_insert(0, "#meta".into(), serde_json::to_value(StateMeta { index, time, step, hidden })?);
-        let comma = if index < path.length() { "," } else { "" };
-        writeln!(out, "{}{comma}", Json::Object(values))?;
+        values.shift_insert(0, "#meta".into(), meta.into());
+        out.write_all(&serde_json::to_vec(&values)?)?;
     }
-    match path.cycle {
-        Some(start) => writeln!(out, "],\n\"loop\": {start}}}"),
-        None => writeln!(out, "]}}"),
+    match cycle {
+        Some(start) => writeln!(out, "\n],\n\"loop\": {start}}}"),
+        None => writeln!(out, "\n]}}"),
     }
 }

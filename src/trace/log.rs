@@ -14,6 +14,9 @@ use serde_json::{Value as Json, json};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 
+/// The variable of a test's trace that says what shows at the ips of the instance under test.
+pub const OBSERVED: &str = "observed";
+
 const LONGEST_LINE: usize = 1 << 20;
 const MOST_INSTANCES_LISTED: usize = 40;
 const MOST_IPS_LISTED: usize = 20;

@@ -3,12 +3,13 @@
 //! A step must have the same instances, ips and message, and the same named transitions. Among the steps
 //! that do, the one whose result is closest to the saved state is taken.
 
-use super::itf::encode;
+use super::itf::{encode, touched_instances};
 use super::locals::LocalDecoder;
 use super::recording::{Recording, State};
 use super::remark::Remark;
 use super::steps::{Step, TransitionTaken, signature_text};
 use super::wording::instance_name;
+use crate::Outcome;
 use crate::inputs::Job;
 use indexmap::IndexSet;
 use rendez_runtime::model::{FaultId, LabelId, LocalId, Path, START, System};
@@ -28,6 +29,8 @@ pub struct MatchedRun {
     pub departure: Option<Vec<Remark>>,
     /// The first value that is not as saved.
     pub changed_value: Option<String>,
+    /// How many steps and ticks the file has.
+    pub saved_steps: u64,
 }
 
 /// A step that is possible, and the state that it leads to.
@@ -59,9 +62,11 @@ struct Matcher<'j, 's> {
     /// How many steps and ticks the path has.
     steps: u64,
     changed_value: Option<String>,
+    departure: Option<Vec<Remark>>,
+    recording: &'j Recording,
 }
 
-pub fn match_recording<'s>(job: &Job, system: &'s System<'s>, recording: &Recording) -> MatchedRun {
+pub fn match_recording<'s>(job: &Job, system: &'s System<'s>, recording: &Recording) -> Outcome<MatchedRun> {
     let mut matcher = Matcher {
         job,
         system,
@@ -71,9 +76,12 @@ pub fn match_recording<'s>(job: &Job, system: &'s System<'s>, recording: &Record
         path: Path::default(),
         steps: 0,
         changed_value: None,
+        departure: None,
+        recording,
     };
-    let departure = matcher.follow_recording(recording).err();
-    MatchedRun { path: matcher.path, departure, changed_value: matcher.changed_value }
+    let saved_steps = matcher.follow_recording()?;
+    let Matcher { path, departure, changed_value, .. } = matcher;
+    Ok(MatchedRun { path, departure, changed_value, saved_steps })
 }
 
 fn out_of_memory() -> Vec<Remark> {
@@ -81,23 +89,52 @@ fn out_of_memory() -> Vec<Remark> {
 }
 
 impl Matcher<'_, '_> {
-    fn follow_recording(&mut self, recording: &Recording) -> Result<(), Vec<Remark>> {
-        self.start_near(&recording.states[0]);
-        let Some(loop_start) = recording.cycle else { return self.follow(&recording.states[1..]) };
-        self.follow(&recording.states[1..=loop_start])?;
-
-        let mut round_starts = Vec::new();
-        for _ in 0..MOST_ROUNDS {
-            round_starts.push(self.path.length());
-            self.follow(&recording.states[loop_start + 1..])?;
-            let last = &self.path.states[self.path.length()];
-            if let Some(&start) = round_starts.iter().find(|&&start| self.path.states[start] == *last) {
-                self.path.cycle = Some(start);
-                return Ok(());
+    /// Gives the number of steps and ticks in the file. All of it is read, so that damage shows even after a departure.
+    fn follow_recording(&mut self) -> Outcome<u64> {
+        let recording = self.recording;
+        let mut saved_steps = 0;
+        let mut first_round_start = 0;
+        recording.for_each_state(|index, saved| {
+            if index == 0 {
+                self.start_near(&saved);
+            } else {
+                saved_steps += saved.meta.step.as_ref().map_or(1, Step::count);
+                self.follow(&saved);
             }
+            if recording.cycle == Some(index) {
+                first_round_start = self.path.length();
+            }
+        })?;
+        if let Some(loop_start) = recording.cycle {
+            self.close_loop(loop_start, first_round_start, saved_steps)?;
         }
-        self.waiter.end_after(&mut self.path, recording.steps());
-        Err(vec![Remark::plain("Every step is still possible, but the loop does not come back to where it starts.")])
+        Ok(saved_steps)
+    }
+
+    /// Follows the loop again, until a round ends where one has begun. `loop_start` is an index in the file.
+    fn close_loop(&mut self, loop_start: usize, first_round_start: usize, saved_steps: u64) -> Outcome<()> {
+        let recording = self.recording;
+        let mut round_starts = vec![first_round_start];
+        while self.departure.is_none() {
+            let last = &self.path.states[self.path.length()];
+            self.path.cycle = round_starts.iter().copied().find(|&start| self.path.states[start] == *last);
+            if self.path.cycle.is_some() {
+                break;
+            }
+            if round_starts.len() == MOST_ROUNDS {
+                self.waiter.end_after(&mut self.path, saved_steps);
+                let text = "Every step is still possible, but the loop does not come back to where it starts.";
+                self.departure = Some(vec![Remark::plain(text)]);
+                break;
+            }
+            round_starts.push(self.path.length());
+            recording.for_each_state(|index, saved| {
+                if index > loop_start {
+                    self.follow(&saved);
+                }
+            })?;
+        }
+        Ok(())
     }
 
     /// Begins the run in the first state that is closest to the saved one.
@@ -108,18 +145,20 @@ impl Matcher<'_, '_> {
                 first.push(closest);
             }
         }
-        self.changed_value = self.first_changed_value(0, &first, saved);
         self.path.push(START, first);
+        self.note_changed_value(saved);
     }
 
-    fn follow(&mut self, states: &[State]) -> Result<(), Vec<Remark>> {
-        for saved in states {
-            match saved.meta.step.as_ref().unwrap_or(&Step::Tick) {
-                Step::Wait { ticks } => self.wait_towards(*ticks, saved)?,
-                step => self.step_towards(step, saved)?,
-            }
+    /// Does nothing once the run has departed from the saved one.
+    fn follow(&mut self, saved: &State) {
+        if self.departure.is_some() {
+            return;
         }
-        Ok(())
+        let followed = match saved.meta.step.as_ref().unwrap_or(&Step::Tick) {
+            Step::Wait { ticks } => self.wait_towards(*ticks, saved),
+            step => self.step_towards(step, saved),
+        };
+        self.departure = followed.err();
     }
 
     /// An edited model may need more positions for the ticks than the saved one did.
@@ -132,10 +171,7 @@ impl Matcher<'_, '_> {
         }
 
         self.steps += u64::from(ticks);
-        if self.changed_value.is_none() {
-            let state = self.path.states[self.path.length()].clone();
-            self.changed_value = self.first_changed_value(self.steps, &state, saved);
-        }
+        self.note_changed_value(saved);
         Ok(())
     }
 
@@ -149,11 +185,9 @@ impl Matcher<'_, '_> {
             let fault = diagnosis.blame.map(|blame| blame.fault);
             return Err(self.explain_departure(number, step, fault, &successors));
         };
-        if self.changed_value.is_none() {
-            self.changed_value = self.first_changed_value(number, &closest.state, saved);
-        }
         self.path.push(closest.label, closest.state.clone());
         self.steps = number;
+        self.note_changed_value(saved);
         Ok(())
     }
 
@@ -201,13 +235,22 @@ impl Matcher<'_, '_> {
         changed
     }
 
-    fn first_changed_value(&mut self, step: u64, state: &[LocalId], saved: &State) -> Option<String> {
-        for (instance, &local) in (0..).zip(state) {
+    /// Compares the run's last state with the saved one, unless an earlier one has differed.
+    fn note_changed_value(&mut self, saved: &State) {
+        if self.changed_value.is_some() {
+            return;
+        }
+        let position = self.path.length();
+        let all = 0..self.path.states[position].len() as u32;
+        let compared =
+            if self.recording.is_sparse { touched_instances(self.system, &self.path, position) } else { all.collect() };
+        for instance in compared {
+            let local = self.path.states[position][instance as usize];
             if let Some((name, value)) = self.changed_variables(instance, local, saved).first() {
-                return Some(format!("at step {step}, {name} is now {value}"));
+                self.changed_value = Some(format!("at step {}, {name} is now {value}", self.steps));
+                return;
             }
         }
-        None
     }
 
     /// How far a local state is from the instance's part of the saved state.
@@ -258,12 +301,12 @@ impl Matcher<'_, '_> {
         let instance = self.job.program.instances.iter().position(|instance| instance.name == saved.instance)?;
         let transitions = &self.job.program.module_of(instance as u32).transitions;
         let name_exists = saved.transition.is_some() && transitions.iter().any(|one| one.name == saved.transition);
-        let text_exists = transitions.iter().any(|one| signature_text(one.signature) == saved.signature);
+        let text_exists = || transitions.iter().any(|one| signature_text(one.signature) == saved.signature);
         let has_same_clauses = saved.bare_clauses() == found.bare_clauses();
         // What still exists must be taken itself. What was edited or renamed is known by what remains of it.
         let is_match = if name_exists {
             saved.transition == found.transition
-        } else if text_exists {
+        } else if text_exists() {
             saved.signature == found.signature
         } else {
             saved.transition.is_none() || has_same_clauses

@@ -2,6 +2,7 @@
 
 mod deadlock;
 pub mod explain;
+pub mod export;
 pub mod folder;
 pub mod itf;
 pub mod locals;
@@ -9,7 +10,9 @@ pub mod log;
 pub mod matching;
 pub mod recording;
 pub mod remark;
+pub mod saving;
 pub mod steps;
+mod stream;
 pub mod timeline;
 pub mod why;
 pub mod wording;

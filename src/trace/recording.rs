@@ -1,21 +1,21 @@
 //! Reads a trace file, and compiles the model that it names.
 
-use super::itf::{Meta, StateMeta, TraceKind, VERSION, VERSION_KEY};
+use super::itf::{Meta, SPARSE_KEY, StateMeta, TraceKind, VERSION, VERSION_KEY};
 use super::steps::Step;
-use crate::Outcome;
+use super::stream::TraceFile;
 use crate::args::Selection;
 use crate::console::{refuse, refuse_with};
-use crate::inputs::{Input, prepare_file, without_byte_order_mark};
+use crate::inputs::{Input, prepare_file};
 use crate::report::json::Object;
+use crate::{Outcome, Refused};
 use rendez_compiler::{Arena, did_you_mean};
 use rendez_runtime::bytecode::{ClaimKind, MOST_TICKS, Program};
 use rendez_runtime::ledger::Shows;
 use serde::Deserialize;
-use std::fs::File;
-use std::io::{self, Read};
+use serde::de::IgnoredAny;
+use serde_json::Value as Json;
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
-
-const MOST_BYTES: u64 = 1 << 30;
 
 #[derive(Deserialize)]
 pub struct State {
@@ -25,14 +25,26 @@ pub struct State {
     pub values: Object,
 }
 
-#[derive(Deserialize)]
+/// The states stay in the file, and are read one at a time.
 pub struct Recording {
-    #[serde(rename = "#meta")]
     pub meta: Meta,
-    vars: Vec<String>,
-    pub states: Vec<State>,
-    #[serde(default, rename = "loop")]
+    pub vars: Vec<String>,
     pub cycle: Option<usize>,
+    /// Whether a state after the first has only the values of the instances that its step touches.
+    pub is_sparse: bool,
+    path: PathBuf,
+    file: TraceFile,
+}
+
+/// All of a trace but what is in its states.
+#[derive(Deserialize)]
+struct Outline {
+    #[serde(rename = "#meta")]
+    meta: Object,
+    vars: Vec<String>,
+    states: Vec<IgnoredAny>,
+    #[serde(default, rename = "loop")]
+    cycle: Option<usize>,
 }
 
 /// Enough of a trace to find its version, whatever the rest looks like in that version.
@@ -44,48 +56,51 @@ struct Envelope {
 
 impl Recording {
     pub fn read(path: &Path) -> Outcome<Self> {
-        let text = read_text(path)?;
-        let text = without_byte_order_mark(&text);
-        require_known_version(path, text)?;
-        let damaged = |reason: String| refuse(format!("{} is damaged: {reason}", path.display()));
-        let recording: Recording = serde_json::from_str(text).map_err(|error| damaged(error.to_string()))?;
-        recording.validate().map_err(damaged)?;
-        Ok(recording)
-    }
+        let file = TraceFile::open(path).map_err(|error| unreadable(path, error))?;
+        let outline = read_outline(path, &file)?;
+        require_known_version(path, &outline.meta)?;
+        let is_sparse = outline.meta.get(SPARSE_KEY) == Some(&Json::Bool(true));
+        let meta: Meta = serde_json::from_value(outline.meta.into()).map_err(|error| damaged(path, error))?;
 
-    /// The number of steps and ticks.
-    pub fn steps(&self) -> u64 {
-        let steps_to = |state: &State| match state.meta.step {
-            Some(Step::Wait { ticks }) => u64::from(ticks),
-            _ => 1,
-        };
-        self.states[1..].iter().map(steps_to).sum()
-    }
-
-    fn validate(&self) -> Result<(), String> {
-        if self.states.is_empty() {
-            return Err("it has no states".into());
+        if outline.states.is_empty() {
+            return Err(damaged(path, "it has no states"));
         }
-        if self.meta.claim.is_none() != (self.meta.shows == TraceKind::Run) {
-            return Err("`claim` and `shows` disagree".into());
+        if meta.claim.is_none() != (meta.shows == TraceKind::Run) {
+            return Err(damaged(path, "`claim` and `shows` disagree"));
         }
-        if let Some(start) = self.cycle
-            && start >= self.states.len() - 1
+        if let Some(start) = outline.cycle
+            && start >= outline.states.len() - 1
         {
-            return Err(format!("its loop starts at {start}, which is not before its last state"));
+            return Err(damaged(path, format!("its loop starts at {start}, which is not before its last state")));
         }
-        for (index, state) in self.states.iter().enumerate() {
-            if let Some(name) = self.vars.iter().find(|name| !state.values.contains_key(*name)) {
-                return Err(format!("state {index} has no value for `{name}`"));
-            }
-            if index > 0 && state.meta.step.is_none() {
-                return Err(format!("state {index} does not say which step led to it"));
-            }
-            if let Some(Step::Wait { ticks }) = state.meta.step
-                && !(1..=MOST_TICKS).contains(&ticks.into())
-            {
-                return Err(format!("state {index} follows a wait of {ticks} ticks, which is not in 1..{MOST_TICKS}"));
-            }
+        Ok(Recording { meta, vars: outline.vars, cycle: outline.cycle, is_sparse, path: path.into(), file })
+    }
+
+    /// Gives each state with its index, up to the first one that is damaged.
+    pub fn for_each_state(&self, mut visit: impl FnMut(usize, State)) -> Outcome<()> {
+        let mut index = 0;
+        let read = self.file.for_each_state(&mut |state| {
+            self.validate(index, &state)?;
+            visit(index, state);
+            index += 1;
+            Ok(())
+        });
+        read.map_err(|error| damaged(&self.path, error))
+    }
+
+    fn validate(&self, index: usize, state: &State) -> Result<(), String> {
+        if (index == 0 || !self.is_sparse)
+            && let Some(name) = self.vars.iter().find(|name| !state.values.contains_key(*name))
+        {
+            return Err(format!("state {index} has no value for `{name}`"));
+        }
+        if index > 0 && state.meta.step.is_none() {
+            return Err(format!("state {index} does not say which step led to it"));
+        }
+        if let Some(Step::Wait { ticks }) = state.meta.step
+            && !(1..=MOST_TICKS).contains(&ticks.into())
+        {
+            return Err(format!("state {index} follows a wait of {ticks} ticks, which is not in 1..{MOST_TICKS}"));
         }
         Ok(())
     }
@@ -141,22 +156,33 @@ impl Recording {
     }
 }
 
-fn read_text(path: &Path) -> Outcome<String> {
-    let name = path.display();
-    let unreadable = |error| refuse(format!("cannot read {name}: {error}"));
-    let file = File::open(path).map_err(unreadable)?;
-    if file.metadata().map_err(unreadable)?.len() > MOST_BYTES {
-        return Err(refuse(format!("{name} is larger than the limit of {} GiB", MOST_BYTES >> 30)));
-    }
-    io::read_to_string(file.take(MOST_BYTES)).map_err(unreadable)
+fn unreadable(path: &Path, reason: impl Display) -> Refused {
+    refuse(format!("cannot read {}: {reason}", path.display()))
 }
 
-fn require_known_version(path: &Path, text: &str) -> Outcome<()> {
-    let name = path.display();
+fn damaged(path: &Path, reason: impl Display) -> Refused {
+    refuse(format!("{} is damaged: {reason}", path.display()))
+}
+
+fn read_outline(path: &Path, file: &TraceFile) -> Outcome<Outline> {
+    let error = match file.parse() {
+        Ok(outline) => return Ok(outline),
+        Err(error) if error.is_io() => return Err(unreadable(path, error)),
+        Err(error) => error,
+    };
+    // What looks damaged may be another kind of file, or a later version.
     let envelope: Envelope =
-        serde_json::from_str(text).map_err(|error| refuse(format!("{name} is no trace, or a damaged one: {error}")))?;
-    let Some(version) = envelope.meta.get(VERSION_KEY) else {
-        return Err(refuse(format!("{name} is not a trace that Rendez wrote: its `#meta` has no `{VERSION_KEY}`")));
+        file.parse().map_err(|error| refuse(format!("{} is no trace, or a damaged one: {error}", path.display())))?;
+    require_known_version(path, &envelope.meta)?;
+    Err(damaged(path, error))
+}
+
+fn require_known_version(path: &Path, meta: &Object) -> Outcome<()> {
+    let name = path.display();
+    let Some(version) = meta.get(VERSION_KEY) else {
+        let message = format!("{name} is not a trace that Rendez wrote: its `#meta` has no `{VERSION_KEY}`");
+        let help = "what `replay --format itf` writes is for other tools; replay the trace that it was made from";
+        return Err(refuse_with(message, meta.contains_key("scenario").then(|| help.into())));
     };
     let Some(version) = version.as_u64() else {
         return Err(refuse(format!("{name} is damaged: its `{VERSION_KEY}` is not an integer")));

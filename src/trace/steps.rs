@@ -50,6 +50,14 @@ pub fn signature_text(signature: u64) -> String {
 }
 
 impl Step {
+    /// How many steps and ticks it stands for.
+    pub fn count(&self) -> u64 {
+        match self {
+            Step::Wait { ticks } => u64::from(*ticks),
+            Step::Tick | Step::Transitions { .. } => 1,
+        }
+    }
+
     pub fn of(system: &System, label: LabelId) -> Self {
         if let ticks @ 2.. = system.ticks_of(label) {
             return Step::Wait { ticks };

@@ -20,15 +20,17 @@ const MOST_STARTS_COMPARED: usize = 100;
 /// What is shown of a local state: names with their values. An instance has the same names all through a run.
 pub type Listing = Vec<(String, String)>;
 
-pub struct Timeline {
+/// Its frames are made as they are asked for, so that a long run needs no more memory than its path.
+pub struct Timeline<'t, 's> {
+    job: &'t Job<'t>,
+    system: &'s System<'s>,
+    path: &'t Path,
     pub title: String,
     pub instances: Vec<String>,
     /// The first state, by instance.
     pub first: Vec<Listing>,
     /// The first state's values that another first state could have otherwise.
     pub choices: Vec<Change>,
-    /// Position `n` of the run is frame `n - 1`.
-    pub frames: Vec<Frame>,
     /// The position after which the loop starts.
     pub cycle: Option<usize>,
     pub ending: Vec<Remark>,
@@ -36,9 +38,13 @@ pub struct Timeline {
 
 /// One step of the run, or a wait.
 pub struct Frame {
+    /// The position of the run that it leads to.
+    pub position: usize,
     /// The number of the step, or of the wait's last tick. Each tick counts.
     pub step: u64,
     pub time: u64,
+    /// How much of that time passes in this frame.
+    pub ticks: u64,
     /// The starter, then the receivers. A tick has none.
     pub actors: Vec<Actor>,
     pub message: Option<String>,
@@ -59,24 +65,72 @@ pub struct Change {
     pub value: String,
 }
 
-impl Timeline {
-    pub fn new<'s>(job: &Job, system: &'s System<'s>, path: &Path, title: String, ending: Vec<Remark>) -> Self {
-        let start = path.states.first().cloned().unwrap_or_default();
-        let mut lister = Lister::new(job, system, &start);
-        let first: Vec<Listing> = (0..start.len()).map(|instance| lister.list(instance, start[instance])).collect();
+impl<'t, 's> Timeline<'t, 's> {
+    pub fn new(job: &'t Job, system: &'s System<'s>, path: &'t Path, title: String, ending: Vec<Remark>) -> Self {
+        let mut lister = Lister::new(job, system, &path.states[0]);
+        let first = lister.list_all(&path.states[0]);
         let choices = initial_choices(&mut lister, system, &first);
-        let frames = frames(&mut lister, system, path, first.clone());
         let instances = job.program.instances.iter().map(|instance| instance.name.clone()).collect();
-        Timeline { title, instances, first, choices, frames, cycle: path.cycle, ending }
+        Timeline { job, system, path, title, instances, first, choices, cycle: path.cycle, ending }
     }
 
     /// How many steps and ticks lead to a position of the run.
     pub fn steps_up_to(&self, position: usize) -> u64 {
-        self.frames[..position].last().map_or(0, |frame| frame.step)
+        self.system.steps_up_to(self.path, position)
     }
 
     pub fn steps(&self) -> u64 {
-        self.steps_up_to(self.frames.len())
+        self.system.steps_in(self.path)
+    }
+
+    /// By instance: whether it takes part in any step.
+    pub fn active_instances(&self) -> Vec<bool> {
+        let mut is_active = vec![false; self.instances.len()];
+        for &label in &self.path.labels[1..] {
+            for participant in &self.system.label(label).participants {
+                is_active[participant.instance as usize] = true;
+            }
+        }
+        is_active
+    }
+
+    /// The position after which the run has so many steps other than ticks, or else the first.
+    pub fn position_before_last(&self, steps: usize) -> usize {
+        let is_step = |&position: &usize| self.system.ticks_of(self.path.labels[position]) == 0;
+        (1..=self.path.length()).rev().filter(is_step).nth(steps).unwrap_or(0)
+    }
+
+    /// A frame for each later position.
+    pub fn frames_after(&self, start: usize) -> impl Iterator<Item = Frame> {
+        let Timeline { job, system, path, .. } = *self;
+        let mut lister = Lister::new(job, system, &path.states[0]);
+        let mut listings = lister.list_all(&path.states[start]);
+        let mut step = self.steps_up_to(start);
+        let mut time: u64 = path.labels[..=start].iter().map(|&label| u64::from(system.ticks_of(label))).sum();
+        let has_clocks = |&instance: &usize| !system.program.module_of(instance as u32).clocks.is_empty();
+        let with_clocks: Vec<usize> = (0..listings.len()).filter(has_clocks).collect();
+
+        (start + 1..path.states.len()).map(move |position| {
+            let label = path.labels[position];
+            let before = &path.states[position - 1];
+            let after = &path.states[position];
+            let ticks = u64::from(system.ticks_of(label));
+            step += ticks.max(1);
+            time += ticks;
+
+            let actors = actors(system, label);
+            let touched =
+                if ticks > 0 { with_clocks.clone() } else { actors.iter().map(|actor| actor.instance).collect() };
+            let mut changes = Vec::new();
+            for instance in touched {
+                if before[instance] != after[instance] {
+                    let listing = lister.list(instance, after[instance]);
+                    changes.extend(changes_between(instance, &listings[instance], &listing));
+                    listings[instance] = listing;
+                }
+            }
+            Frame { position, step, time, ticks, actors, message: message_of(system, label), changes }
+        })
     }
 }
 
@@ -90,35 +144,6 @@ fn initial_choices(lister: &mut Lister, system: &System, first: &[Listing]) -> V
     choices.sort_by_key(|choice| (choice.instance, choice.slot));
     choices.dedup_by_key(|choice| (choice.instance, choice.slot));
     choices
-}
-
-fn frames(lister: &mut Lister, system: &System, path: &Path, mut listings: Vec<Listing>) -> Vec<Frame> {
-    let mut frames = Vec::new();
-    let mut step = 0;
-    let mut time = 0;
-    let has_clocks = |&instance: &usize| !system.program.module_of(instance as u32).clocks.is_empty();
-    let with_clocks: Vec<usize> = (0..listings.len()).filter(has_clocks).collect();
-    for position in 1..path.states.len() {
-        let label = path.labels[position];
-        let before = &path.states[position - 1];
-        let after = &path.states[position];
-        let ticks = u64::from(system.ticks_of(label));
-        step += ticks.max(1);
-        time += ticks;
-
-        let actors = actors(system, label);
-        let touched = if ticks > 0 { with_clocks.clone() } else { actors.iter().map(|actor| actor.instance).collect() };
-        let mut changes = Vec::new();
-        for instance in touched {
-            if before[instance] != after[instance] {
-                let listing = lister.list(instance, after[instance]);
-                changes.extend(changes_between(instance, &listings[instance], &listing));
-                listings[instance] = listing;
-            }
-        }
-        frames.push(Frame { step, time, actors, message: message_of(system, label), changes });
-    }
-    frames
 }
 
 fn actors(system: &System, label: LabelId) -> Vec<Actor> {
@@ -162,6 +187,10 @@ impl<'j, 's> Lister<'j, 's> {
         let mut decoder = LocalDecoder::new(system);
         let first = (0..).zip(start).map(|(instance, &local)| decoder.decode(instance, local)).collect();
         Lister { job, decoder, first }
+    }
+
+    fn list_all(&mut self, state: &[LocalId]) -> Vec<Listing> {
+        state.iter().enumerate().map(|(instance, &local)| self.list(instance, local)).collect()
     }
 
     fn list(&mut self, instance: usize, local: LocalId) -> Listing {

@@ -6,13 +6,13 @@ use crate::chart::text::ALL_ROWS;
 use crate::chart::{self, Chart};
 use crate::console::{BAD, STRONG, inert, paint, refuse};
 use crate::inputs::{Job, is_named};
-use crate::report::json::Object;
 use crate::trace::explain::explain;
-use crate::trace::folder::save_as;
+use crate::trace::itf::Trace;
 use crate::trace::locals::LocalDecoder;
 use crate::trace::matching::{Successor, match_recording};
 use crate::trace::recording::Recording;
 use crate::trace::remark::Remark;
+use crate::trace::saving::{NotSaved, save_as};
 use crate::trace::steps::Step;
 use crate::trace::timeline::Timeline;
 use crate::trace::why::why;
@@ -79,8 +79,8 @@ impl<'j, 's> Session<'j, 's> {
 
     /// Follows a saved trace up to `step`, or else as far as the model allows.
     pub fn start_in_recording(&mut self, recording: &Recording, step: Option<u64>) -> Outcome<()> {
-        let matched = match_recording(self.job, self.system, recording);
-        let last = self.system.steps_in(&matched.path).min(recording.steps());
+        let matched = match_recording(self.job, self.system, recording)?;
+        let last = self.system.steps_in(&matched.path).min(matched.saved_steps);
         let step = step.unwrap_or(last);
         if step > last {
             return Err(refuse(format!("--at: the trace can be followed only to step {last}")));
@@ -182,10 +182,12 @@ impl Session<'_, '_> {
     pub fn save(&self, name: &str) -> Result<(), String> {
         let shows = self.violated.first().map_or(Shows::Nothing, |&claim| Shows::Violation(claim));
         let file = std::path::Path::new(name.trim_matches('"'));
-        if let Err(error) = save_as(file, self.job, self.system, &self.path, shows, &|_| Object::new()) {
-            return Err(format!("cannot write {}: {error}", inert(name)));
+        let name = inert(name);
+        match save_as(file, &Trace::new(self.job, self.system, &self.path, shows)) {
+            Ok(()) => say!("Saved {name}."),
+            Err(NotSaved::Failed(error)) => return Err(format!("cannot write {name}: {error}")),
+            Err(NotSaved::Stopped(_)) => return Err(format!("{name} was not saved: the budget has ended")),
         }
-        say!("Saved {}.", inert(name));
         Ok(())
     }
 
@@ -202,7 +204,7 @@ impl Session<'_, '_> {
     fn show_chart(&self, most_rows: usize) {
         let timeline = Timeline::new(self.job, self.system, &self.path, String::new(), Vec::new());
         if let Ok(chart) = Chart::new(&timeline, &View::default()) {
-            say!("{}", chart::text::draw_rows(&chart, most_rows));
+            chart::text::show_rows(&chart, most_rows);
         }
     }
 
