@@ -92,9 +92,18 @@ pub fn paint(style: Style, text: impl Display) -> String {
 
 /// Text from a model or a file, with nothing in it that a terminal would act on.
 pub fn inert(text: &str) -> String {
+    escaping(text, |letter| letter.is_control() || rearranges_text(letter))
+}
+
+/// Unicode's `Bidi_Control` characters, and its separators of lines and paragraphs.
+fn rearranges_text(letter: char) -> bool {
+    matches!(letter, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escaping(text: &str, is_unsafe: impl Fn(char) -> bool) -> String {
     let mut escaped = String::new();
     for letter in text.chars() {
-        if letter.is_control() {
+        if is_unsafe(letter) {
             escaped.extend(letter.escape_default());
         } else {
             escaped.push(letter);
@@ -123,10 +132,10 @@ pub fn show_diagnostics(diagnostics: &mut Diagnostics, sources: &Sources) {
     }
 }
 
-fn show_diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
+pub fn show_diagnostic(diagnostic: &Diagnostic, sources: &Sources) {
     if !IS_MUTE.load(Relaxed) {
         // If standard error cannot be written, there is nowhere left to say so.
-        let _ = write!(anstream::stderr(), "{}", diagnostic.render(sources));
+        let _ = write!(anstream::stderr(), "{}", escaping(&diagnostic.render(sources), rearranges_text));
     }
 }
 
@@ -142,6 +151,6 @@ pub fn refuse_with(message: impl Into<String>, help: Option<String>) -> Refused 
 }
 
 pub fn warn(message: impl Into<String>) {
-    let warning = Diagnostic { is_error: false, ..Diagnostic::general(message) };
+    let warning = Diagnostic { is_error: false, ..Diagnostic::general(inert(&message.into())) };
     show_diagnostic(&warning, &Sources::default());
 }

@@ -93,6 +93,13 @@ pub struct Limits {
 }
 
 #[derive(Args)]
+struct OneThread {
+    /// Accepted as by `verify`, but this command uses one thread
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+#[derive(Args)]
 pub struct Claims {
     /// Only this claim or family of claims, and no_error; may be repeated
     #[arg(long = "claim", value_name = "NAME")]
@@ -228,6 +235,8 @@ pub struct Simulate {
     pub claims: Claims,
     #[command(flatten)]
     pub limits: Limits,
+    #[command(flatten)]
+    threads: OneThread,
     /// The seed of the first run; each further run takes the next [default: random]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
@@ -262,6 +271,8 @@ pub struct Tests {
     pub selection: Selection,
     #[command(flatten)]
     pub limits: Limits,
+    #[command(flatten)]
+    threads: OneThread,
     /// Where the tests are saved
     #[arg(long, value_name = "DIR", default_value = "traces")]
     pub traces: PathBuf,
@@ -283,6 +294,8 @@ pub struct Conform {
     pub selection: Selection,
     #[command(flatten)]
     pub limits: Limits,
+    #[command(flatten)]
+    threads: OneThread,
     /// Write one JSON document to standard output, and nothing else
     #[arg(long)]
     pub json: bool,

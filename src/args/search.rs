@@ -78,6 +78,20 @@ impl Search {
         })
     }
 
+    /// The flag that keeps `verify` from using zones, if there is one.
+    pub fn flag_against_zones(&self, checkpoints: &Checkpoints) -> Option<&'static str> {
+        let flags = [
+            (checkpoints.checkpoint.is_some(), "--checkpoint"),
+            (checkpoints.resume.is_some(), "--resume"),
+            (self.mpi, "--mpi"),
+            (self.swarm.is_some(), "--swarm"),
+            (self.store.is_some(), "--store"),
+            (self.engine == Some(EngineName::Explicit), "--engine explicit"),
+            (self.engine.is_none() && !self.reduce.is_empty(), "--reduce"),
+        ];
+        flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag))
+    }
+
     pub fn reductions(&self, default: Reductions) -> Reductions {
         if self.reduce.is_empty() {
             default

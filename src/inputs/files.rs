@@ -1,7 +1,7 @@
 //! Finds the files that the user means.
 
-use crate::Outcome;
 use crate::console::refuse;
+use crate::{Outcome, Refused};
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
@@ -16,6 +16,8 @@ pub fn find_files(paths: &[PathBuf], extensions: &[&str]) -> Outcome<Vec<PathBuf
         if path.is_dir() {
             let found = files_in_folder(path, extensions)?;
             files.extend(found);
+        } else if let Some(refused) = refuse_dangling_link(path) {
+            return Err(refused);
         } else {
             files.push(path.clone());
         }
@@ -28,7 +30,7 @@ fn files_in_folder(folder: &Path, extensions: &[&str]) -> Outcome<Vec<PathBuf>> 
     let walk = WalkDir::new(folder).follow_links(true).sort_by_file_name();
     let mut files = Vec::new();
     for entry in walk.into_iter().filter_entry(|entry| !is_hidden(entry)) {
-        let entry = entry.map_err(|error| refuse(format!("cannot read {name}: {error}")))?;
+        let entry = entry.map_err(|error| refuse_entry(folder, &error))?;
         if entry.file_type().is_file() && has_extension(entry.path(), extensions) {
             files.push(entry.into_path());
         }
@@ -37,6 +39,25 @@ fn files_in_folder(folder: &Path, extensions: &[&str]) -> Outcome<Vec<PathBuf>> 
         return Err(refuse(format!("no scenario found: {name} holds no .{} file", extensions.join(" or ."))));
     }
     Ok(files)
+}
+
+/// What cannot be read is never skipped, since it may hold scenarios.
+fn refuse_entry(folder: &Path, error: &walkdir::Error) -> Refused {
+    let path = error.path().unwrap_or(folder);
+    let cause = match error.io_error() {
+        Some(cause) => cause.to_string(),
+        None => "it is a link to a folder that holds it".into(),
+    };
+    refuse_dangling_link(path).unwrap_or_else(|| refuse(format!("cannot read {}: {cause}", path.display())))
+}
+
+/// `None` unless the path is a link whose target is missing.
+fn refuse_dangling_link(path: &Path) -> Option<Refused> {
+    let target = path.read_link().ok()?;
+    if path.try_exists().ok()? {
+        return None;
+    }
+    Some(refuse(format!("{} is a link to {}, which does not exist", path.display(), target.display())))
 }
 
 /// Such entries are editors' lock files and the like. The folder that the user named is never hidden.

@@ -1,5 +1,6 @@
 //! From the paths and flags of a command to compiled runs. All input is checked before any search starts.
 
+mod diagnostics;
 mod files;
 mod job;
 mod names;
@@ -9,8 +10,9 @@ pub use job::{Job, settings_text};
 pub use names::{family_name, is_named, require_known, unknown_name};
 
 use crate::args::Selection;
-use crate::console::{refuse_with, show_diagnostics};
+use crate::console::refuse_with;
 use crate::{Outcome, Refused};
+use diagnostics::{ShownDiagnostics, blame_definitions, other_kind_of_file};
 use rendez_compiler::api::{Disk, require_first_state};
 use rendez_compiler::{Arena, Compiled, Diagnostics, Run, Specification, normalized};
 use rendez_runtime::bytecode::{Claim, ClaimKind};
@@ -59,15 +61,23 @@ pub fn prepare<'a>(
     let mut inputs = Vec::new();
     let mut known = KnownNames::default();
     let mut has_errors = false;
+    let mut shown = ShownDiagnostics::default();
     for path in files {
         let mut diagnostics = Diagnostics::default();
         let mut input = Input::load(arena, path, selection, claims, &mut diagnostics);
-        if !diagnostics.has_errors() {
-            input.compile_selected(selection, &mut known, &mut diagnostics);
-            input.specification.check_the_rest(purpose == Purpose::Check, &mut diagnostics);
+        let is_loaded = !diagnostics.has_errors();
+        if is_loaded {
+            input.check(selection, purpose, &mut known, &mut diagnostics);
+        }
+
+        let mut found = diagnostics.take();
+        if !is_loaded && let Some(mistake) = other_kind_of_file(path) {
+            found = vec![mistake];
+        } else if is_loaded && diagnostics.has_errors() {
+            blame_definitions(&mut found, selection, |fewer| compiles(path, fewer, purpose));
         }
         if purpose != Purpose::RunAgain || diagnostics.has_errors() {
-            show_diagnostics(&mut diagnostics, &input.specification.sources);
+            shown.show_new(&found, &input.specification.sources);
         }
         has_errors |= diagnostics.has_errors();
         inputs.push(input);
@@ -81,6 +91,17 @@ pub fn prepare<'a>(
     }
     known.require_all(selection, claims)?;
     Ok(inputs)
+}
+
+/// Whether a file has no errors, which are not shown.
+fn compiles(path: &Path, selection: &Selection, purpose: Purpose) -> bool {
+    let arena = Arena::new();
+    let mut diagnostics = Diagnostics::default();
+    let mut input = Input::load(&arena, path, selection, &[], &mut diagnostics);
+    if !diagnostics.has_errors() {
+        input.check(selection, purpose, &mut KnownNames::default(), &mut diagnostics);
+    }
+    !diagnostics.has_errors()
 }
 
 /// For a command that takes one file, and all of its claims.
@@ -153,6 +174,17 @@ impl<'a> Input<'a> {
         Input { path: path.into(), specification, runs: Vec::new(), claims: claims.to_vec() }
     }
 
+    fn check(
+        &mut self,
+        selection: &Selection,
+        purpose: Purpose,
+        known: &mut KnownNames,
+        diagnostics: &mut Diagnostics,
+    ) {
+        self.compile_selected(selection, known, diagnostics);
+        self.specification.check_the_rest(purpose == Purpose::Check, diagnostics);
+    }
+
     fn compile_selected(&mut self, selection: &Selection, known: &mut KnownNames, diagnostics: &mut Diagnostics) {
         for (scenario, name) in self.specification.scenarios().into_iter().enumerate() {
             known.scenarios.insert(name.into());
@@ -209,6 +241,9 @@ impl<'a> Input<'a> {
         };
         // No other claim is proved unless `no_error` is, so it is always checked.
         program.claims.retain(|claim| matches!(claim.kind, ClaimKind::NoError) || self.is_selected(claim));
+        for claim in &mut program.claims {
+            claim.is_implicit &= self.claims.is_empty();
+        }
         Job { path: &self.path, specification, sources: &specification.sources, run, program, constants }
     }
 

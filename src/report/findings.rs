@@ -5,7 +5,7 @@ use crate::console::warn;
 use crate::inputs::Job;
 use crate::trace::folder::TraceFolder;
 use crate::trace::itf::Trace;
-use rendez_runtime::bytecode::{Claim, Expected};
+use rendez_runtime::bytecode::{Claim, ClaimKind, Expected};
 use rendez_runtime::engine::obstacle_to_zones;
 use rendez_runtime::ledger::{Decision, EngineKind, Readings, Replayed, ReplayedRun, Shows, Verdict};
 use rendez_runtime::model::{Path, System};
@@ -43,6 +43,8 @@ pub struct Finding<'p> {
     pub bounds: Option<[Option<Bound<'p>>; 2]>,
     /// Why the engine that was named has left it unknown.
     pub obstacle: Option<&'static str>,
+    /// Whether nobody asked for it, and an error that the scenario expects has left it unknown. It does not count then.
+    pub is_moot: bool,
     /// These two are those of the search that decided it.
     pub engine: EngineKind,
     pub reductions: Reductions,
@@ -74,7 +76,14 @@ impl<'p> Exhibit<'p> {
 
 impl<'p> Finding<'p> {
     /// One for each claim.
+
     pub fn all<'s>(job: &'p Job, system: &'s System<'s>, decisions: &'p [Decision]) -> Vec<Self> {
+        let has_expected_error = job.program.claims.iter().zip(decisions).any(|(claim, decision)| {
+            matches!(claim.kind, ClaimKind::NoError)
+                && claim.expected == Expected::Fails
+                && decision.verdict == Verdict::Fails
+        });
+
         let mut findings = Vec::new();
         for (claim, decision) in job.program.claims.iter().zip(decisions) {
             if let Some(reason) = &decision.failed_replay {
@@ -99,6 +108,7 @@ impl<'p> Finding<'p> {
                 exhibit,
                 bounds,
                 obstacle: obstacle_to_zones(&claim.kind).filter(|_| decision.engine == EngineKind::Zones),
+                is_moot: has_expected_error && claim.is_implicit && decision.is_open(),
                 engine: decision.engine,
                 reductions: decision.reductions,
             });
@@ -136,6 +146,7 @@ impl<'p> Finding<'p> {
 
     pub fn status(&self) -> Status {
         match (self.verdict, self.claim.expected == Expected::Fails) {
+            (Verdict::Unknown, _) if self.is_moot => Status::AsExpected,
             (Verdict::Unknown, _) => Status::Inconclusive,
             (Verdict::Holds, false) | (Verdict::Fails, true) => Status::AsExpected,
             _ => Status::Unexpected,

@@ -44,7 +44,8 @@ impl<'a> Junit<'a> {
     pub fn add_run(&mut self, job: &Job, findings: &[Finding], seconds: f64) {
         if self.file.is_some() {
             let name = format!("{}: {}", job.file_name(), job.title());
-            let cases = findings.iter().map(|finding| Case::of(job, finding)).collect();
+            let cases =
+                findings.iter().filter(|finding| !finding.is_moot).map(|finding| Case::of(job, finding)).collect();
             self.suites.push(Suite { name, class_name: class_name(job), cases, seconds });
         }
     }

@@ -11,6 +11,7 @@ use crate::inputs::Job;
 use crate::trace::folder::TraceFolder;
 use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
+use rendez_runtime::engine::{has_large_constants, obstacle_to_zones};
 use rendez_runtime::ledger::Verdict;
 use rendez_runtime::model::System;
 use rendez_runtime::reduce::{Reductions, SYMMETRY, Symmetry};
@@ -84,6 +85,12 @@ impl<'a> Reporter<'a> {
         if let Some(reason) = &searched.report.search.kept_explicit {
             say!("  kept explicit by {}", crate::console::inert(reason));
         }
+        if search.counts.stop.is_some()
+            && let Some(flag) = self.args.search.flag_against_zones(&self.args.checkpoints)
+            && could_use_zones(job, &findings)
+        {
+            say!("  kept explicit by {flag}; with time constants this large, try --engine zones in its place");
+        }
 
         let wants_symmetry = self.args.search.reductions(Reductions::ALL).has(&SYMMETRY) && search.loss.is_none();
         if wants_symmetry
@@ -126,6 +133,13 @@ impl<'a> Reporter<'a> {
         }
         self.junit.finish().map(|()| self.status)
     }
+}
+
+/// Whether zones are likely to decide a claim that is left unknown.
+fn could_use_zones(job: &Job, findings: &[Finding]) -> bool {
+    let is_for_zones =
+        |finding: &Finding| finding.verdict == Verdict::Unknown && obstacle_to_zones(&finding.claim.kind).is_none();
+    has_large_constants(&job.program) && findings.iter().any(is_for_zones)
 }
 
 fn to_json(job: &Job, described: Described) -> json::Object {

@@ -138,6 +138,7 @@ impl Totals {
         match finding.status() {
             Status::Unexpected => self.unexpected += 1,
             Status::Inconclusive => self.unknown += 1,
+            Status::AsExpected if finding.is_moot => {}
             Status::AsExpected if finding.verdict == Verdict::Fails => self.expected_failures += 1,
             Status::AsExpected if finding.is_measure() => self.measured += 1,
             Status::AsExpected => self.proved += 1,

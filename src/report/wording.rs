@@ -46,5 +46,8 @@ pub fn replay_command(trace_file: &str) -> String {
 /// The runs that give a measure's least and greatest reading, as far as there are any.
 pub fn runs_of_bounds<'f>(finding: &'f Finding) -> Vec<&'f Exhibit<'f>> {
     let Some(bounds) = &finding.bounds else { return Vec::new() };
-    bounds.iter().flatten().map(|bound| &bound.exhibit).collect()
+    let mut runs: Vec<&Exhibit> = bounds.iter().flatten().map(|bound| &bound.exhibit).collect();
+    // Equal readings share a file.
+    runs.dedup_by(|one, other| one.file.is_some() && one.file == other.file);
+    runs
 }

@@ -100,6 +100,10 @@ impl<'p> InstanceUnderTest<'p> {
         let name = path.display();
         let file = File::open(path).map_err(|error| refuse(format!("cannot read {name}: {error}")))?;
         let mut reader = BufReader::new(file);
+        if reader.fill_buf().is_ok_and(starts_as_utf16) {
+            return Err(refuse(format!("{name} is UTF-16 text; save it as UTF-8")));
+        }
+
         let mut entries = Vec::new();
         let mut line = String::new();
         for number in 1.. {
@@ -221,6 +225,11 @@ impl<'p> InstanceUnderTest<'p> {
             }
         }
     }
+}
+
+/// With a byte order mark, or with the zero byte that UTF-16 has beside each ASCII letter.
+fn starts_as_utf16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, ..] | [1..=0x7f, 0, _, 0, ..])
 }
 
 /// `cell[1, 2]` and `cell[1,2]` are one name.

@@ -62,7 +62,10 @@ fn junit_keeps_names_as_text() {
 #[test]
 fn the_file_is_the_package_and_the_run_is_the_class() {
     let dir = WorkDir::with("");
-    dir.write("radio/v1.2.scn", "module M; state a (final); end; scenario s; vary K in 1..1; modvar m: M; property p: always(K = 1); end;");
+    dir.write(
+        "radio/v1.2.scn",
+        "module M; state a (final); end; scenario s; vary K in 1..1; modvar m: M; property p: always(K = 1); end;",
+    );
     dir.run("verify ./radio/v1.2.scn --junit r.xml").exits(0);
     assert_eq!(junit_cases(&dir.read("r.xml"))[0], "radio.v1_2.s (K = 1)/no_error");
 }

@@ -28,6 +28,8 @@ mod long_traces;
 mod lossy;
 mod lsp;
 mod measures;
+mod messages;
+mod misleading;
 mod new;
 mod output_streams;
 mod page;

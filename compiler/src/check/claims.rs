@@ -6,6 +6,7 @@ use super::scopes::{Entity, Sort};
 use super::{Checker, Role};
 use crate::diagnostics::span;
 use crate::{Diagnostic, limits};
+use hashbrown::HashSet;
 use rendez_runtime::bytecode::{Atoms, Automaton, Claim, ClaimKind, Expected, Instr, Mark, TypeId, Types};
 use rendez_syntax::ast::{self, ClaimName, Item, Name, Span};
 
@@ -44,7 +45,8 @@ impl<'a> Checker<'a> {
             ("no_refusal", ClaimKind::NoRefusal),
         ];
         for (family, kind) in built_in.into_iter().take(2 + usize::from(wants_refusals)) {
-            let claim = Claim { name: family.into(), span: span(at), kind, expected: Expected::Holds };
+            let claim =
+                Claim { name: family.into(), span: span(at), kind, expected: Expected::Holds, is_implicit: true };
             all.push(Member { family, index: Types::UNKNOWN, claim });
         }
         for (scope, family, written) in declared() {
@@ -73,6 +75,7 @@ impl<'a> Checker<'a> {
                     span: span(family.name.span),
                     kind,
                     expected,
+                    is_implicit: false,
                 };
                 self.program.symmetries.named.extend((!named.is_empty()).then(|| (claim.name.clone(), named)));
                 all.push(Member { family: family.name.text, index, claim });
@@ -148,14 +151,23 @@ impl<'a> Checker<'a> {
             }
         }
 
+        let is_checked = |position: usize| position == 0 || checked.as_ref().is_none_or(|checked| checked[position]);
+        // What is expected of a family is in use if any member is checked.
+        let of_checked =
+            (0..all.len()).filter(|&position| is_checked(position)).flat_map(|position| &expectations[position]);
+        let in_use: HashSet<u32> = of_checked.map(|setting| setting.named.name.span.start).collect();
+        let is_unused = |setting: &&ExpectSetting| !in_use.contains(&setting.named.name.span.start);
+
         let mut claims = Vec::new();
         for (position, Member { family, mut claim, .. }) in all.into_iter().enumerate() {
             let settings = &expectations[position];
             claim.expected = self.expected_of(&claim, settings);
-            if position == 0 || checked.as_ref().is_none_or(|checked| checked[position]) {
+            claim.is_implicit &= settings.is_empty() && checked.is_none();
+            if is_checked(position) {
                 claims.push(claim);
-            } else if let Some(setting) = settings.last().filter(|_| claim.name == family) {
-                let message = format!("`{family}` has an expectation, but `check` leaves it out");
+            } else if let Some(setting) = settings.iter().rfind(is_unused) {
+                let name = if setting.named.member.is_empty() { family } else { &claim.name };
+                let message = format!("`{name}` has an expectation, but `check` leaves it out");
                 self.report(Diagnostic::warning(setting.named.name.span, message));
             }
         }

@@ -60,7 +60,23 @@ impl<'a> Checker<'a> {
         matches!(expression.kind, ExprKind::Binary(Operator::Equal | Operator::Unequal, a, b) if is_constructor(a) || is_constructor(b))
     }
 
+    /// Outside every temporal operator a formula speaks of the first state, to which no step has led.
+    fn warn_of_events_at_the_start(&mut self, formula: ast::Expr<'a>) {
+        let mut waiting = vec![formula];
+        while let Some(next) = waiting.pop() {
+            match next.kind {
+                ExprKind::Call(name, _) if is_operator(name.text) && self.is_unclaimed(name.text) => {}
+                ExprKind::Event(..) => {
+                    let warning = Diagnostic::warning(next.span, "no event holds in the first state, so this is false");
+                    self.report(warning.hint("to speak of later steps, put it inside `always(…)` or `eventually(…)`"));
+                }
+                _ => next.kind.each_child(|child| waiting.push(child)),
+            }
+        }
+    }
+
     pub(super) fn property(&mut self, formula: ast::Expr<'a>) -> ClaimKind {
+        self.warn_of_events_at_the_start(formula);
         let operators = self.operators(formula);
         let [linear, branching] =
             [&LINEAR[..], &BRANCHING].map(|logic| operators.iter().find(|name| logic.contains(&name.text)));

@@ -56,8 +56,14 @@ impl<'a> Checker<'a> {
                 .filter_map(move |item| if let Item::System(system) = item { Some((file, *system)) } else { None })
         };
         let all: Vec<_> = systems(0).chain(files[0].imports.iter().flat_map(|&file| systems(file))).collect();
+        let is_that_scenario = |item: &Item| matches!(item, Item::Scenario(one) if one.name.text == name.text);
         match all.iter().filter(|(_, system)| system.name.text == name.text).collect::<Vec<_>>()[..] {
             [found] | [found @ (0, _), ..] => return Some(*found),
+            [] if files.iter().flat_map(|file| file.items).any(is_that_scenario) => {
+                let message = format!("`{}` is a scenario, but a system is needed here", name.text);
+                let help = "move what the scenarios share into a `system`, and let each be `of` that";
+                self.report(Diagnostic::error(name.span, message).hint(help));
+            }
             [] => {
                 let help = did_you_mean(name.text, all.iter().map(|(_, system)| system.name.text));
                 self.report(Diagnostic::error(name.span, format!("unknown system `{}`", name.text)).help(help));

@@ -305,8 +305,9 @@ impl<'a> Checker<'a> {
         };
         let library =
             rendez_stdlib::MODULES.iter().find(|(_, text)| sort == Sort::Module && text.lines().any(declares));
+        let truths = ["true", "false"].into_iter().filter(|truth| truth.eq_ignore_ascii_case(name.text));
         let in_library = || library.map(|(file, _)| format!("the library has one: `import {file};`"));
-        let help = did_you_mean(name.text, known).or_else(in_library);
+        let help = did_you_mean(name.text, known.chain(truths)).or_else(in_library);
         self.report(Diagnostic::error(name.span, format!("unknown {what} `{}`", name.text)).help(help));
     }
 

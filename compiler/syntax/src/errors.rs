@@ -52,6 +52,10 @@ impl SyntaxError {
         let (span, word) = found.unwrap_or((Span { start: previous_end, end: previous_end }, ""));
         let shown = if found.is_some() { format!("`{word:.40}`") } else { "the end of the input".into() };
 
+        if let Some(error) = Self::in_a_number(before, span, word) {
+            return error;
+        }
+
         let recent = before.iter().rev().take(2).filter_map(|&(start, token, end)| match token {
             Token::Name(name) => Some((Span { start, end }, name)),
             _ => None,
@@ -85,6 +89,22 @@ impl SyntaxError {
             None
         };
         SyntaxError { span, message: format!("expected {}, found {shown}", summary(&expected)), help }
+    }
+
+    /// For a fraction such as `0.5` or a unit as in `5ms`, whose last token is the `word` at `span`.
+    fn in_a_number(before: &[Spanned], span: Span, word: &str) -> Option<Self> {
+        let first = word.chars().next()?;
+        let (start, message) = match *before {
+            [.., (start, Token::Number(_), _), (_, Token::Dot, _)] if first.is_ascii_digit() => {
+                (start, "numbers are whole, so this cannot have a fraction")
+            }
+            [.., (start, Token::Number(_), end)] if end == span.start && first.is_alphabetic() && !is_keyword(word) => {
+                (start, "a number is written in decimal digits alone, without a unit")
+            }
+            _ => return None,
+        };
+        let help = Some("time is counted in ticks; let a tick be so short that every time is a whole number".into());
+        Some(SyntaxError { span: Span { start, ..span }, message: message.into(), help })
     }
 }
 

@@ -8,6 +8,8 @@ pub struct Claim {
     pub span: Span,
     pub kind: ClaimKind,
     pub expected: Expected,
+    /// Whether it is a built-in claim that is checked although nobody has named it.
+    pub is_implicit: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -52,6 +52,11 @@ fn greatest_constant(program: &Program) -> i64 {
     constants.into_iter().max().unwrap_or(0)
 }
 
+/// Whether it counts so many ticks that zones are likely to be faster.
+pub fn has_large_constants(program: &Program) -> bool {
+    greatest_constant(program) >= LARGE_CONSTANT
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Standing {
     Racing,

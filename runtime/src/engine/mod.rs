@@ -1,11 +1,14 @@
 //! Engines: the ways to search a system. Each works in slices, and tells a [`Ledger`] what it finds.
 
 mod auto;
+mod cut_runs;
 mod explicit;
 mod options;
 mod summary;
 mod zones;
 
+pub use auto::has_large_constants;
+pub use cut_runs::cuts_every_run;
 pub use explicit::{ExactEngine, Loss, RankLoad, SavedSearch, Swarm, Transport, UnfinishedWork};
 pub use options::{Options, Strategy};
 pub use summary::{Counts, SearchSummary};

@@ -16,10 +16,12 @@ pub struct Counts {
 }
 
 impl Counts {
-    /// Keeps the greater of each count, and the later stop.
+    /// Keeps the states and transitions of the larger search, and the later stop.
     pub fn include(&mut self, search: Counts) {
-        self.states = self.states.max(search.states);
-        self.transitions = self.transitions.max(search.transitions);
+        if (search.states, search.transitions) > (self.states, self.transitions) {
+            self.states = search.states;
+            self.transitions = search.transitions;
+        }
         self.deadlocks = self.deadlocks.max(search.deadlocks);
         self.stop = search.stop.or(self.stop);
     }

@@ -8,7 +8,7 @@ use super::stored::StoredGraph;
 use crate::budget::{Budget, Stop};
 use crate::claims::{Anywhere, BEFORE, BROKEN, Monitor};
 use crate::model::{Path, System};
-use crate::space::StateSpace;
+use crate::space::{StateSpace, narrowest_layout};
 use crate::store::{BATCH, Layout};
 use std::ops::ControlFlow::{Break, Continue};
 
@@ -103,6 +103,7 @@ pub struct CycleSearch {
     /// A run that breaks the claim, if the search came to an end.
     pub found: Result<Option<Evidence>, Stop>,
     pub states: usize,
+    pub transitions: usize,
 }
 
 /// Searches a state space that is generated as the search goes.
@@ -115,7 +116,7 @@ pub fn on_the_fly<'s>(
     let anywhere = monitor.anywhere(space.has_leaps());
     let mut product = match OnTheFlyProduct::new(system, space, monitor, given.layout) {
         Ok(product) => product,
-        Err(stop) => return CycleSearch { found: Err(stop), states: 0 },
+        Err(stop) => return CycleSearch { found: Err(stop), states: 0, transitions: 0 },
     };
 
     let mut seeded = 0;
@@ -131,7 +132,21 @@ pub fn on_the_fly<'s>(
         Ok(false) => Ok(None),
         Err(stop) => Err(stop),
     };
-    CycleSearch { found, states: product.states.count().max(seeded) }
+    CycleSearch { found, states: product.states.count().max(seeded), transitions: product.transitions }
+}
+
+/// Whether the monitor accepts any fair run, for a caller that does not need the run. Gives up after `quota` nodes.
+pub fn accepts_a_run<'s>(
+    system: &'s System<'s>,
+    space: &mut dyn StateSpace,
+    monitor: &mut dyn Monitor,
+    quota: usize,
+) -> Result<bool, Stop> {
+    let mut product = OnTheFlyProduct::new(system, space, monitor, &narrowest_layout(system))?;
+    let first = product.first_edges(BEFORE)?;
+    let mut components = Components::new(system.budget);
+    components.quota = quota;
+    finds_witness(&mut components, &mut product, targets(&first))
 }
 
 /// Searches from every reachable state, and counts in `seeded` the nodes that this starts from.

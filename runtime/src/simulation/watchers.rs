@@ -1,9 +1,11 @@
 //! Follows the claims along one run at a time.
 
-use crate::bytecode::Claim;
-use crate::bytecode::ClaimKind;
+use crate::budget::Stop;
+use crate::bytecode::{Claim, ClaimKind};
 use crate::claims::{BEFORE, BROKEN, Letters, Meter, Monitor, Observer, Position, Stopwatch, is_observer, monitor};
-use crate::model::{Diagnosis, System, TICK};
+use crate::graph::single_run::{SingleRun, stretches};
+use crate::model::{Diagnosis, FaultId, Path, System, TICK};
+use crate::space::{Waiter, roomy_layout};
 
 /// A monitor that guesses can be in many states at once. Dropping some may miss a fault, never invent one.
 const MOST_GUESSES: usize = 64;
@@ -23,11 +25,11 @@ impl Statistics {
         (self.count > 0).then(|| self.sum as f64 / self.count as f64)
     }
 
-    fn add(&mut self, reading: i64) {
+    fn add(&mut self, reading: i64, times: u32) {
         self.least = if self.count == 0 { reading } else { self.least.min(reading) };
         self.most = if self.count == 0 { reading } else { self.most.max(reading) };
-        self.sum += i128::from(reading);
-        self.count += 1;
+        self.sum += i128::from(reading) * i128::from(times);
+        self.count += u64::from(times);
     }
 }
 
@@ -43,6 +45,39 @@ struct RunningMeasure<'s> {
     letters: Letters<'s>,
     /// Set while its stopwatch runs.
     ticks: Option<i64>,
+}
+
+impl RunningMeasure<'_> {
+    /// Shows the stopwatch a position with this letter, to which so many ticks have led: 0 or 1.
+    fn watch(&mut self, letter: u32, passed: u32, statistics: &mut Statistics) -> Result<(), FaultId> {
+        let earlier = self.ticks.take();
+        let ticks = earlier.map_or(0, |ticks| ticks + i64::from(passed));
+        match Stopwatch::at(earlier.is_some(), self.letters.truths(letter))? {
+            Stopwatch::Idle => {}
+            Stopwatch::Running => self.ticks = Some(ticks),
+            Stopwatch::Reads => statistics.add(ticks, 1),
+        }
+        Ok(())
+    }
+
+    /// The same for ticks in a row that have one letter.
+    fn watch_ticks(&mut self, letter: u32, ticks: u32, statistics: &mut Statistics) -> Result<(), FaultId> {
+        self.watch(letter, 1, statistics)?;
+        let rest = ticks - 1;
+        if let Some(running) = &mut self.ticks {
+            *running += i64::from(rest);
+        } else if rest > 0 && Stopwatch::at(false, self.letters.truths(letter))? == Stopwatch::Reads {
+            statistics.add(0, rest);
+        }
+        Ok(())
+    }
+}
+
+pub struct WatchedWait {
+    /// Whether any monitor changed its state.
+    pub has_moved: bool,
+    /// The most ticks that a claim had to read one by one.
+    pub ticks_read: u64,
 }
 
 struct RunningMeter<'s> {
@@ -145,23 +180,68 @@ impl<'s> Watchers<'s> {
 
         for measure in &mut self.measures {
             let letter = measure.letters.at(position);
-            let ticks = measure.ticks.map_or(0, |ticks| ticks + i64::from(position.label == TICK));
-            let stopwatch = Stopwatch::at(measure.ticks.is_some(), measure.letters.truths(letter));
-            measure.ticks = None;
-            match stopwatch {
-                Ok(Stopwatch::Idle) => {}
-                Ok(Stopwatch::Running) => measure.ticks = Some(ticks),
-                Ok(Stopwatch::Reads) => self.statistics[measure.claim].add(ticks),
-                Err(_) => broken.push(measure.claim),
+            if measure.watch(letter, u32::from(position.label == TICK), &mut self.statistics[measure.claim]).is_err() {
+                broken.push(measure.claim);
             }
         }
+        self.read_meters(position, broken);
+        has_moved
+    }
+
+    fn read_meters(&mut self, position: Position, broken: &mut Vec<usize>) {
         for running in &mut self.meters {
             match running.meter.at(position) {
-                Ok(value) => self.statistics[running.claim].add(value),
+                Ok(value) => self.statistics[running.claim].add(value, 1),
                 Err(_) => broken.push(running.claim),
             }
         }
-        has_moved
+    }
+
+    /// Shows the claims a wait, which is the one step of `wait`, and adds those that it breaks.
+    pub fn watch_wait(&mut self, wait: &Path, broken: &mut Vec<usize>) -> Result<WatchedWait, Stop> {
+        let mut has_moved = false;
+        let mut ticks_read = 0;
+        let mut run = SingleRun::new(self.system, wait);
+        for running in &mut self.monitors {
+            match run.after_wait(&mut *running.monitor, &running.states, 1)? {
+                Ok(mut states) => {
+                    states.sort_unstable();
+                    states.truncate(MOST_GUESSES);
+                    has_moved |= states != running.states;
+                    running.states = states;
+                }
+                Err(_) => broken.push(running.claim),
+            }
+            ticks_read = ticks_read.max(std::mem::take(&mut run.ticks_read));
+        }
+
+        for measure in &mut self.measures {
+            let mut alike = stretches(self.system, wait, &mut measure.letters);
+            alike.retain(|stretch| stretch.position == 1);
+            ticks_read = ticks_read.max(alike.len() as u64);
+            let statistics = &mut self.statistics[measure.claim];
+            if alike.iter().any(|stretch| measure.watch_ticks(stretch.letter, stretch.ticks, statistics).is_err()) {
+                broken.push(measure.claim);
+            }
+        }
+
+        let ticks = self.system.ticks_of(wait.labels[1]);
+        if !self.meters.is_empty() {
+            self.read_meters_in_wait(wait, ticks, broken);
+        }
+        Ok(WatchedWait { has_moved, ticks_read: ticks_read.min(ticks.into()) })
+    }
+
+    /// Only clocks change in a wait, so its middle stands for all its ticks but the last.
+    fn read_meters_in_wait(&mut self, wait: &Path, ticks: u32, broken: &mut Vec<usize>) {
+        let layout = roomy_layout(self.system);
+        let middle = layout.key(&Waiter::new(self.system).after(&wait.states[0], ticks / 2));
+        for running in &mut self.meters {
+            if let Ok(value) = running.meter.at(Position { label: TICK, key: &middle, layout: &layout }) {
+                self.statistics[running.claim].add(value, ticks - 1);
+            }
+        }
+        self.read_meters(Position { label: TICK, key: &layout.key(&wait.states[1]), layout: &layout }, broken);
     }
 
     /// To be called before the system drops its numbers.

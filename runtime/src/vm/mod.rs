@@ -9,6 +9,7 @@ pub use fault::Fault;
 
 use crate::bytecode::{Code, Input, LocalName, Outer, Pc, REGISTERS, Reg, Topic, TypeId, Types};
 use fault::Trap;
+use hashbrown::HashSet;
 
 /// How many loop rounds and calls one guard or body may make, over all its alternatives.
 pub const FUEL: u32 = 100_000_000;
@@ -234,7 +235,12 @@ impl Vm {
             self.saved_frames.truncate(kept * code.frame);
         }
 
-        let locals = self.locals(code, types, pc);
+        // A routine's names hide its callers', which come first.
+        let mut locals = self.locals(code, types, pc);
+        let mut seen = HashSet::new();
+        locals.reverse();
+        locals.retain(|(name, _)| seen.insert(name.clone()));
+        locals.reverse();
         Exit::Fault(Box::new(Fault { locals, ..Fault::explain(trap, code, types, pc) }))
     }
 }

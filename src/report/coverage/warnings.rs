@@ -4,6 +4,7 @@ use super::transitions_with_flags;
 use crate::inputs::{Job, family_name};
 use crate::trace::wording::{describe_output, instance_name, transition_title};
 use rendez_runtime::bytecode::{Claim, ClaimKind, Mark, NoteKind, Span};
+use rendez_runtime::engine::cuts_every_run;
 use rendez_runtime::ledger::{Decision, Verdict};
 use rendez_runtime::model::System;
 use rendez_runtime::space::Coverage;
@@ -26,6 +27,7 @@ pub enum WarningKind {
     NeverFired,
     NeverMatched,
     Vacuous,
+    AllRunsCut,
     NoReading,
     StopsTime,
     Refused,
@@ -38,6 +40,7 @@ impl WarningKind {
             WarningKind::NeverFired => "never_fired",
             WarningKind::NeverMatched => "never_matched",
             WarningKind::Vacuous => "vacuous",
+            WarningKind::AllRunsCut => "all_runs_cut",
             WarningKind::NoReading => "no_reading",
             WarningKind::StopsTime => "stops_time",
             WarningKind::Refused => "refused",
@@ -51,7 +54,7 @@ impl WarningKind {
 }
 
 /// The warnings of one run; `None` unless the search saw every state.
-pub fn remarks(job: &Job, system: &System, report: &Report) -> Option<Vec<Warning>> {
+pub fn remarks<'s>(job: &Job, system: &'s System<'s>, report: &Report) -> Option<Vec<Warning>> {
     let coverage = report.search.coverage.as_ref()?;
     let mut collector = Collector { job, warnings: Vec::new(), never_happens: BTreeMap::new() };
     collector.check_instances(coverage);
@@ -59,6 +62,7 @@ pub fn remarks(job: &Job, system: &System, report: &Report) -> Option<Vec<Warnin
         collector.check_vacuity(claim, decision);
         collector.check_measure(claim, decision);
     }
+    collector.check_cuts(system, &report.decisions);
     collector.check_refused_outputs(system, coverage);
     Some(collector.finish())
 }
@@ -104,6 +108,20 @@ impl Collector<'_> {
                     self.warn_unless(is_harmless, WarningKind::NeverMatched, span, text);
                 }
             }
+        }
+    }
+
+    /// An observer may hold only because it cuts every run before anything can go wrong.
+    fn check_cuts<'s>(&mut self, system: &'s System<'s>, decisions: &[Decision]) {
+        for (index, (claim, decision)) in system.program.claims.iter().zip(decisions).enumerate() {
+            // One member that judges a run clears its family, which spares the others their search.
+            let earlier = self.never_happens.get(&(claim.span, WarningKind::AllRunsCut));
+            if !matches!(claim.kind, ClaimKind::Observer(_)) || earlier.is_some_and(|warning| warning.is_refuted) {
+                continue;
+            }
+            let is_suspect = decision.verdict == Verdict::Holds && cuts_every_run(system, index);
+            let text = || format!("{}: every run is cut, so none is judged to its end", family_name(&claim.name));
+            self.warn_unless(!is_suspect, WarningKind::AllRunsCut, claim.span, text);
         }
     }
 

@@ -131,6 +131,7 @@ impl<'c, 'r, 's> Crossing<'c, 'r, 's> {
 
     /// The tracks after a tick, given those before it.
     fn read_tick(&mut self, before: &[Track], tick: i64) -> Outcome<Vec<Track>> {
+        self.run.ticks_read += 1;
         let key = self.key_at(tick);
         let seen = Position { label: TICK, key: &key, layout: &self.run.layout };
         let mut tracks = Vec::new();

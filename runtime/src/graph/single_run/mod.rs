@@ -44,12 +44,14 @@ pub struct SingleRun<'r, 's> {
     layout: Layout,
     waiter: Waiter<'s>,
     pub thinning: Thinning,
+    /// How many ticks of waits were read, and not skipped.
+    pub ticks_read: u64,
 }
 
 impl<'r, 's> SingleRun<'r, 's> {
     pub fn new(system: &'s System<'s>, path: &'r Path) -> Self {
         let layout = roomy_layout(system);
-        SingleRun { system, path, layout, waiter: Waiter::new(system), thinning: Thinning::DropCovered }
+        SingleRun { system, path, layout, waiter: Waiter::new(system), thinning: Thinning::DropCovered, ticks_read: 0 }
     }
 
     /// `None` if the monitor does not accept the run.
@@ -115,7 +117,8 @@ impl<'r, 's> SingleRun<'r, 's> {
         Ok(next.into_iter().collect())
     }
 
-    fn after_wait(
+    /// The states in which the monitor can be after the wait at `position`, given those before it.
+    pub fn after_wait(
         &mut self,
         monitor: &mut dyn Monitor,
         states: &[u32],

@@ -52,10 +52,15 @@ impl<'s> Unwinder<'s> {
                 return Ok(None);
             };
 
+            // A finite run may end at the first tick of a leap, and then has the state of the leap's end. Nothing
+            // follows that would need its renaming, and the real system finds its own state after a tick.
+            let is_last_tick = label == TICK && position == path.length() && path.cycle.is_none();
             if steps.iter().any(|(taken, state)| *taken == label && state == target) {
                 self.note(label, false);
             } else if let Some(taken) = self.find_renamed_step(&layout, steps, label, target) {
                 self.note(taken, true);
+            } else if is_last_tick {
+                self.note(label, false);
             } else {
                 return Ok(None);
             }

@@ -82,7 +82,7 @@ impl<'t, 's> TemporalChecks<'t, 's> {
             }
             self.announce(claim);
             let search = cycles::on_the_fly(self.system, space, &mut *self.monitor(claim), given);
-            self.count_states(search.states);
+            self.count(&search);
             if let Ok(Some(evidence)) = search.found {
                 self.ledger.refute(claim, self.plan, evidence.path);
             }
@@ -198,7 +198,7 @@ impl<'t, 's> TemporalChecks<'t, 's> {
     fn decide_on_the_fly(&self, claim: usize, space: &mut dyn StateSpace, given: OnTheFly) -> Result<(), Stop> {
         let mut monitor = self.monitor(claim);
         let search = cycles::on_the_fly(self.system, space, &mut *monitor, given);
-        self.count_states(search.states);
+        self.count(&search);
         self.ledger.note(claim, monitor.notes());
         self.conclude(claim, search.found?);
         Ok(())
@@ -232,8 +232,13 @@ impl<'t, 's> TemporalChecks<'t, 's> {
         }
     }
 
-    fn count_states(&self, states: usize) {
-        self.counts.lock().include(Counts { states: states as u64, ..Counts::default() });
+    /// On a tie the counts stay those of the safety search, which leaves out idle ticks as `explore` does.
+    fn count(&self, search: &cycles::CycleSearch) {
+        let states = search.states as u64;
+        let mut counts = self.counts.lock();
+        if states > counts.states {
+            counts.include(Counts { states, transitions: search.transitions as u64, ..Counts::default() });
+        }
     }
 
     fn record_stop(&self, stop: Stop) {

@@ -12,6 +12,7 @@ use crate::graph::fairness::FairnessConditions;
 use crate::model::{LocalId, START, System};
 use crate::space::{Halt, HoldsKeys, Repacking, StateSpace, Successors, widening, wider_layout};
 use crate::store::{Layout, Numbered};
+use fixedbitset::FixedBitSet;
 use std::sync::atomic::Ordering::Relaxed;
 
 /// The number of states is reported at every so many nodes.
@@ -24,6 +25,10 @@ pub struct OnTheFlyProduct<'p, 's> {
     monitor: &'p mut dyn Monitor,
     fairness: FairnessConditions<'s>,
     pub states: Numbered,
+    /// How many edges were followed from the nodes that were expanded, and from seeds that needed no node.
+    pub transitions: usize,
+    /// By node. A node may be expanded again, but its edges count once.
+    is_counted: FixedBitSet,
     /// The system's steps from the node or the seeds at hand.
     steps: Successors,
     /// The keys of the nodes that those steps lead to, and their numbers.
@@ -52,6 +57,8 @@ impl<'p, 's> OnTheFlyProduct<'p, 's> {
             monitor,
             fairness,
             states,
+            transitions: 0,
+            is_counted: FixedBitSet::new(),
             steps: Successors::default(),
             target_keys: Vec::new(),
             target_numbers: Vec::new(),
@@ -143,10 +150,16 @@ impl FairGraph for OnTheFlyProduct<'_, '_> {
 
     #[inline]
     fn expand(&mut self, node: u32, edges: &mut Vec<Edge>, demand: &mut [u64], supply: &mut [u64]) -> Result<(), Stop> {
+        let earlier_edges = edges.len();
         widening(self, |this| {
             let state = this.list_steps(node)?;
             this.follow_steps(state, edges)
         })?;
+        if !self.is_counted.contains(node as usize) {
+            self.is_counted.grow((node as usize + 1).next_power_of_two());
+            self.is_counted.insert(node as usize);
+            self.transitions += edges.len() - earlier_edges;
+        }
         self.fairness.assess(self.steps.labels[..self.steps.len].iter().copied(), demand, supply);
 
         if node.is_multiple_of(PROGRESS_INTERVAL) {

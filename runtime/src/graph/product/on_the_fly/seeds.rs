@@ -112,6 +112,10 @@ impl OnTheFlyProduct<'_, '_> {
         let budget = self.system.budget;
         nodes.clear();
 
+        // The open seeds are counted when they are expanded as nodes.
+        let sources = &self.steps.sources[..self.steps.len];
+        self.transitions += sources.iter().filter(|&&seed| closed >> seed & 1 == 1).count();
+
         // Where a key has a bit, a finished seed needs no number.
         if let Some(finished) = &mut self.finished {
             each_bit(closed, |seed| finished.insert(self.seed_keys[seed]));
