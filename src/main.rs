@@ -17,6 +17,7 @@ mod watchdog;
 
 use args::Command;
 use clap::Parser;
+use rendez_runtime::budget::catch_abandoned;
 use std::process::ExitCode;
 
 /// How a command ends. A later variant outranks an earlier one.
@@ -48,7 +49,12 @@ impl Refused {
 pub type Outcome<T = Status> = Result<T, Refused>;
 
 fn main() -> ExitCode {
-    let outcome = run(args::Arguments::parse().command);
+    let command = args::Arguments::parse().command;
+    // A search reports this by itself. Any other work is abandoned only if the address space is full.
+    let outcome = catch_abandoned(|| run(command)).unwrap_or_else(|_| {
+        console::warn("the command did not finish: out of memory");
+        Ok(Status::Inconclusive)
+    });
     let written = console::require_written();
     match written.and(outcome) {
         Ok(status) => ExitCode::from(status.exit_code()),

@@ -52,8 +52,32 @@ pub struct Import {
 
 #[derive(Default)]
 pub(crate) struct Members {
-    pub constructors: Vec<(String, Span)>,
-    pub fields: Vec<(String, Span)>,
+    pub constructors: Declared,
+    pub fields: Declared,
+}
+
+/// Names with their declarations, sorted by name. Several constructors may each have a field of one name.
+#[derive(Default)]
+pub(crate) struct Declared(Vec<(String, Span)>);
+
+impl Declared {
+    /// In the order of their declarations. The [`CURSOR`] stands for any name.
+    pub fn called(&self, name: &str) -> &[(String, Span)] {
+        if name == CURSOR {
+            return &self.0;
+        }
+        let first = self.0.partition_point(|(other, _)| other.as_str() < name);
+        let end = self.0.partition_point(|(other, _)| other.as_str() <= name);
+        &self.0[first..end]
+    }
+}
+
+impl FromIterator<(String, Span)> for Declared {
+    fn from_iter<I: IntoIterator<Item = (String, Span)>>(names: I) -> Self {
+        let mut names = Vec::from_iter(names);
+        names.sort();
+        Declared(names)
+    }
 }
 
 impl Specification<'_> {

@@ -21,17 +21,34 @@ pub trait Keeper {
 }
 
 pub fn verify<'s>(system: &'s System<'s>, options: &Options, method: Method<'s>) -> Report {
-    let ledger = Ledger::new(system, options.after_failure());
-    run(system, &mut *method.engine(system, options, Task::Verify), ledger, None)
+    search(system, options, method, Task::Verify)
 }
 
 /// Counts the system's own graph, and decides no claim.
 pub fn explore<'s>(system: &'s System<'s>, options: &Options, method: Method<'s>) -> SearchSummary {
+    search(system, options, method, Task::Explore).search
+}
+
+fn search<'s>(system: &'s System<'s>, options: &Options, method: Method<'s>, task: Task) -> Report {
     let ledger = Ledger::new(system, options.after_failure());
-    run(system, &mut *method.engine(system, options, Task::Explore), ledger, None).search
+    let mut engine = None;
+    let mut work = || run(system, &mut **engine.insert(method.engine(system, options, task)), &ledger, None);
+    let stop = if matches!(method, Method::Partitioned(_)) {
+        // The other ranks would wait for ever for one that has left.
+        work();
+        None
+    } else {
+        system.budget.abandonable(work).err()
+    };
+
+    let mut search = engine.map(|engine| engine.summary().clone()).unwrap_or_default();
+    search.counts.stop = stop.or(search.counts.stop);
+    Report { decisions: ledger.into_decisions(), search }
 }
 
 /// [`verify`] with the exact engine, from where a checkpoint left off if there is one.
+///
+/// It is never abandoned for being overdue, since only a search that ends in order can be saved.
 pub fn verify_from<'s>(
     system: &'s System<'s>,
     options: &Options,
@@ -52,20 +69,19 @@ pub fn verify_from<'s>(
     }
 
     let mut engine = resumed.unwrap_or_else(|| ExactEngine::new(system, options, Task::Verify));
-    run(system, &mut engine, ledger, keeper)
+    run(system, &mut engine, &ledger, keeper);
+    Report { decisions: ledger.into_decisions(), search: engine.summary().clone() }
 }
 
-fn run(system: &System, engine: &mut dyn Engine, ledger: Ledger, mut keeper: Option<&dyn Keeper>) -> Report {
+fn run(system: &System, engine: &mut dyn Engine, ledger: &Ledger, mut keeper: Option<&dyn Keeper>) {
     ledger.trust(|claim| engine.supports(claim));
     loop {
         let quota = if keeper.is_some() { Quota::LEAST } else { Quota::UNLIMITED };
-        match (engine.advance(quota, &ledger), keeper) {
-            (Progress::Finished, _) => {
-                return Report { decisions: ledger.into_decisions(), search: engine.summary().clone() };
-            }
-            (Progress::Paused, Some(keeper)) if keeper.is_due() => save(system, engine, &ledger, keeper),
+        match (engine.advance(quota, ledger), keeper) {
+            (Progress::Finished, _) => return,
+            (Progress::Paused, Some(keeper)) if keeper.is_due() => save(system, engine, ledger, keeper),
             (Progress::CutShort, Some(last_keeper)) => {
-                save(system, engine, &ledger, last_keeper);
+                save(system, engine, ledger, last_keeper);
                 // The engine now drops that search, so any later checkpoint would lack it.
                 keeper = None;
             }

@@ -38,7 +38,8 @@ pub fn run(args: &args::Conform) -> Outcome {
     let system = System::new(&job.program, &watchdog.budget);
     let tested = InstanceUnderTest::find(&job, "--of", &args.of)?;
     let log = tested.read_log(&args.log)?;
-    let conformance = check_log(&system, tested, &log).unwrap_or_else(Conformance::Stopped);
+    let checked = watchdog.budget.abandonable(|| check_log(&system, tested, &log));
+    let conformance = checked.flatten().unwrap_or_else(Conformance::Stopped);
 
     if args.json {
         print_json(&job, tested, &conformance);

@@ -2,12 +2,13 @@
 
 use crate::cluster::Cluster;
 use crate::console::{OPEN, STRONG, counted, paint, refuse, warn};
-use crate::inputs::{Input, Job, Purpose, prepare};
+use crate::inputs::{Input, Job, NotStarted, Purpose, ends_the_command, prepare_within};
 use crate::report::sizes::Sizes;
 use crate::report::{graph, json, lossy, partition, text};
 use crate::watchdog::{Watchdog, start_threads};
 use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
+use rendez_runtime::budget::Budget;
 use rendez_runtime::engine::{Method, Options, SearchSummary};
 use rendez_runtime::model::System;
 use rendez_runtime::reduce::Reductions;
@@ -32,8 +33,8 @@ pub fn run(args: &args::Explore) -> Outcome {
     Cluster::around(&args.search, |cluster| run_in(args, cluster))
 }
 
-fn prepare_all<'a>(args: &args::Explore, arena: &'a Arena) -> Outcome<(Vec<Input<'a>>, Options)> {
-    let inputs = prepare(arena, std::slice::from_ref(&args.file), &args.selection, &[], Purpose::Run)?;
+fn prepare_all<'a>(args: &args::Explore, arena: &'a Arena, budget: &Budget) -> Outcome<(Vec<Input<'a>>, Options)> {
+    let inputs = prepare_within(arena, std::slice::from_ref(&args.file), &args.selection, &[], Purpose::Run, budget)?;
     let threads = start_threads(&args.search)?;
     Ok((inputs, Options { threads, reductions: args.search.reductions(Reductions::NONE), ..Options::default() }))
 }
@@ -42,7 +43,9 @@ fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
     let watchdog = Watchdog::among(cluster.map_or(1, Cluster::neighbours), &args.search.limits).catch_interrupts();
     let method = args.search.method(cluster, None)?;
     let arena = Arena::new();
-    let prepared = prepare_all(args, &arena);
+    // All ranks must come to the same list of runs.
+    let budget = if cluster.is_some() { &Budget::unlimited() } else { &*watchdog.budget };
+    let prepared = prepare_all(args, &arena, budget);
     if let Some(cluster) = cluster {
         cluster.agree(prepared.as_ref().ok().map(|(inputs, options)| (&inputs[..], options)))?;
     }
@@ -62,11 +65,14 @@ fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
         return Err(refuse("--aut, --dot and --minimize need --engine explicit"));
     }
 
+    let all = inputs[0].run_count();
+    let mut started = 0;
     let jobs: Box<dyn Iterator<Item = _>> =
         if has_files { Box::new(std::iter::once(inputs[0].only_job()?)) } else { Box::new(inputs[0].jobs()) };
     let mut runs = Vec::new();
     let mut status = Status::AsExpected;
     for job in jobs {
+        started += 1;
         let explored =
             if needs_graph { build_graph(&job, export, &watchdog)? } else { count(&job, &options, method, &watchdog) };
         if !explored.is_complete() {
@@ -78,9 +84,20 @@ fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
         } else if !export.files().any(|file| graph::is_standard_output(file)) {
             show(&job, &explored, &watchdog);
         }
+        // A rank must not leave the others waiting.
+        if cluster.is_none() && ends_the_command(explored.search.counts.stop) {
+            break;
+        }
+    }
+
+    let not_started = NotStarted::of(all, started, &watchdog);
+    if not_started.is_some() {
+        status = status.max(Status::Inconclusive);
     }
     if args.search.json {
-        json::print_runs(runs);
+        json::print_started_runs(runs, not_started);
+    } else if let Some(not_started) = not_started {
+        not_started.show();
     }
     Ok(status)
 }

@@ -1,7 +1,7 @@
 //! `rendez simulate`: random runs. They can find a fault, but never prove a claim.
 
 use crate::console::{FAINT, OPEN, STRONG, counted, paint, refuse};
-use crate::inputs::{Input, Job, Purpose, prepare};
+use crate::inputs::{Input, Job, NotStarted, Purpose, ends_the_command, prepare_within};
 use crate::report::findings::{Finding, status_of};
 use crate::report::wording::range_text;
 use crate::report::{json, text};
@@ -40,13 +40,17 @@ pub fn run(args: &args::Simulate) -> Outcome {
     let arena = Arena::new();
     let watchdog = Watchdog::start(&args.limits).catch_interrupts();
     let file = args.file.clone().ok_or_else(|| refuse("name the file to simulate"))?;
-    let mut inputs = prepare(&arena, &[file], &args.selection, &args.claims.names, Purpose::Run)?;
-    let is_only_run = inputs.iter().map(Input::run_count).sum::<usize>() == 1;
+    let mut inputs =
+        prepare_within(&arena, &[file], &args.selection, &args.claims.names, Purpose::Run, &watchdog.budget)?;
+    let all = inputs.iter().map(Input::run_count).sum::<usize>();
+    let is_only_run = all == 1;
 
     let mut folder = TraceFolder::new(&args.claims.traces, &watchdog);
     let mut runs = Vec::new();
     let mut status = Status::AsExpected;
+    let mut started = 0;
     for job in inputs[0].jobs() {
+        started += 1;
         let (simulated, seconds) = watchdog.during(&job.title(), || simulate(&job, args, seed, &watchdog));
         let system = System::new(&job.program, &watchdog.budget);
         let decisions = judge_failures(&system, &simulated.failures);
@@ -62,9 +66,19 @@ pub fn run(args: &args::Simulate) -> Outcome {
             show_heading(&job, &simulated, seconds, &watchdog);
             show_claims(&job, &system, &simulated, &mut findings, &mut folder, is_only_run);
         }
+        if ends_the_command(simulated.stop) {
+            break;
+        }
+    }
+
+    let not_started = NotStarted::of(all, started, &watchdog);
+    if not_started.is_some() {
+        status = status.max(Status::Inconclusive);
     }
     if args.json {
-        json::print_runs(runs);
+        json::print_started_runs(runs, not_started);
+    } else if let Some(not_started) = not_started {
+        not_started.show();
     }
     Ok(status)
 }
@@ -79,7 +93,8 @@ fn simulate(job: &Job, args: &args::Simulate, seed: u64, watchdog: &Watchdog) ->
     let mut stop = None;
     let mut has_ended = false;
     while runs < args.runs && stop.is_none() && !has_ended {
-        stop = simulation.run(seed.wrapping_add(runs), args.steps, &ends).err();
+        let run = || simulation.run(seed.wrapping_add(runs), args.steps, &ends);
+        stop = watchdog.budget.abandonable(run).flatten().err();
         runs += 1;
         has_ended = simulation.failures.iter().enumerate().any(|(claim, failure)| failure.is_some() && ends(claim));
     }

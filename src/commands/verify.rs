@@ -2,12 +2,13 @@
 
 use crate::checkpoint::{Checkpoints, History};
 use crate::cluster::Cluster;
-use crate::inputs::{Input, Job, Purpose, find_files, prepare};
+use crate::inputs::{Input, Job, NotStarted, Purpose, ends_the_command, find_files, prepare_within};
 use crate::report::junit::Junit;
 use crate::report::runs::{Reporter, Searched};
 use crate::watchdog::{Watchdog, start_threads};
 use crate::{Outcome, args};
 use rendez_compiler::Arena;
+use rendez_runtime::budget::Budget;
 use rendez_runtime::engine::{Method, Options};
 use rendez_runtime::model::System;
 use rendez_runtime::reduce::Reductions;
@@ -24,10 +25,15 @@ struct Prepared<'a> {
     options: Options,
 }
 
-fn prepare_all<'a>(args: &'a args::Verify, arena: &'a Arena, is_reporting: bool) -> Outcome<Prepared<'a>> {
+fn prepare_all<'a>(
+    args: &'a args::Verify,
+    arena: &'a Arena,
+    is_reporting: bool,
+    budget: &Budget,
+) -> Outcome<Prepared<'a>> {
     let junit = Junit::start(args.junit.as_deref().filter(|_| is_reporting))?;
     let files = find_files(&args.paths, &["scn"])?;
-    let inputs = prepare(arena, &files, &args.selection, &args.claims.names, Purpose::Run)?;
+    let inputs = prepare_within(arena, &files, &args.selection, &args.claims.names, Purpose::Run, budget)?;
     Ok(Prepared { junit, inputs, options: start_with_options(args)? })
 }
 
@@ -40,19 +46,6 @@ pub(super) fn start_with_options(args: &args::Verify) -> Outcome<Options> {
         reductions: args.search.reductions(Reductions::ALL),
         ..Options::default()
     })
-}
-
-/// The engine that the flags ask for. With checkpoints, SIGTERM saves it.
-pub(super) fn choose_method<'c>(
-    args: &args::Verify,
-    cluster: Option<&'c Cluster>,
-    watchdog: &Watchdog,
-) -> Outcome<Method<'c>> {
-    let method = args.search.method(cluster, Some(&args.checkpoints))?;
-    if args.checkpoints.are_wanted() {
-        watchdog.catch_termination();
-    }
-    Ok(method)
 }
 
 /// How each run of a command is searched.
@@ -79,11 +72,13 @@ impl Searcher<'_> {
 
 fn run_in(args: &args::Verify, cluster: Option<&Cluster>) -> Outcome {
     let watchdog = Watchdog::among(cluster.map_or(1, Cluster::neighbours), &args.search.limits).catch_interrupts();
-    let method = choose_method(args, cluster, &watchdog)?;
+    let method = args.search.method(cluster, Some(&args.checkpoints))?;
 
     let arena = Arena::new();
     let is_reporting = cluster.is_none_or(Cluster::is_first);
-    let prepared = prepare_all(args, &arena, is_reporting);
+    // All ranks must come to the same list of runs.
+    let budget = if cluster.is_some() { &Budget::unlimited() } else { &*watchdog.budget };
+    let prepared = prepare_all(args, &arena, is_reporting, budget);
     if let Some(cluster) = cluster {
         cluster.agree(prepared.as_ref().ok().map(|prepared| (&prepared.inputs[..], &prepared.options)))?;
     }
@@ -103,12 +98,19 @@ fn run_in(args: &args::Verify, cluster: Option<&Cluster>) -> Outcome {
 
     let checkpoints = Checkpoints::open(&args.checkpoints)?;
     let searcher = Searcher { watchdog: &watchdog, method, options, checkpoints };
+    let mut started = 0;
     for (run, job) in jobs.enumerate() {
+        started += 1;
         let system = System::new(&job.program, &watchdog.budget);
         let searched = searcher.search(run, &job, &system)?;
+        let stop = searched.report.search.counts.stop;
         if is_reporting {
             reporter.add(&job, &system, searched);
         }
+        if ends_the_command(stop) {
+            break;
+        }
     }
+    reporter.not_started = NotStarted::of(count, started, &watchdog);
     reporter.finish()
 }

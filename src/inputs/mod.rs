@@ -4,10 +4,12 @@ mod diagnostics;
 mod files;
 mod job;
 mod names;
+mod not_started;
 
 pub use files::{SOURCE_EXTENSIONS, find_files, has_extension, without_byte_order_mark};
 pub use job::{Job, settings_text};
 pub use names::{family_name, is_named, require_known, unknown_name};
+pub use not_started::{NotStarted, ends_the_command};
 
 use crate::args::Selection;
 use crate::console::refuse_with;
@@ -15,6 +17,7 @@ use crate::{Outcome, Refused};
 use diagnostics::{ShownDiagnostics, blame_definitions, other_kind_of_file};
 use rendez_compiler::api::{Disk, require_first_state};
 use rendez_compiler::{Arena, Compiled, Diagnostics, Run, Specification, normalized};
+use rendez_runtime::budget::Budget;
 use rendez_runtime::bytecode::{Claim, ClaimKind};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -29,6 +32,8 @@ pub struct Input<'a> {
     pub path: PathBuf,
     pub specification: Specification<'a>,
     runs: Vec<(Run, Option<Compiled>)>,
+    /// How many further runs there are, which the budget left no time to compile.
+    unchecked_runs: usize,
     /// The names after `--claim`. None stands for all claims.
     claims: Vec<String>,
 }
@@ -48,6 +53,8 @@ struct KnownNames {
     scenarios: BTreeSet<String>,
     constants: BTreeSet<String>,
     claims: BTreeSet<String>,
+    /// Set once the budget has ended the compiling of runs. Some claims may then be missing here.
+    is_cut_short: bool,
 }
 
 /// Compiles every selected run, and shows the diagnostics of all files before it refuses any.
@@ -58,6 +65,18 @@ pub fn prepare<'a>(
     claims: &[String],
     purpose: Purpose,
 ) -> Outcome<Vec<Input<'a>>> {
+    prepare_within(arena, files, selection, claims, purpose, &Budget::unlimited())
+}
+
+/// The same, but once time is up or the user has interrupted, the rest of a long sweep and all after it is only counted.
+pub fn prepare_within<'a>(
+    arena: &'a Arena,
+    files: &[PathBuf],
+    selection: &Selection,
+    claims: &[String],
+    purpose: Purpose,
+    budget: &Budget,
+) -> Outcome<Vec<Input<'a>>> {
     let mut inputs = Vec::new();
     let mut known = KnownNames::default();
     let mut has_errors = false;
@@ -67,14 +86,14 @@ pub fn prepare<'a>(
         let mut input = Input::load(arena, path, selection, claims, &mut diagnostics);
         let is_loaded = !diagnostics.has_errors();
         if is_loaded {
-            input.check(selection, purpose, &mut known, &mut diagnostics);
+            input.check(selection, purpose, budget, &mut known, &mut diagnostics);
         }
 
         let mut found = diagnostics.take();
         if !is_loaded && let Some(mistake) = other_kind_of_file(path) {
             found = vec![mistake];
         } else if is_loaded && diagnostics.has_errors() {
-            blame_definitions(&mut found, selection, |fewer| compiles(path, fewer, purpose));
+            blame_definitions(&mut found, selection, |fewer| compiles(path, fewer, purpose, budget));
         }
         if purpose != Purpose::RunAgain || diagnostics.has_errors() {
             shown.show_new(&found, &input.specification.sources);
@@ -94,12 +113,12 @@ pub fn prepare<'a>(
 }
 
 /// Whether a file has no errors, which are not shown.
-fn compiles(path: &Path, selection: &Selection, purpose: Purpose) -> bool {
+fn compiles(path: &Path, selection: &Selection, purpose: Purpose, budget: &Budget) -> bool {
     let arena = Arena::new();
     let mut diagnostics = Diagnostics::default();
     let mut input = Input::load(&arena, path, selection, &[], &mut diagnostics);
     if !diagnostics.has_errors() {
-        input.check(selection, purpose, &mut KnownNames::default(), &mut diagnostics);
+        input.check(selection, purpose, budget, &mut KnownNames::default(), &mut diagnostics);
     }
     !diagnostics.has_errors()
 }
@@ -152,7 +171,7 @@ impl KnownNames {
         for (name, _) in &selection.definitions {
             require_known("-D", "constant to replace", name, &self.constants)?;
         }
-        for name in claims {
+        for name in claims.iter().filter(|_| !self.is_cut_short) {
             require_known("--claim", "claim", name, &self.claims)?;
         }
         Ok(())
@@ -171,21 +190,28 @@ impl<'a> Input<'a> {
         for (name, value) in &selection.definitions {
             specification.define(name, value, diagnostics);
         }
-        Input { path: path.into(), specification, runs: Vec::new(), claims: claims.to_vec() }
+        Input { path: path.into(), specification, runs: Vec::new(), unchecked_runs: 0, claims: claims.to_vec() }
     }
 
     fn check(
         &mut self,
         selection: &Selection,
         purpose: Purpose,
+        budget: &Budget,
         known: &mut KnownNames,
         diagnostics: &mut Diagnostics,
     ) {
-        self.compile_selected(selection, known, diagnostics);
+        self.compile_selected(selection, budget, known, diagnostics);
         self.specification.check_the_rest(purpose == Purpose::Check, diagnostics);
     }
 
-    fn compile_selected(&mut self, selection: &Selection, known: &mut KnownNames, diagnostics: &mut Diagnostics) {
+    fn compile_selected(
+        &mut self,
+        selection: &Selection,
+        budget: &Budget,
+        known: &mut KnownNames,
+        diagnostics: &mut Diagnostics,
+    ) {
         for (scenario, name) in self.specification.scenarios().into_iter().enumerate() {
             known.scenarios.insert(name.into());
             if !selects_scenario(selection, name) {
@@ -194,12 +220,24 @@ impl<'a> Input<'a> {
             if !selection.definitions.is_empty() {
                 known.constants.extend(self.specification.replaceable_constants(scenario));
             }
-            self.compile_runs_of(scenario, known, diagnostics);
+            self.compile_runs_of(scenario, budget, known, diagnostics);
         }
     }
 
-    fn compile_runs_of(&mut self, scenario: usize, known: &mut KnownNames, diagnostics: &mut Diagnostics) {
+    fn compile_runs_of(
+        &mut self,
+        scenario: usize,
+        budget: &Budget,
+        known: &mut KnownNames,
+        diagnostics: &mut Diagnostics,
+    ) {
         for run in self.specification.runs(scenario, diagnostics) {
+            known.is_cut_short |= self.runs.len() >= MOST_PROGRAMS_KEPT && budget.final_stop().is_some();
+            if known.is_cut_short {
+                self.unchecked_runs += 1;
+                continue;
+            }
+
             // The other runs of a sweep would only repeat the error.
             let Some(compiled) = self.specification.compile(&run, diagnostics) else { break };
             require_first_state(&compiled.program, diagnostics);
@@ -224,7 +262,7 @@ impl<'a> Input<'a> {
     }
 
     pub fn run_count(&self) -> usize {
-        self.runs.len()
+        self.runs.len() + self.unchecked_runs
     }
 
     /// Takes the runs out of this input. A program that was not kept is compiled when its turn comes.

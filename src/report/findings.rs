@@ -76,7 +76,6 @@ impl<'p> Exhibit<'p> {
 
 impl<'p> Finding<'p> {
     /// One for each claim.
-
     pub fn all<'s>(job: &'p Job, system: &'s System<'s>, decisions: &'p [Decision]) -> Vec<Self> {
         let has_expected_error = job.program.claims.iter().zip(decisions).any(|(claim, decision)| {
             matches!(claim.kind, ClaimKind::NoError)

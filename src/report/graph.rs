@@ -80,7 +80,7 @@ impl StepNames {
 /// The counts are those of the whole graph. There is no graph if the budget ends first.
 pub fn build<'s>(system: &'s System<'s>, visibility: &Visibility, export: &Export) -> (Counts, Option<Generated>) {
     let mut counts = Counts::default();
-    match generate_and_minimize(system, visibility, export, &mut counts) {
+    match system.budget.abandonable(|| generate_and_minimize(system, visibility, export, &mut counts)).flatten() {
         Ok(graph) => (Counts { stop: None, ..counts }, Some(graph)),
         Err(stop) => (Counts { stop: Some(stop), ..counts }, None),
     }

@@ -2,7 +2,7 @@
 
 use super::coverage::{InstanceRow, Warning};
 use super::findings::{Exhibit, Finding};
-use crate::inputs::Job;
+use crate::inputs::{Job, NotStarted};
 use rendez_runtime::budget::Stop;
 use rendez_runtime::bytecode::{Expected, Value};
 use rendez_runtime::engine::Counts;
@@ -13,7 +13,15 @@ use serde_json::{Map, Value as Json, json};
 pub type Object = Map<String, Json>;
 
 pub fn print_runs(runs: Vec<Object>) {
-    say!("{:#}", json!({ "runs": runs }));
+    print_started_runs(runs, None);
+}
+
+pub fn print_started_runs(runs: Vec<Object>, not_started: Option<NotStarted>) {
+    let mut document = json!({ "runs": runs });
+    if let Some(not_started) = not_started {
+        document["not_started"] = not_started.runs.into();
+    }
+    say!("{document:#}");
 }
 
 fn constant(value: &Value) -> Json {

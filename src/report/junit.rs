@@ -36,7 +36,8 @@ impl<'a> Junit<'a> {
     pub fn start(file: Option<&'a Path>) -> Outcome<Self> {
         // A pipe has no older report, and its reader wants one document.
         if let Some(file) = file.filter(|file| !is_stream(file)) {
-            write_file(file, |out| write_report(out, &[Suite::unfinished()]))?;
+            let suites = [Suite::unfinished("the input was refused, or the command did not finish".into())];
+            write_file(file, |out| write_report(out, &suites))?;
         }
         Ok(Junit { file, suites: Vec::new() })
     }
@@ -48,6 +49,10 @@ impl<'a> Junit<'a> {
                 findings.iter().filter(|finding| !finding.is_moot).map(|finding| Case::of(job, finding)).collect();
             self.suites.push(Suite { name, class_name: class_name(job), cases, seconds });
         }
+    }
+
+    pub fn add_not_started(&mut self, message: String) {
+        self.suites.push(Suite::unfinished(message));
     }
 
     pub fn finish(self) -> Outcome<()> {
@@ -69,8 +74,7 @@ fn class_name(job: &Job) -> String {
 }
 
 impl Suite {
-    fn unfinished() -> Self {
-        let message = "the input was refused, or the command did not finish".into();
+    fn unfinished(message: String) -> Self {
         let case = Case { name: "verify".into(), status: Status::Inconclusive, message, details: Vec::new() };
         Suite { name: "rendez".into(), class_name: "rendez".into(), cases: vec![case], seconds: 0.0 }
     }

@@ -7,7 +7,7 @@ use super::sizes::Sizes;
 use super::summary::Summary;
 use super::{coverage, json, lossy, partition, text};
 use crate::checkpoint::History;
-use crate::inputs::Job;
+use crate::inputs::{Job, NotStarted};
 use crate::trace::folder::TraceFolder;
 use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
@@ -43,13 +43,24 @@ pub struct Reporter<'a> {
     summary: Summary,
     runs: Vec<json::Object>,
     status: Status,
+    pub not_started: Option<NotStarted>,
 }
 
 impl<'a> Reporter<'a> {
     pub fn new(args: &'a args::Verify, watchdog: &'a Watchdog, junit: Junit<'a>, is_only_run: bool) -> Self {
         let folder = TraceFolder::new(&args.claims.traces, watchdog);
         let summary = Summary::default();
-        Reporter { args, watchdog, is_only_run, junit, folder, summary, runs: Vec::new(), status: Status::AsExpected }
+        Reporter {
+            args,
+            watchdog,
+            is_only_run,
+            junit,
+            folder,
+            summary,
+            runs: Vec::new(),
+            status: Status::AsExpected,
+            not_started: None,
+        }
     }
 
     pub fn add<'s>(&mut self, job: &Job, system: &'s System<'s>, searched: Searched) {
@@ -125,11 +136,15 @@ impl<'a> Reporter<'a> {
         (self.runs, self.junit)
     }
 
-    pub fn finish(self) -> Outcome {
+    pub fn finish(mut self) -> Outcome {
+        if let Some(not_started) = &self.not_started {
+            self.status = self.status.max(Status::Inconclusive);
+            self.junit.add_not_started(not_started.text());
+        }
         if self.args.search.json {
-            json::print_runs(self.runs)
+            json::print_started_runs(self.runs, self.not_started)
         } else {
-            self.summary.finish()
+            self.summary.finish(self.not_started)
         }
         self.junit.finish().map(|()| self.status)
     }

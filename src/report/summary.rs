@@ -5,7 +5,7 @@ use super::findings::Finding;
 use super::text::{line, wrap_list};
 use crate::Status;
 use crate::console::{BAD, FAINT, GOOD, OPEN, STRONG, counted, inert, paint};
-use crate::inputs::{Job, settings_text};
+use crate::inputs::{Job, NotStarted, settings_text};
 use indexmap::IndexMap;
 use rendez_compiler::Setting;
 use rendez_runtime::ledger::Verdict;
@@ -88,8 +88,12 @@ impl Summary {
         self.runs_of_file = 0;
     }
 
-    pub fn finish(mut self) {
+    pub fn finish(mut self, not_started: Option<NotStarted>) {
         self.end_file();
+        if let Some(not_started) = not_started {
+            not_started.show();
+            self.totals.lacks_runs = true;
+        }
         say!("\n{} in {}: {}.", self.totals.verdict(), counted(self.runs, "run"), self.totals.to_text());
     }
 }
@@ -131,6 +135,8 @@ struct Totals {
     expected_failures: usize,
     unexpected: usize,
     unknown: usize,
+    /// Whether some runs were not started.
+    lacks_runs: bool,
 }
 
 impl Totals {
@@ -148,7 +154,7 @@ impl Totals {
     fn verdict(&self) -> String {
         if self.unexpected > 0 {
             paint(BAD, "Not as expected")
-        } else if self.unknown > 0 {
+        } else if self.unknown > 0 || self.lacks_runs {
             paint(OPEN, "Inconclusive")
         } else {
             paint(GOOD, "All as expected")

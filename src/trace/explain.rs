@@ -201,7 +201,7 @@ fn observer_values<'s>(
     let states = system.budget.waived(|| SingleRun::new(system, &seen).states_after(&mut observer, seen.states.len()));
     // A nondeterministic observer can be in several states, and then none of them is the explanation.
     let &[state] = &states.ok()?.ok()?[..] else { return None };
-    let mut machine = Machine::new(automaton, system.types(), system.locals_of_claim(claim));
+    let mut machine = Machine::new(system, automaton, system.locals_of_claim(claim));
     let cells = machine.view(state, system).cells;
     let mut values = Vec::new();
     let control = &automaton.states[cells[CONTROL] as usize];

@@ -1,5 +1,7 @@
 //! How much memory the process uses, and how much it may.
 
+use sysinfo::{CGroupLimits, ProcessRefreshKind, ProcessesToUpdate};
+
 pub fn resident_bytes() -> usize {
     memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem)
 }
@@ -11,7 +13,7 @@ pub fn budget_bytes(requested: Option<u64>, processes: usize) -> usize {
     usize::try_from(possible).unwrap_or(usize::MAX)
 }
 
-/// What the machine and its cgroup leave, less a tenth as a margin.
+/// What the machine and the cgroups leave, less a tenth as a margin.
 fn free_bytes() -> u64 {
     let mut machine = sysinfo::System::new();
     machine.refresh_memory();
@@ -20,9 +22,18 @@ fn free_bytes() -> u64 {
         0 => u64::MAX,
         bytes => bytes,
     };
+    // In a container, the path of the process's own cgroup may not exist, and the root is then the container's.
+    let cgroups = [own_cgroup(&mut machine), machine.cgroup_limits()];
     // A cgroup's own "free" leaves out the file cache, which it would give up.
-    let in_cgroup = machine.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-    on_machine.min(in_cgroup) / 10 * 9
+    let in_cgroups = cgroups.into_iter().flatten().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    in_cgroups.fold(on_machine, u64::min) / 10 * 9
+}
+
+/// Its limit is the tightest of its own and those of the cgroups around it.
+fn own_cgroup(machine: &mut sysinfo::System) -> Option<CGroupLimits> {
+    let process = sysinfo::get_current_pid().ok()?;
+    machine.refresh_processes_specifics(ProcessesToUpdate::Some(&[process]), false, ProcessRefreshKind::nothing());
+    machine.process(process)?.cgroup_limits()
 }
 
 /// Vectors reserve more than they touch, so only a part of a limited address space can be filled.

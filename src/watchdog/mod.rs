@@ -57,8 +57,10 @@ impl Watchdog {
         }
     }
 
-    /// Lets Ctrl-C end the search with a report. A second one ends the process.
+    /// Lets Ctrl-C or SIGTERM end the search with a report. A second Ctrl-C ends the process. A second SIGTERM does not,
+    /// since launchers send it both to a process and to its group.
     pub fn catch_interrupts(self) -> Self {
+        let _ = signal_hook::flag::register(signal_hook::consts::SIGTERM, self.is_terminated.clone());
         let budget = self.budget.clone();
         // Without the handler Ctrl-C still ends the process, so a failure to set it is no reason to stop.
         let _ = ctrlc::set_handler(move || {
@@ -68,11 +70,6 @@ impl Watchdog {
             }
         });
         self
-    }
-
-    /// Lets SIGTERM end the search as Ctrl-C does.
-    pub fn catch_termination(&self) {
-        let _ = signal_hook::flag::register(signal_hook::consts::SIGTERM, self.is_terminated.clone());
     }
 
     /// Runs a search with a line of progress, and says how many seconds it took.

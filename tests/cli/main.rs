@@ -16,6 +16,7 @@ mod find;
 mod fmt;
 mod generated_tests;
 mod graphs;
+mod growth;
 mod help;
 mod import;
 mod input;

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 /// From the bottom. The modules of one layer do not know each other.
 const LAYERS: &[&[&str]] = &[
     &["budget", "bytecode"],
-    &["store", "vm"],
+    &["store"],
+    &["vm"],
     &["model"],
     &["claims"],
     &["space"],

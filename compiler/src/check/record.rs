@@ -4,7 +4,7 @@ use super::constants::Argument;
 use super::scenarios::replaceable_name;
 use super::scopes::{Entity, Enumeration, Progress, ScopeId, Sort};
 use super::{Checker, builtins, formulas};
-use crate::index::{CURSOR, Index, Meaning, Members};
+use crate::index::{CURSOR, Declared, Index, Meaning, Members};
 use rendez_runtime::bytecode::{Field, Type, TypeId};
 use rendez_syntax::ast::{self, Item, Name, Span, TypeKind};
 use std::cell::RefMut;
@@ -66,11 +66,11 @@ impl<'a> Checker<'a> {
         self.record_member(name, ty, |members| &members.fields);
     }
 
-    fn record_member(&self, name: Name, ty: TypeId, list: fn(&Members) -> &[(String, Span)]) {
+    fn record_member(&self, name: Name, ty: TypeId, list: fn(&Members) -> &Declared) {
         let Some(mut index) = self.recording() else { return };
         let (Type::Enum(declaration, _) | Type::Record(declaration, _)) = &self.types[ty] else { return };
-        let all = index.members.get(&declaration.position).map_or(&[][..], list);
-        let named: Vec<_> = all.iter().filter(|one| one.0 == name.text || name.text == CURSOR).cloned().collect();
+        let Some(members) = index.members.get(&declaration.position) else { return };
+        let named = list(members).called(name.text).to_vec();
         index.link_among(name, named.iter().map(|(text, span)| Name { text, span: *span }));
     }
 
@@ -80,7 +80,7 @@ impl<'a> Checker<'a> {
             TypeKind::Enum(constructors) => members_of(constructors.iter()),
             TypeKind::Record(groups) => {
                 let fields = groups.iter().flat_map(|group| group.names).copied().map(owned).collect();
-                Members { constructors: Vec::new(), fields }
+                Members { constructors: Declared::default(), fields }
             }
             _ => return,
         };
@@ -98,7 +98,7 @@ impl<'a> Checker<'a> {
     pub(super) fn record_states(&self, owner: Name, states: &[Name]) {
         if let Some(mut index) = self.recording() {
             let constructors = states.iter().copied().map(owned).collect();
-            index.members.insert(owner.span.start, Members { constructors, fields: Vec::new() });
+            index.members.insert(owner.span.start, Members { constructors, fields: Declared::default() });
         }
     }
 
@@ -154,7 +154,7 @@ impl<'a> Checker<'a> {
             },
             Enumeration::Known(_) => self.interface()?.name.span.start,
         };
-        index.members.get(&position)?.constructors.iter().find(|one| one.0 == name).map(|one| one.1)
+        index.members.get(&position)?.constructors.called(name).first().map(|one| one.1)
     }
 
     /// At the cursor, offers words that fit there.

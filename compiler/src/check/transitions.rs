@@ -199,15 +199,16 @@ impl<'a> Checker<'a> {
     }
 
     fn state(&mut self, name: Name) -> Option<u32> {
-        let interface = self.interface()?;
-        self.record_constructor(name, interface.state_type);
-        let states = self.types.constructors(interface.state_type);
-        let position = states.iter().position(|state| state.name == name.text);
+        let (owner, state_type) = self.interface().map(|interface| (interface.name, interface.state_type))?;
+        self.record_constructor(name, state_type);
+        let states = self.types.constructors(state_type);
+        let by_name = || states.iter().map(|state| state.name.clone()).zip(0..).collect();
+        let position = self.state_positions.entry(state_type).or_insert_with(by_name).get(name.text).copied();
         if position.is_none() {
             let known: Vec<String> = states.iter().map(|state| state.name.clone()).collect();
-            self.no_member(name, &format!("`{}`", interface.name.text), "state", &known);
+            self.no_member(name, &format!("`{}`", owner.text), "state", &known);
         }
-        position.map(|position| position as u32)
+        position
     }
 
     fn delay(&mut self, least: ast::Expr<'a>, most: Option<ast::Expr<'a>>) -> Option<Delay> {

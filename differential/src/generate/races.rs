@@ -156,7 +156,7 @@ impl Writer {
     fn formula(&mut self) -> String {
         let [p, q, r] = [(); 3].map(|()| self.atom());
         let bound = self.ticks() + self.ticks();
-        match self.random.u32(..14) {
+        match self.random.u32(..16) {
             0 | 1 => format!("always({p} implies eventually({q}))"),
             2 | 3 => format!("always({p} implies within({bound}, {q} or {r}))"),
             4 => format!("always({p} implies not within({bound}, {q}))"),
@@ -167,6 +167,8 @@ impl Writer {
             10 => format!("until(not ({p}), {q} or {r})"),
             11 => format!("within({bound}, {p} and {q} or {r})"),
             12 => format!("always({p} implies within({bound}, {q} and within({}, {r})))", self.ticks()),
+            13 => format!("(always(eventually({p})) implies always(eventually({q}))) implies always(eventually({r}))"),
+            14 => format!("(eventually(always({p})) implies always(eventually({q}))) implies eventually(always({r}))"),
             _ => format!("eventually(always(within({bound}, {p} or {q})))"),
         }
     }

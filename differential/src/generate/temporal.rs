@@ -22,6 +22,29 @@ pub fn model(random: &mut Rng) -> Model {
     model
 }
 
+/// The same graph, with LTL claims that assume fairness.
+pub fn model_with_assumptions(random: &mut Rng) -> Model {
+    let mut model = Model { modules: vec![module(random)], instances: vec![0], linked: 1, ..Model::default() };
+    for _ in 0..FORMULAS / 4 {
+        let mut formula = *in_the_long_run(random);
+        for _ in 0..random.u32(1..=2) {
+            let assumption = Formula::Binary(Operator::Or, in_the_long_run(random), in_the_long_run(random));
+            formula = Formula::Binary(Operator::Or, Formula::Not(assumption.into()).into(), formula.into());
+        }
+        model.claims.push(Claim::Linear(formula));
+    }
+    model
+}
+
+/// That an atom holds again and again, or from some position on.
+fn in_the_long_run(random: &mut Rng) -> Box<Formula> {
+    let atom = atom(random);
+    Box::new(match random.bool() {
+        true => Formula::Always(Runs::This, Formula::Eventually(Runs::This, atom).into()),
+        false => Formula::Eventually(Runs::This, Formula::Always(Runs::This, atom).into()),
+    })
+}
+
 fn module(random: &mut Rng) -> Automaton {
     // A ring with few other edges has few runs, so that a bound is often just met or just missed.
     let is_ring = random.bool();

@@ -10,18 +10,29 @@ use rendez_differential::harness::Verifier;
 use rendez_differential::outcome::ClaimKind;
 use rendez_differential::outcome::Verdict::{Fails, Holds};
 use rendez_differential::reference::systems::{Graph, decide};
+use rendez_differential::syntax::systems::Model;
 use std::mem::discriminant;
+use std::ops::Range;
 
 #[test]
 fn formulas_on_tiny_graphs_agree_with_the_reference() {
+    compare_with_the_reference(0..80, temporal::model);
+}
+
+#[test]
+fn assumptions_of_fairness_agree_with_the_reference() {
+    compare_with_the_reference(0..30, temporal::model_with_assumptions);
+}
+
+fn compare_with_the_reference(usual_seeds: Range<u64>, generate: fn(&mut Rng) -> Model) {
     let decides = |entry: &Entry, kind| (entry.promise.support)(kind) == Support::Decides;
     let mut entries = engines::all();
     entries.retain(|entry| decides(entry, ClaimKind::Ltl) || decides(entry, ClaimKind::Ctl));
     let same_engine =
         |a: &Entry, b: &Entry| discriminant(&a.configuration.engine) == discriminant(&b.configuration.engine);
-    for seed in seeds(0..80) {
+    for seed in seeds(usual_seeds) {
         let mut random = Rng::with_seed(seed);
-        let model = temporal::model(&mut random);
+        let model = generate(&mut random);
         let graph = Graph::of(&model, usize::MAX).expect("there is no limit");
         let case = SystemCase::new(seed, model, graph, random);
         let answers = Vec::from_iter(case.model.claims.iter().map(|claim| decide(&case.graph, claim)));

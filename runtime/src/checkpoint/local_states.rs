@@ -30,7 +30,7 @@ impl<'s> LocalCodec<'s> {
             let automaton = automaton?;
             Some(LocalCodec {
                 types,
-                machine: Machine::new(automaton, types, states),
+                machine: Machine::new(system, automaton, states),
                 sites: Sites::of(&automaton.code),
             })
         })

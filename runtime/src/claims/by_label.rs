@@ -78,6 +78,14 @@ impl<M: Monitor> Monitor for ByLabel<M> {
         self.monitor.mark_count()
     }
 
+    fn conditional_marks(&self) -> Vec<usize> {
+        self.monitor.conditional_marks()
+    }
+
+    fn demand(&self, state: u32, into: &mut [u64]) {
+        self.monitor.demand(state, into);
+    }
+
     fn earn(&self, marks: u32, into: &mut [u64]) {
         self.monitor.earn(marks, into);
     }

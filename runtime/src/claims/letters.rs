@@ -54,6 +54,7 @@ impl<'s> Letters<'s> {
         self.truths.clear();
         self.evaluations += 1;
         for atom in &self.atoms.entries {
+            self.system.budget.abandon_if_overdue();
             let truth = self.vm.test(&self.atoms.code, self.system.types(), atom.start, step);
             let truth = truth.map_err(|fault| self.system.number_fault(*fault));
             self.truths.push(truth);

@@ -8,7 +8,7 @@
 use super::cache::Cache;
 use super::letters::Letters;
 use super::negation::{Nnf, NnfId, NormalForm};
-use super::unfolding::{Obligation, Term, Unfolding, is_satisfied};
+use super::unfolding::{Obligation, Term, Unfolding, demand, is_satisfied};
 use super::{Ageing, Anywhere, BEFORE, BROKEN, Counter, EdgeLists, Monitor, MonitorEdge, Position};
 use crate::bytecode::{Span, Temporal};
 use crate::model::{System, ticks_in};
@@ -97,6 +97,7 @@ impl<'s> Tableau<'s> {
             }
             let before_tick = std::mem::take(&mut reached);
             for (source, earned) in before_tick {
+                self.system.budget.abandon_if_overdue();
                 let list = self.step_list(source, letter, true);
                 for &edge in self.lists.get(list) {
                     if edge.state == BROKEN {
@@ -125,7 +126,8 @@ impl<'s> Tableau<'s> {
             BEFORE => vec![Obligation::fresh(self.formula.root)],
             _ => self.states[state as usize].clone(),
         };
-        let mut unfolding = Unfolding::new(&self.formula.subformulas, self.letters.truths(letter), is_tick);
+        let mut unfolding =
+            Unfolding::new(&self.formula.subformulas, self.letters.truths(letter), is_tick, self.system.budget);
         let edges = match unfolding.all(obligations) {
             Err(fault) => vec![MonitorEdge::broken(fault)],
             Ok(terms) if is_satisfied(&terms) => {
@@ -172,7 +174,7 @@ impl Ageing for Tableau<'_> {
     }
 
     fn covers(&self, easier: u32, harder: u32) -> bool {
-        let unfolding = Unfolding::new(&self.formula.subformulas, &[], false);
+        let unfolding = Unfolding::new(&self.formula.subformulas, &[], false, self.system.budget);
         let mut pairs = self.states[easier as usize].iter().zip(&self.states[harder as usize]);
         pairs.all(|(&easier, &harder)| unfolding.is_as_strict(harder, easier))
     }
@@ -190,6 +192,14 @@ impl Monitor for Tableau<'_> {
 
     fn mark_count(&self) -> usize {
         self.eventualities.len()
+    }
+
+    fn conditional_marks(&self) -> Vec<usize> {
+        self.formula.conditional_marks()
+    }
+
+    fn demand(&self, state: u32, into: &mut [u64]) {
+        demand(&self.states[state as usize], &self.formula.subformulas, &self.eventualities, into);
     }
 
     fn earn(&self, marks: u32, into: &mut [u64]) {

@@ -73,7 +73,7 @@ pub struct Anywhere {
     pub recur: bool,
 }
 
-/// Accepts the runs that break a claim: those that reach [`BROKEN`], or earn every mark infinitely often.
+/// Accepts the runs that break a claim: those that reach [`BROKEN`], or earn every mark that they need infinitely often.
 pub trait Monitor: Ageing + Send {
     fn step(&mut self, state: u32, position: Position) -> &[MonitorEdge];
 
@@ -81,6 +81,14 @@ pub trait Monitor: Ageing + Send {
     fn mark_count(&self) -> usize {
         1
     }
+
+    /// The marks that a run must earn infinitely often only if its states [demand](Self::demand) them infinitely often.
+    fn conditional_marks(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Adds the conditional marks that a state demands to a bit set.
+    fn demand(&self, _state: u32, _into: &mut [u64]) {}
 
     /// Adds a set of marks to a bit set.
     fn earn(&self, marks: u32, into: &mut [u64]) {
@@ -167,7 +175,7 @@ pub fn witness_monitor<'s>(system: &'s System<'s>, claim: usize) -> Option<Box<d
 /// A monitor for the runs that refute a variant of an LTL claim: other formulas over the same atoms.
 pub fn refuter<'s>(system: &'s System<'s>, temporal: &'s Temporal, formulas: &[Formula]) -> Tableau<'s> {
     let variant = Temporal { atoms: Atoms::default(), formulas: formulas.to_vec() };
-    Tableau::new(system, temporal, negation::linear(&variant), Default::default())
+    Tableau::new(system, temporal, negation::linear_over(&variant, &temporal.atoms), Default::default())
 }
 
 /// Lists of moves, each kept once.

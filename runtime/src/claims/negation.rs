@@ -1,6 +1,6 @@
 //! The formula that a run must satisfy to refute a claim, in negation normal form.
 
-use crate::bytecode::{Formula, FormulaId, Temporal};
+use crate::bytecode::{Atoms, Formula, FormulaId, Instr, Temporal};
 use hashbrown::HashMap;
 use indexmap::IndexSet;
 
@@ -24,6 +24,17 @@ pub enum Nnf {
     Within(u32, NnfId),
     /// Holds at every position that is at most so many ticks away: the dual of `Within`.
     Throughout(u32, NnfId),
+    /// An assumption of fairness: one of the `responses` holds again and again, or else from some position on `quiet`
+    /// always does. All are about one position.
+    ///
+    /// An automaton that guessed which of the two it will be would need a state for each set of such assumptions.
+    /// So this is a Streett condition: it has an acceptance mark that only states with its `Request` demand.
+    Fair {
+        quiet: Option<NnfId>,
+        responses: Vec<NnfId>,
+    },
+    /// It is true, and only records that this `Fair` was not quiet at the last position.
+    Request(NnfId),
 }
 
 pub struct NormalForm {
@@ -36,9 +47,18 @@ impl NormalForm {
     /// The subformulas that can be put off. The position of each is the number of its acceptance mark.
     pub fn eventualities(&self) -> IndexSet<NnfId> {
         let is_eventuality = |&id: &NnfId| {
-            matches!(self.subformulas[id as usize], Nnf::Eventually(_) | Nnf::Until(..) | Nnf::Within(..))
+            matches!(
+                self.subformulas[id as usize],
+                Nnf::Eventually(_) | Nnf::Until(..) | Nnf::Within(..) | Nnf::Fair { .. }
+            )
         };
         (0..self.subformulas.len() as NnfId).filter(is_eventuality).collect()
+    }
+
+    /// The acceptance marks that only some states demand.
+    pub fn conditional_marks(&self) -> Vec<usize> {
+        let is_conditional = |id: NnfId| matches!(self.subformulas[id as usize], Nnf::Fair { .. });
+        (0..).zip(self.eventualities()).filter(|&(_, id)| is_conditional(id)).map(|(mark, _)| mark).collect()
     }
 
     /// The goals `g`, if the formula is `eventually(g)` or a disjunction of such.
@@ -58,7 +78,17 @@ impl NormalForm {
 
 /// The negation of an LTL formula.
 pub fn linear(temporal: &Temporal) -> NormalForm {
-    normalize(temporal, false, Logic::Ltl)
+    linear_over(temporal, &temporal.atoms)
+}
+
+/// The same for formulas whose atoms are kept elsewhere.
+pub fn linear_over(temporal: &Temporal, atoms: &Atoms) -> NormalForm {
+    // A replay sees only the last state of a wait, and would miss a request that a clock makes on the way.
+    let reads_a_clock = |instruction: &Instr| {
+        matches!(instruction, Instr::ClockLess { .. } | Instr::ClockAtMost { .. } | Instr::ReadClocks { .. })
+    };
+    let finds_fairness = !atoms.code.instructions.iter().any(reads_a_clock);
+    normalize(temporal, false, Logic::Ltl { finds_fairness })
 }
 
 /// What one run can show of a CTL formula having the value `truth`. The rest is taken on trust.
@@ -68,7 +98,7 @@ pub fn along_one_run(temporal: &Temporal, truth: bool) -> NormalForm {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Logic {
-    Ltl,
+    Ltl { finds_fairness: bool },
     Ctl,
 }
 
@@ -127,7 +157,11 @@ impl Normalizer<'_> {
             Formula::Within(_, ticks, goal) if truth => Nnf::Within(ticks, self.translate(goal, true, at_end)),
             Formula::Within(_, ticks, goal) => Nnf::Throughout(ticks, self.translate(goal, false, on_the_way)),
         };
+        let is_fair = matches!(nnf, Nnf::Fair { .. });
         let (number, _) = self.subformulas.insert_full(nnf);
+        if is_fair {
+            self.subformulas.insert(Nnf::Request(number as NnfId));
+        }
         self.translated.insert((id, truth, rest), number as NnfId);
         number as NnfId
     }
@@ -135,7 +169,7 @@ impl Normalizer<'_> {
     /// All LTL operators speak of the same run, so none of them takes it from another.
     fn committed(&self) -> RestOfRun {
         match self.logic {
-            Logic::Ltl => RestOfRun::Free,
+            Logic::Ltl { .. } => RestOfRun::Free,
             Logic::Ctl => RestOfRun::Committed,
         }
     }
@@ -157,7 +191,36 @@ impl Normalizer<'_> {
 
     /// One of the parts has the value `truth`.
     fn disjunction(&mut self, parts: &[FormulaId], truth: bool, rest: RestOfRun) -> Nnf {
-        Nnf::Or(self.translate_each(parts, truth, rest))
+        let parts = self.translate_each(parts, truth, rest);
+        self.as_fairness(&parts).unwrap_or(Nnf::Or(parts))
+    }
+
+    /// A disjunction of `always(eventually(…))`s and at most one `eventually(always(…))`, as one [`Nnf::Fair`].
+    fn as_fairness(&self, parts: &[NnfId]) -> Option<Nnf> {
+        if self.logic != (Logic::Ltl { finds_fairness: true }) || parts.len() < 2 {
+            return None;
+        }
+        let at = |id: NnfId| &self.subformulas[id as usize];
+        let mut quiet = None;
+        let mut responses = Vec::new();
+        for &part in parts {
+            let (Nnf::Always(inner) | Nnf::Eventually(inner)) = *at(part) else { return None };
+            match (at(part), at(inner)) {
+                (Nnf::Always(_), &Nnf::Eventually(response)) => responses.push(response),
+                (Nnf::Eventually(_), &Nnf::Always(kept)) if quiet.is_none() => quiet = Some(kept),
+                _ => return None,
+            }
+        }
+        let are_plain = responses.iter().chain(&quiet).all(|&id| self.is_about_one_position(id));
+        are_plain.then_some(Nnf::Fair { quiet, responses })
+    }
+
+    fn is_about_one_position(&self, id: NnfId) -> bool {
+        match &self.subformulas[id as usize] {
+            Nnf::Literal { .. } => true,
+            Nnf::And(parts) | Nnf::Or(parts) => parts.iter().all(|&part| self.is_about_one_position(part)),
+            _ => false,
+        }
     }
 
     fn translate_each(&mut self, parts: &[FormulaId], truth: bool, rest: RestOfRun) -> Vec<NnfId> {

@@ -15,8 +15,8 @@ pub struct Observer<'s> {
 
 impl<'s> Observer<'s> {
     pub fn new(system: &'s System<'s>, claim: usize, automaton: &'s Automaton) -> Self {
-        let machine = Machine::new(automaton, system.types(), system.locals_of_claim(claim))
-            .with_eraser(Eraser::of_clocks(automaton));
+        let machine =
+            Machine::new(system, automaton, system.locals_of_claim(claim)).with_eraser(Eraser::of_clocks(automaton));
         Observer {
             runner: ObserverRunner::new(system, machine),
             projection: Projection::new(system, [&automaton.code]),

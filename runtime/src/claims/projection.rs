@@ -55,6 +55,8 @@ fn window_width(system: &System, inputs: &[Input]) -> u32 {
 impl<'s> Projection<'s> {
     /// Sees all that any of the pieces of code reads.
     pub fn new<'c>(system: &'s System<'s>, codes: impl IntoIterator<Item = &'c Code>) -> Self {
+        // There may be thousands of claims, each with a projection for each thread.
+        system.budget.abandon_if_overdue();
         let mut inputs_by_instance = BTreeMap::<u32, Vec<Input>>::new();
         let mut topics = HashSet::new();
         for code in codes {

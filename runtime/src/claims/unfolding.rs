@@ -5,6 +5,7 @@
 
 use super::letters::Truth;
 use super::negation::{Nnf, NnfId};
+use crate::budget::Budget;
 use crate::model::FaultId;
 use hashbrown::HashMap;
 use indexmap::IndexSet;
@@ -33,6 +34,16 @@ impl Obligation {
     /// What is left of its bound, if that has started to run.
     pub fn running_bound(&mut self) -> Option<&mut u32> {
         (!self.is_fresh()).then_some(&mut self.ticks_left)
+    }
+}
+
+/// Adds the acceptance marks that a state demands, besides those that all do, to a bit set.
+pub fn demand(state: &[Obligation], subformulas: &IndexSet<Nnf>, eventualities: &IndexSet<NnfId>, into: &mut [u64]) {
+    for obligation in state {
+        if let Nnf::Request(fair) = subformulas[obligation.formula as usize] {
+            let mark = eventualities.get_index_of(&fair).expect("an assumption of fairness has a mark");
+            into[mark / 64] |= 1 << (mark % 64);
+        }
     }
 }
 
@@ -96,13 +107,14 @@ pub struct Unfolding<'u> {
     /// By atom.
     truths: &'u [Truth],
     is_tick: bool,
+    budget: &'u Budget,
     /// The results for fresh obligations.
     unfolded: HashMap<NnfId, Disjunction>,
 }
 
 impl<'u> Unfolding<'u> {
-    pub fn new(subformulas: &'u IndexSet<Nnf>, truths: &'u [Truth], is_tick: bool) -> Self {
-        Unfolding { subformulas, truths, is_tick, unfolded: HashMap::new() }
+    pub fn new(subformulas: &'u IndexSet<Nnf>, truths: &'u [Truth], is_tick: bool, budget: &'u Budget) -> Self {
+        Unfolding { subformulas, truths, is_tick, budget, unfolded: HashMap::new() }
     }
 
     /// The ways to meet all of the obligations.
@@ -185,7 +197,34 @@ impl<'u> Unfolding<'u> {
                 let kept_now = self.unfold_fresh(kept)?;
                 Ok(self.and(&kept_now, &at_next(remaining)))
             }
+            Nnf::Fair { quiet, ref responses } => self.expand_fairness(obligation.formula, quiet, responses),
+            Nnf::Request(_) => Ok(vec![Term::default()]),
         }
+    }
+
+    /// There is always one term. All operands are evaluated, as they would be in a plain disjunction.
+    fn expand_fairness(
+        &mut self,
+        fair: NnfId,
+        quiet: Option<NnfId>,
+        responses: &[NnfId],
+    ) -> Result<Disjunction, FaultId> {
+        let is_quiet = match quiet {
+            Some(quiet) => is_satisfied(&self.unfold_fresh(quiet)?),
+            None => false,
+        };
+        let mut has_response = false;
+        for &response in responses {
+            has_response |= is_satisfied(&self.unfold_fresh(response)?);
+        }
+
+        let again = Obligation::fresh(fair);
+        let terms = if has_response { at_next(again) } else { postpone(again) };
+        if is_quiet {
+            return Ok(terms);
+        }
+        let request = self.subformulas.get_index_of(&Nnf::Request(fair)).expect("each assumption has its request");
+        Ok(self.and(&terms, &at_next(Obligation::fresh(request as NnfId))))
     }
 
     /// What is left of a bounded obligation at this position; `None` if this tick is past the bound.
@@ -240,6 +279,8 @@ impl<'u> Unfolding<'u> {
 
     /// Adds a term unless another subsumes it, and drops those that it subsumes.
     fn add(&self, terms: &mut Disjunction, term: Term) {
+        // The number of terms can be exponential in the size of the formula.
+        self.budget.abandon_if_overdue();
         if !terms.iter().any(|other| self.subsumes(other, &term)) {
             terms.retain(|other| !self.subsumes(&term, other));
             terms.push(term);

@@ -4,10 +4,12 @@
 //! | condition       | demanded by              | supplied by                                          |
 //! |-----------------|--------------------------|------------------------------------------------------|
 //! | acceptance mark | every state              | a step that earns it                                 |
+//! | conditional one | the monitor's choice     | a step that earns it                                 |
 //! | weak fairness   | every state              | a step that takes it, or a state that cannot take it |
 //! | strong fairness | a state that can take it | a step that takes it                                 |
 
 use crate::bytecode::Fairness;
+use crate::claims::Monitor;
 use crate::model::{LabelId, Participant, System};
 
 pub struct FairnessConditions<'s> {
@@ -17,7 +19,9 @@ pub struct FairnessConditions<'s> {
     /// The marks, and the weakly fair transitions.
     always_demanded: Vec<u64>,
     weak: Vec<u64>,
-    pub strong: Vec<u64>,
+    /// The strongly fair transitions, and the conditional marks.
+    pub avoidable: Vec<u64>,
+    pub has_conditional_marks: bool,
     has_fair_transitions: bool,
     /// By label, once it has been met: the bits of the fair transitions that take part.
     taken: Vec<Option<Box<[u32]>>>,
@@ -74,9 +78,31 @@ impl<'s> FairnessConditions<'s> {
             first_bits,
             always_demanded,
             weak,
-            strong,
+            avoidable: strong,
+            has_conditional_marks: false,
             has_fair_transitions,
             taken: Vec::new(),
+        }
+    }
+
+    pub fn for_monitor(system: &'s System<'s>, monitor: &dyn Monitor) -> Self {
+        Self::new(system, monitor.mark_count()).with_conditional(&monitor.conditional_marks())
+    }
+
+    /// Leaves it to the claim's monitor to say which states demand these marks.
+    pub fn with_conditional(mut self, marks: &[usize]) -> Self {
+        for &mark in marks {
+            self.always_demanded[mark / 64] &= !(1 << (mark % 64));
+            insert_bit(&mut self.avoidable, mark);
+        }
+        FairnessConditions { has_conditional_marks: !marks.is_empty(), ..self }
+    }
+
+    /// Adds what the monitor demands in a state to what has been [assessed](Self::assess).
+    #[inline]
+    pub fn ask_monitor(&self, monitor: &dyn Monitor, state: u32, demand: &mut [u64]) {
+        if self.has_conditional_marks {
+            monitor.demand(state, demand);
         }
     }
 
@@ -86,7 +112,7 @@ impl<'s> FairnessConditions<'s> {
         for (demanded, weak) in conditions.always_demanded.iter_mut().zip(&mut conditions.weak) {
             *demanded &= !std::mem::take(weak);
         }
-        conditions.strong.fill(0);
+        conditions.avoidable.fill(0);
         FairnessConditions { has_fair_transitions: false, ..conditions }
     }
 
@@ -116,7 +142,7 @@ impl<'s> FairnessConditions<'s> {
         }
         for (word, (demand, supply)) in demand.iter_mut().zip(supply).enumerate() {
             let enabled = *demand;
-            *demand = self.always_demanded[word] | (enabled & self.strong[word]);
+            *demand = self.always_demanded[word] | (enabled & self.avoidable[word]);
             *supply = self.weak[word] & !enabled;
         }
     }

@@ -1,8 +1,9 @@
 //! The numbers of one module's locations and local states.
 
+use super::dispatch::Dispatch;
 use super::machine::Effect;
 use super::timers::Valuation;
-use crate::bytecode::{Automaton, CONTROL, CellRange, Delay, Packer, Unpacker};
+use crate::bytecode::{Automaton, CONTROL, CellRange, Delay, Instr, Packer, Unpacker};
 use crate::store::Interner;
 use parking_lot::Mutex;
 
@@ -26,6 +27,10 @@ const LOCATIONS: CellRange = CellRange { low: 0, high: Location::MAX as i64 };
 pub struct LocalStates {
     cells: Vec<CellRange>,
     delays: Vec<Delay>,
+    /// No number can need more.
+    pub most_bits: u32,
+    /// It is kept here so that all machines of the module share one.
+    pub(super) dispatch: Dispatch,
     /// Each begins with the control state and the variables, packed.
     pub(super) locations: Mutex<Interner>,
     /// Stays empty in a module without timers.
@@ -52,7 +57,14 @@ pub struct PostponedStates {
 
 impl LocalStates {
     pub fn new(automaton: &Automaton) -> Self {
-        LocalStates { cells: automaton.cells.clone(), delays: automaton.timers.clone(), ..Self::default() }
+        let can_park = automaton.code.instructions.contains(&Instr::Park);
+        LocalStates {
+            most_bits: if can_park { LocalId::BITS } else { automaton.bits_at_rest() },
+            cells: automaton.cells.clone(),
+            delays: automaton.timers.clone(),
+            dispatch: Dispatch::new(automaton),
+            ..Self::default()
+        }
     }
 
     #[inline]

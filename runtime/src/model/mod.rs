@@ -5,6 +5,7 @@
 //! its timer must meet and the timers that it resets. [`Steps`] joins such moves into steps.
 
 mod clock_source;
+mod dispatch;
 mod inspect;
 mod label;
 mod liveness;

@@ -108,7 +108,7 @@ impl<'p> System<'p> {
     }
 
     pub fn machine(&self, instance: u32) -> Machine<'_> {
-        Machine::new(self.program.module_of(instance), self.types(), self.locals_of(instance))
+        Machine::new(self, self.program.module_of(instance), self.locals_of(instance))
     }
 
     /// A machine that erases what is dead in each location that it comes to.

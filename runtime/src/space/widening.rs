@@ -5,7 +5,7 @@
 
 use super::Halt;
 use crate::budget::Stop;
-use crate::bytecode::{Automaton, Instr, Program};
+use crate::bytecode::Program;
 use crate::model::{LocalStates, System};
 use crate::store::Layout;
 use hashbrown::HashMap;
@@ -65,18 +65,15 @@ struct FieldLoad {
     most_bits: u32,
 }
 
-fn load_of(module: &Automaton, states: &LocalStates) -> FieldLoad {
+fn load_of(states: &LocalStates) -> FieldLoad {
     let numbers = states.count();
-    let can_park = module.code.instructions.contains(&Instr::Park);
-    let most_bits = if can_park { 32 } else { module.bits_at_rest() };
-    FieldLoad { numbers, most_bits: most_bits.clamp(Layout::width_for(numbers), 32) }
+    FieldLoad { numbers, most_bits: states.most_bits.clamp(Layout::width_for(numbers), 32) }
 }
 
 /// A layout at least as wide as `old`, for the local states numbered so far and so many states of the claims.
 pub fn wider_layout(system: &System, old: &Layout, monitor_states: usize, repacking: Repacking) -> Layout {
     let program = system.program;
-    let by_module: Vec<FieldLoad> =
-        program.modules.iter().zip(system.all_local_states()).map(|(module, states)| load_of(module, states)).collect();
+    let by_module: Vec<FieldLoad> = system.all_local_states()[..program.modules.len()].iter().map(load_of).collect();
     let mut loads: Vec<FieldLoad> =
         program.instances.iter().map(|instance| by_module[instance.module as usize]).collect();
     loads.push(FieldLoad { numbers: monitor_states, most_bits: 32 });

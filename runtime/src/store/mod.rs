@@ -15,7 +15,7 @@ pub use interner::Interner;
 pub use layout::{KeyField, Layout};
 pub use lossy::{LossySet, LossyStore};
 pub use numbered::Numbered;
-pub use pages::{Pages, prefetch};
+pub use pages::{Pages, SparseArray, prefetch};
 pub use shards::{Parcel, Sender, Shards, parcel_of};
 pub use word_map::WordMap;
 

@@ -1,7 +1,7 @@
 //! An exact set that numbers its keys in order of arrival, for searches that keep something for each state.
 
 use super::layout::Layout;
-use super::pages::{Pages, prefetch};
+use super::pages::{Pages, bytes_to_grow, prefetch};
 use super::{hash_words, same_words};
 use crate::budget::{Budget, Stop};
 
@@ -137,8 +137,7 @@ impl Numbered {
         if slot_count <= self.slots.len() {
             return Ok(());
         }
-        // The old table is given back as the new one fills.
-        budget.admit((slot_count - self.slots.len()) * size_of::<u64>())?;
+        budget.admit(bytes_to_grow(size_of_val(&*self.slots), slot_count * size_of::<u64>()))?;
         let larger = Pages::zeroed(slot_count)?;
         let old = std::mem::replace(&mut self.slots, larger);
         let slots = &mut *self.slots;

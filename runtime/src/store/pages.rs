@@ -1,4 +1,4 @@
-//! Large zeroed arrays on huge pages, and prefetching. All of the project's `unsafe` is here.
+//! Zeroed arrays in memory maps, and prefetching. All of the project's `unsafe` is here.
 #![allow(unsafe_code)]
 
 use crate::budget::Stop;
@@ -8,6 +8,14 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
 const HUGE_PAGE: usize = 2 << 20;
+
+/// Only Linux promises to take pages back at once when it is told that they are not needed.
+const CAN_GIVE_BACK: bool = cfg!(target_os = "linux");
+
+/// How many more bytes the process holds, at most, while an array is [drained](Pages::drain) into a larger one.
+pub fn bytes_to_grow(old_bytes: usize, new_bytes: usize) -> usize {
+    if CAN_GIVE_BACK { new_bytes.saturating_sub(old_bytes) } else { new_bytes }
+}
 
 /// An array in a memory map of its own.
 pub struct Pages<T> {
@@ -32,7 +40,7 @@ impl<T: Pod> Pages<T> {
         Ok(Pages { map, bytes: start..start + size, element: PhantomData })
     }
 
-    /// Hands out the elements piece by piece, and gives each piece back to the system once it is read,
+    /// Hands out the elements piece by piece, and on Linux gives each piece back once it is read,
     /// so that moving to a larger table does not need room for both. `read` is also told the index of the piece's
     /// first element.
     pub fn drain<E>(self, mut read: impl FnMut(usize, &[T]) -> Result<(), E>) -> Result<(), E> {
@@ -40,7 +48,7 @@ impl<T: Pod> Pages<T> {
         for first in (0..self.len()).step_by(piece_len) {
             read(first, &self[first..self.len().min(first + piece_len)])?;
             #[cfg(unix)]
-            if first + piece_len <= self.len() {
+            if CAN_GIVE_BACK && first + piece_len <= self.len() {
                 let offset = self.bytes.start + first * size_of::<T>();
                 // SAFETY: we own the map, the borrow of this piece has ended, and it is never read again.
                 let _ =
@@ -64,6 +72,41 @@ impl<T: Pod> DerefMut for Pages<T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
         bytemuck::cast_slice_mut(&mut self.map[self.bytes.clone()])
+    }
+}
+
+/// A long array of which little is used. Only the pages that are touched take memory.
+pub struct SparseArray<const LEN: usize>(MmapMut);
+
+impl<const LEN: usize> SparseArray<LEN> {
+    pub fn zeroed() -> Result<Self, Stop> {
+        // A small allocation that fails aborts the process, so these arrays must not take the last addresses.
+        const ADDRESSES_LEFT: usize = 16 << 20;
+        drop(MmapMut::map_anon(ADDRESSES_LEFT).map_err(|_| Stop::Memory)?);
+
+        let map = MmapMut::map_anon(size_of::<[i64; LEN]>()).map_err(|_| Stop::Memory)?;
+        // Some systems would back neighbouring maps with one huge page, touched or not.
+        #[cfg(target_os = "linux")]
+        let _ = map.advise(memmap2::Advice::NoHugePage);
+        Ok(SparseArray(map))
+    }
+}
+
+impl<const LEN: usize> Deref for SparseArray<LEN> {
+    type Target = [i64; LEN];
+
+    #[inline(always)]
+    fn deref(&self) -> &[i64; LEN] {
+        // SAFETY: the map starts on a page and has the size of the array, and any bytes are an `i64`.
+        unsafe { &*self.0.as_ptr().cast() }
+    }
+}
+
+impl<const LEN: usize> DerefMut for SparseArray<LEN> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [i64; LEN] {
+        // SAFETY: as for `deref`, and the map is borrowed exclusively.
+        unsafe { &mut *self.0.as_mut_ptr().cast() }
     }
 }
 

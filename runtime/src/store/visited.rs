@@ -1,7 +1,7 @@
 //! The exact set of visited states, in the most compact table that the keys' width allows.
 
 use super::layout::Layout;
-use super::pages::{Pages, prefetch};
+use super::pages::{Pages, bytes_to_grow, prefetch};
 use super::quotient::Quotient;
 use super::recent::RecentKeys;
 use super::{LOOKAHEAD, each_bit, hash_words, same_words};
@@ -155,8 +155,8 @@ impl Visited {
 
     /// Moves the keys to a table with room for `count`.
     fn rebuild(&mut self, count: usize, budget: &Budget) -> Result<(), Stop> {
-        // The old table is given back as the new one fills, and in the same order.
-        let larger = Self::with_room(&self.layout, count, |bytes| budget.admit(bytes.saturating_sub(self.bytes)))?;
+        // The new table fills in the order in which the old one is drained.
+        let larger = Self::with_room(&self.layout, count, |bytes| budget.admit(bytes_to_grow(self.bytes, bytes)))?;
         let old = std::mem::replace(self, larger);
         let mut fresh = Vec::new();
         old.drain(|keys| {

@@ -5,7 +5,7 @@ use crate::bytecode::Trigger;
 use crate::graph::{Chunk, ExpandedNode, NumberedSearch};
 use crate::model::{LabelId, LocalId, Machine, Path, START, Situation, System};
 use crate::space::Stepper;
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 /// A run goes on to a further transition only if one is this near, in states; else a new run starts.
 const NEARBY: usize = 100_000;
@@ -41,7 +41,7 @@ pub fn tour<'s>(system: &'s System<'s>, instance: u32) -> Tour {
 
     loop {
         let mut covered = tour.covered.clone();
-        match tourist.next_run(&mut covered) {
+        match system.budget.abandonable(|| tourist.next_run(&mut covered)).flatten() {
             Ok(path) if path.states.is_empty() => return tour,
             Ok(path) => {
                 tour.runs.push(path);
@@ -79,8 +79,10 @@ impl Tourist<'_> {
     fn next_run(&mut self, covered: &mut [bool]) -> Result<Path, Stop> {
         let Tourist { system, instance, .. } = *self;
         let mut path = Path::default();
+        let mut missing: HashSet<usize> = self.wanted.iter().copied().filter(|&one| !covered[one]).collect();
         // With nothing left to find, a search would go through every state.
-        while self.wanted.iter().any(|&transition| !covered[transition]) {
+        while !missing.is_empty() {
+            let steps_before = path.labels.len();
             let mut known = HashMap::new();
             let is_new = |label, _| {
                 *known
@@ -93,8 +95,10 @@ impl Tourist<'_> {
                 break;
             }
 
-            for taken in path.labels.iter().filter_map(|&label| transition_in(system, label, instance)) {
+            for taken in path.labels[steps_before..].iter().filter_map(|&label| transition_in(system, label, instance))
+            {
                 covered[taken] = true;
+                missing.remove(&taken);
             }
         }
 

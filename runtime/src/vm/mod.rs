@@ -7,7 +7,9 @@ mod interpret;
 pub use clocks::{ClockProbe, ClockTest, clock_handle};
 pub use fault::Fault;
 
+use crate::budget::abandon;
 use crate::bytecode::{Code, Input, LocalName, Outer, Pc, REGISTERS, Reg, Topic, TypeId, Types};
+use crate::store::SparseArray;
 use fault::Trap;
 use hashbrown::HashSet;
 
@@ -76,7 +78,7 @@ struct LoopState {
 
 pub struct Vm {
     /// As long as a register number can count, so that no access needs a bounds check.
-    pub registers: Box<[i64; REGISTERS]>,
+    pub registers: SparseArray<REGISTERS>,
     /// Which of the code's notes were reached.
     pub notes: Vec<bool>,
     pub clocks: ClockProbe,
@@ -104,7 +106,7 @@ pub struct Vm {
 impl Default for Vm {
     fn default() -> Self {
         Vm {
-            registers: bytemuck::zeroed_box(),
+            registers: SparseArray::zeroed().unwrap_or_else(|stop| abandon(stop)),
             notes: Vec::new(),
             clocks: ClockProbe::default(),
             tag: 0,

@@ -3,7 +3,7 @@
 mod bisection;
 mod trial;
 
-use super::verify::{Searcher, choose_method, start_with_options};
+use super::verify::{Searcher, start_with_options};
 use crate::checkpoint::Checkpoints;
 use crate::console::refuse;
 use crate::inputs::{find_files, require_constant};
@@ -28,7 +28,7 @@ pub fn run(find: &args::Find) -> Outcome {
     let watchdog = Watchdog::start(&args.search.limits).catch_interrupts();
     let searcher = Searcher {
         watchdog: &watchdog,
-        method: choose_method(args, None, &watchdog)?,
+        method: args.search.method(None, Some(&args.checkpoints))?,
         options: start_with_options(args)?,
         checkpoints: Checkpoints::open(&args.checkpoints)?,
     };

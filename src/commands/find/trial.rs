@@ -4,7 +4,7 @@ use crate::Outcome;
 use crate::args::{self, Selection};
 use crate::commands::verify::Searcher;
 use crate::console::{holding_lines, refuse_with, warn};
-use crate::inputs::{Input, Job, Purpose, family_name, prepare};
+use crate::inputs::{Input, Job, Purpose, ends_the_command, family_name, prepare};
 use crate::report::boundary::Trial;
 use crate::report::json::Object;
 use crate::report::junit::Junit;
@@ -59,9 +59,10 @@ impl<'a> Trials<'a> {
                 }
             }
 
+            let is_over = !unknown.is_empty() && ends_the_command(searched.report.search.counts.stop);
             let ((), lines) = holding_lines(|| reporter.add(&job, &system, searched));
             report.extend(lines);
-            if !failed.is_empty() && !self.args.claims.keep_going {
+            if is_over || !failed.is_empty() && !self.args.claims.keep_going {
                 break;
             }
         }

@@ -4,10 +4,11 @@
 
 use super::stateless::AtomRunner;
 use super::{Follower, Marks, Question, Reaction, TimedEdge};
+use crate::budget::Budget;
 use crate::bytecode::Temporal;
 use crate::claims::BEFORE;
 use crate::claims::negation::{self, Nnf, NnfId, NormalForm};
-use crate::claims::unfolding::{Obligation, Term, Unfolding, is_satisfied};
+use crate::claims::unfolding::{Obligation, Term, Unfolding, demand, is_satisfied};
 use crate::model::{ClockSource, System};
 use crate::vm::{Event, Vm, clock_handle};
 use indexmap::IndexSet;
@@ -25,6 +26,7 @@ pub struct FormulaStates(Arc<Mutex<IndexSet<Vec<Obligation>>>>);
 
 pub struct FormulaFollower<'s> {
     atoms: AtomRunner<'s>,
+    budget: &'s Budget,
     /// What an accepted run satisfies.
     formula: NormalForm,
     eventualities: IndexSet<NnfId>,
@@ -48,6 +50,7 @@ impl<'s> FormulaFollower<'s> {
         }
         FormulaFollower {
             atoms: AtomRunner::new(system, &temporal.atoms),
+            budget: system.budget,
             eventualities: formula.eventualities(),
             formula,
             states: states.clone(),
@@ -126,6 +129,14 @@ impl Follower for FormulaFollower<'_> {
         self.eventualities.len()
     }
 
+    fn conditional_marks(&self) -> Vec<usize> {
+        self.formula.conditional_marks()
+    }
+
+    fn demand(&self, state: u32, into: &mut [u64]) {
+        demand(&self.obligations(state), &self.formula.subformulas, &self.eventualities, into);
+    }
+
     fn react(&mut self, state: u32, events: &[Event], is_tick: bool) -> Reaction {
         // The unfolding is shown a tick, before which each running bound has one tick left or none. What goes on running
         // then has 0 left, which is less than a bound that starts here has, as it should be.
@@ -141,7 +152,7 @@ impl Follower for FormulaFollower<'_> {
 
         let truths = self.atoms.truths(events);
         let mut reaction = Reaction::default();
-        match Unfolding::new(&self.formula.subformulas, &truths, true).all(obligations) {
+        match Unfolding::new(&self.formula.subformulas, &truths, true, self.budget).all(obligations) {
             Ok(terms) if !is_satisfied(&terms) => {
                 for term in terms {
                     self.add(term, &on_clocks, is_tick, &mut reaction);

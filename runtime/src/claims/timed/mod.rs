@@ -115,6 +115,14 @@ trait Follower: Send {
         1
     }
 
+    /// The marks that a run must earn infinitely often only if its states [demand](Self::demand) them infinitely often.
+    fn conditional_marks(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
+    /// Adds the conditional marks that a state demands to a bit set.
+    fn demand(&self, _state: u32, _into: &mut [u64]) {}
+
     /// The registers hold what it sees of the system, and its clocks have been sampled.
     fn react(&mut self, state: u32, events: &[Event], is_tick: bool) -> Reaction;
 }
@@ -191,6 +199,14 @@ impl<'s> TimedMonitor<'s> {
 
     pub fn mark_count(&self) -> usize {
         self.follower.mark_count()
+    }
+
+    pub fn conditional_marks(&self) -> Vec<usize> {
+        self.follower.conditional_marks()
+    }
+
+    pub fn demand(&self, state: u32, into: &mut [u64]) {
+        self.follower.demand(state, into);
     }
 
     /// What was [remembered](Self::remember) for a position that looks like this one.

@@ -14,7 +14,7 @@ pub struct ObserverFollower<'s> {
 
 impl<'s> ObserverFollower<'s> {
     pub fn new(system: &'s System<'s>, claim: usize, observer: &'s Automaton, question: Option<Question>) -> Self {
-        let machine = Machine::new(observer, system.types(), system.locals_of_claim(claim)).symbolic();
+        let machine = Machine::new(system, observer, system.locals_of_claim(claim)).symbolic();
         ObserverFollower { runner: ObserverRunner::new(system, machine), question }
     }
 

@@ -37,7 +37,7 @@ impl<'p, 's> StoredProduct<'p, 's> {
         let layers = (MOST_LAYERED_NODES / graph.nodes().max(1)).min(MOST_LAYERS) as u32;
         StoredProduct {
             graph,
-            fairness: FairnessConditions::new(system, monitor.mark_count()),
+            fairness: FairnessConditions::for_monitor(system, monitor),
             monitor,
             layers,
             others: IndexSet::default(),
@@ -82,7 +82,7 @@ impl<'p, 's> StoredProduct<'p, 's> {
 
 impl FairGraph for StoredProduct<'_, '_> {
     fn avoidable(&self) -> &[u64] {
-        &self.fairness.strong
+        &self.fairness.avoidable
     }
 
     #[inline]
@@ -90,6 +90,7 @@ impl FairGraph for StoredProduct<'_, '_> {
         let ProductState { graph_node, monitor_state } = self.pair(node);
         let steps = self.graph.edges(graph_node);
         self.fairness.assess(self.graph.labels[steps.clone()].iter().copied(), demand, supply);
+        self.fairness.ask_monitor(self.monitor, monitor_state, demand);
         self.follow_steps(steps, monitor_state, edges)
     }
 

@@ -48,7 +48,7 @@ impl<'p, 'r, 's> RunProduct<'p, 'r, 's> {
 
         Ok(RunProduct {
             run,
-            fairness: FairnessConditions::new(system, monitor.mark_count()),
+            fairness: FairnessConditions::for_monitor(system, monitor),
             monitor,
             loop_start,
             is_loop_idle: path.labels[loop_start + 1..].iter().all(|&label| system.ticks_of(label) > 0),
@@ -107,7 +107,7 @@ impl<'p, 'r, 's> RunProduct<'p, 'r, 's> {
 
 impl FairGraph for RunProduct<'_, '_, '_> {
     fn avoidable(&self) -> &[u64] {
-        &self.fairness.strong
+        &self.fairness.avoidable
     }
 
     fn expand(&mut self, node: u32, edges: &mut Vec<Edge>, demand: &mut [u64], supply: &mut [u64]) -> Result<(), Stop> {
@@ -115,6 +115,7 @@ impl FairGraph for RunProduct<'_, '_, '_> {
         // A node of the stem lies on no cycle, so fairness asks nothing of it.
         if let Some(in_loop) = position.checked_sub(self.loop_start) {
             self.fairness.assess(self.possible[in_loop].iter().copied(), demand, supply);
+            self.fairness.ask_monitor(self.monitor, monitor_state, demand);
         }
         edges.extend(self.edges_into(position + 1, monitor_state)?);
         Ok(())

@@ -5,6 +5,8 @@ mod summaries;
 
 use crate::bytecode::{Automaton, Pc, Transition, Trigger, Use};
 use fixedbitset::FixedBitSet;
+use hashbrown::HashSet;
+use indexmap::IndexSet;
 use std::ops::Range;
 use summaries::{CodeSummary, summarise, within_frame};
 
@@ -37,34 +39,60 @@ impl Liveness {
             pinned: pinned_registers(automaton, watched),
         };
 
-        loop {
-            let old_at_rest = liveness.at_rest.clone();
-            let old_for_preemption = liveness.for_preemption.clone();
-            liveness.propagate(automaton);
-            if liveness.at_rest == old_at_rest && liveness.for_preemption == old_for_preemption {
-                return Some(liveness);
+        liveness.propagate(automaton);
+        Some(liveness)
+    }
+
+    /// Finds the least fixed point. A control state is looked at again only if one that it depends on has changed.
+    fn propagate(&mut self, automaton: &Automaton) {
+        let states = automaton.states.len();
+        let mut leaving = vec![Vec::new(); states];
+        let mut dependents: Vec<IndexSet<usize>> = (0..states).map(|control| IndexSet::from([control])).collect();
+        let mut from_anywhere = Vec::new();
+        for transition in automaton.transitions.iter().filter(|one| !matches!(one.trigger, Trigger::Initialize)) {
+            if transition.from.is_empty() {
+                from_anywhere.push(transition);
+            }
+            for &control in &transition.from {
+                leaving[control as usize].push(transition);
+                if let Some(to) = transition.to {
+                    dependents[to as usize].insert(control as usize);
+                }
+            }
+        }
+        let entered_from_anywhere: HashSet<u32> = from_anywhere.iter().filter_map(|one| one.to).collect();
+
+        let mut waiting: IndexSet<usize> = (0..states).collect();
+        while let Some(control) = waiting.pop() {
+            let has_grown = self.update(automaton, control, leaving[control].iter().chain(&from_anywhere).copied());
+            if has_grown && entered_from_anywhere.contains(&(control as u32)) {
+                waiting.extend(0..states);
+            } else if has_grown {
+                waiting.extend(&dependents[control]);
             }
         }
     }
 
-    /// One round towards the fixed point.
-    fn propagate(&mut self, automaton: &Automaton) {
-        for (control, state) in automaton.states.iter().enumerate().rev() {
-            if let Some(condition) = state.condition {
-                self.at_rest[control].union_with(&self.summaries[condition as usize].reads);
-            }
-
-            for transition in &automaton.transitions {
-                if matches!(transition.trigger, Trigger::Initialize) || !transition.starts_from(control as i64) {
-                    continue;
-                }
-                let live = self.before_transition(automaton, control, transition);
-                self.at_rest[control].union_with(&live);
-                if transition.preempt {
-                    self.for_preemption[control].union_with(&live);
-                }
+    /// Adds what the transitions from a control state need. Says whether any of that is new.
+    fn update<'t>(
+        &mut self,
+        automaton: &Automaton,
+        control: usize,
+        transitions: impl Iterator<Item = &'t Transition>,
+    ) -> bool {
+        let size = |this: &Self| this.at_rest[control].count_ones(..) + this.for_preemption[control].count_ones(..);
+        let size_before = size(self);
+        if let Some(condition) = automaton.states[control].condition {
+            self.at_rest[control].union_with(&self.summaries[condition as usize].reads);
+        }
+        for transition in transitions {
+            let live = self.before_transition(automaton, control, transition);
+            self.at_rest[control].union_with(&live);
+            if transition.preempt {
+                self.for_preemption[control].union_with(&live);
             }
         }
+        size(self) > size_before
     }
 
     fn after_transition(&self, control: usize, transition: &Transition) -> FixedBitSet {

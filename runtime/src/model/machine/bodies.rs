@@ -43,6 +43,7 @@ impl Machine<'_> {
         self.vm.refuel();
         let mut next = Some(start);
         while let Some(pc) = next {
+            self.budget.abandon_if_overdue();
             let effect = self.run_alternative(firing, pc, events, &mut outputs);
             let sent = (self.vm.tag as usize).checked_sub(1);
             next = self.vm.next_alternative(&self.automaton.code);

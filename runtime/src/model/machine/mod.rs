@@ -12,7 +12,9 @@ pub use prefilter::Prefilter;
 use super::label::{Output, Variant};
 use super::local_states::{LocalId, LocalState, LocalStates, Location};
 use super::rules::Timing;
+use super::system::System;
 use super::timers::{Reset, Valuation};
+use crate::budget::Budget;
 use crate::bytecode::{Automaton, CONTROL, CellRange, Pc, Transition, Trigger, Types};
 use crate::vm::{Fault, StepEvents, Vm};
 use indexmap::IndexSet;
@@ -79,6 +81,7 @@ pub struct Machine<'s> {
     pub automaton: &'s Automaton,
     pub states: &'s LocalStates,
     types: &'s Types,
+    budget: &'s Budget,
     pub vm: Vm,
     /// The first registers of the loaded location: the control state, the variables and the timers' flags.
     pub cells: Vec<i64>,
@@ -101,13 +104,15 @@ pub struct Machine<'s> {
 }
 
 impl<'s> Machine<'s> {
-    pub fn new(automaton: &'s Automaton, types: &'s Types, states: &'s LocalStates) -> Self {
+    pub fn new(system: &'s System<'s>, automaton: &'s Automaton, states: &'s LocalStates) -> Self {
+        let types = system.types();
         let is_delayed = |index: &u32| !automaton.transitions[*index as usize].delays.is_empty();
         let no_values = |one: &Transition| AnyValues { cells_each: types.cells(one.any), cells: Vec::new() };
         Machine {
             automaton,
             states,
             types,
+            budget: system.budget,
             vm: Vm::new(&automaton.code),
             cells: vec![0; automaton.cells.len() + automaton.timers.len()],
             situation: Situation::Resting,
@@ -161,6 +166,7 @@ impl<'s> Machine<'s> {
 
     /// Whether the guard holds in the registers as they are; leaves the names that it binds there.
     pub fn guard(&mut self, variant: Variant, events: StepEvents) -> Result<bool, Box<Fault>> {
+        self.budget.abandon_if_overdue();
         self.bind(variant);
         match self.transition(variant).guard {
             Some(guard) => self.vm.test(&self.automaton.code, self.types, guard, events),
@@ -168,7 +174,8 @@ impl<'s> Machine<'s> {
         }
     }
 
-    /// The variants of the transitions that `wanted` picks and that the control state and the situation allow.
+    /// The variants of the transitions that `wanted` picks and that the control state and the situation allow. Some
+    /// whose guards are false may be left out, but none that takes messages.
     pub fn candidates<F: Fn(&Trigger) -> bool + Clone>(
         &self,
         wanted: F,
@@ -180,8 +187,10 @@ impl<'s> Machine<'s> {
             Situation::Parked(..) => transition.preempt,
             Situation::FailedStart => false,
         };
-        let numbered = self.automaton.transitions.iter().zip(0..);
-        numbered
+        let transitions = &self.automaton.transitions;
+        let numbers = self.states.dispatch.transitions_at(&self.cells);
+        numbers
+            .map(|number| (&transitions[number as usize], number))
             .filter(move |(one, _)| wanted(&one.trigger) && is_free(one) && one.starts_from(control))
             .flat_map(|(one, transition)| (0..one.variants).map(move |variant| Variant { transition, variant }))
     }

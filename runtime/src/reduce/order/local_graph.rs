@@ -318,7 +318,7 @@ pub fn local_graphs(system: &System, dead: &DeadVariables, groups: &Groups, effo
     let mut drafts = Vec::new();
     for (module, automaton) in program.modules.iter().enumerate() {
         let eraser = dead.eraser(module as u32);
-        let machine = Machine::new(automaton, &program.types, &numberings[module]).with_eraser(eraser);
+        let machine = Machine::new(system, automaton, &numberings[module]).with_eraser(eraser);
         drafts.push(Draft::new(machine, &groups.own[module], effort));
     }
     grow_together(system, &mut drafts);

@@ -57,7 +57,7 @@ impl<'s> Locals<'s> {
         let ClaimKind::Observer(automaton) = &program.claims[claim].kind else { unreachable!("it is an observer") };
         let position = program.modules.len() + observer;
         self.runners[position].get_or_insert_with(|| Runner {
-            machine: Machine::new(automaton, system.types(), system.locals_of_claim(claim)),
+            machine: Machine::new(system, automaton, system.locals_of_claim(claim)),
             eraser: None,
         });
         position

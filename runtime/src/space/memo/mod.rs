@@ -152,6 +152,7 @@ impl<'s> Memo<'s> {
     #[inline(always)]
     fn next_of(&mut self, instance: u32, result: MoveResult) -> Next {
         let system = self.model.system;
+        system.budget.abandon_if_overdue();
         let module = system.program.instances[instance as usize].module as usize;
         let states = &system.all_local_states()[module];
         Ok(match self.reuse(instance) {

@@ -42,7 +42,7 @@ pub struct LongestRuns {
 
 impl FairGraph for Region<'_, '_> {
     fn avoidable(&self) -> &[u64] {
-        self.fairness.as_ref().map_or(&[0], |fairness| &fairness.strong)
+        self.fairness.as_ref().map_or(&[0], |fairness| &fairness.avoidable)
     }
 
     fn expand(&mut self, node: u32, edges: &mut Vec<Edge>, demand: &mut [u64], supply: &mut [u64]) -> Result<(), Stop> {

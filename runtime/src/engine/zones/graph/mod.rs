@@ -156,6 +156,15 @@ impl<'s> ZoneGraph<'s> {
         self.followed[0].mark_count()
     }
 
+    pub fn conditional_marks(&self) -> Vec<usize> {
+        self.followed[0].conditional_marks()
+    }
+
+    /// Adds those of them that the claim demands in a state.
+    pub fn demand(&self, state: &[u32], into: &mut [u64]) {
+        self.followed[0].demand(state[self.blueprint.system.program.instances.len()], into);
+    }
+
     /// For each claim: which of its notes were reached.
     pub fn notes(&self) -> impl Iterator<Item = (usize, Vec<bool>)> {
         self.followed.iter().chain(&self.inspected).map(|monitor| (monitor.claim, monitor.notes()))

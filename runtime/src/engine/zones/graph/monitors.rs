@@ -54,6 +54,14 @@ impl<'s> ClaimCases<'s> {
         self.monitor.mark_count()
     }
 
+    pub fn conditional_marks(&self) -> Vec<usize> {
+        self.monitor.conditional_marks()
+    }
+
+    pub fn demand(&self, state: u32, into: &mut [u64]) {
+        self.monitor.demand(state, into);
+    }
+
     #[inline]
     pub fn clocks(&mut self, state: u32) -> &[ClockKind] {
         if state == BEFORE || state == DONE {

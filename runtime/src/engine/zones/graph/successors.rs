@@ -118,11 +118,26 @@ impl ZoneGraph<'_> {
         }
         self.sources.extend((kept_from..zone.clocks()).map(ClockSource::Kept));
 
+        self.admit_zone(self.sources.len())?;
         let mut zone = zone.after_move(guard, &self.sources);
         if label != TICK {
             zone.record(|| Operation::Arrive { label, locals: self.locals(&next).to_vec() });
         }
         self.observe(label, next, zone, out)
+    }
+
+    /// With very many clocks, one node's successors can use up any budget.
+    #[inline]
+    fn admit_zone(&self, clocks: usize) -> Result<(), Stop> {
+        const FEW_CLOCKS: usize = 64;
+        // The zone, what time makes of it, its signature, and the stored forms of those.
+        const COPIES: usize = 5;
+        if clocks <= FEW_CLOCKS {
+            return Ok(());
+        }
+        let budget = self.blueprint.system.budget;
+        budget.check()?;
+        budget.admit(COPIES * clocks * clocks * size_of::<i64>())
     }
 
     /// `later` is one tick after a part of the node.

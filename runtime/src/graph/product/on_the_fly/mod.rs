@@ -49,7 +49,7 @@ impl<'p, 's> OnTheFlyProduct<'p, 's> {
         monitor: &'p mut dyn Monitor,
         like: &Layout,
     ) -> Result<Self, Stop> {
-        let fairness = FairnessConditions::new(system, monitor.mark_count());
+        let fairness = FairnessConditions::for_monitor(system, monitor);
         let states = Numbered::new(wider_layout(system, like, 2, Repacking::Cheap))?;
         Ok(OnTheFlyProduct {
             system,
@@ -145,15 +145,16 @@ impl<'p, 's> OnTheFlyProduct<'p, 's> {
 
 impl FairGraph for OnTheFlyProduct<'_, '_> {
     fn avoidable(&self) -> &[u64] {
-        &self.fairness.strong
+        &self.fairness.avoidable
     }
 
     #[inline]
     fn expand(&mut self, node: u32, edges: &mut Vec<Edge>, demand: &mut [u64], supply: &mut [u64]) -> Result<(), Stop> {
         let earlier_edges = edges.len();
-        widening(self, |this| {
+        let monitor_state = widening(self, |this| {
             let state = this.list_steps(node)?;
-            this.follow_steps(state, edges)
+            this.follow_steps(state, edges)?;
+            Ok(state)
         })?;
         if !self.is_counted.contains(node as usize) {
             self.is_counted.grow((node as usize + 1).next_power_of_two());
@@ -161,6 +162,7 @@ impl FairGraph for OnTheFlyProduct<'_, '_> {
             self.transitions += edges.len() - earlier_edges;
         }
         self.fairness.assess(self.steps.labels[..self.steps.len].iter().copied(), demand, supply);
+        self.fairness.ask_monitor(self.monitor, monitor_state, demand);
 
         if node.is_multiple_of(PROGRESS_INTERVAL) {
             self.system.budget.states.store(self.states.count() as u64, Relaxed);

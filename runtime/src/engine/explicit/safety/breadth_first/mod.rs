@@ -76,7 +76,7 @@ impl<'s> BreadthFirst<'s> {
         options: &Options,
         past: Past,
     ) -> Result<Self, Stop> {
-        let mut search = Self::without_states(system, plan, claims, options, past);
+        let mut search = Self::without_states(system, plan, claims, options, past)?;
         let keys = search.first_states()?;
         search.collect_violations(1);
 
@@ -87,15 +87,28 @@ impl<'s> BreadthFirst<'s> {
         Ok(search)
     }
 
-    fn without_states(system: &'s System<'s>, plan: &Plan, claims: &[usize], options: &Options, past: Past) -> Self {
+    fn without_states(
+        system: &'s System<'s>,
+        plan: &Plan,
+        claims: &[usize],
+        options: &Options,
+        past: Past,
+    ) -> Result<Self, Stop> {
         let tuples = MonitorTuples::new(system, claims);
-        let worker = |_| Worker::new(SafetyProduct::new(system, plan, claims, &tuples, options.caches(system.budget)));
-        BreadthFirst {
+        let mut workers = Vec::new();
+        for _ in 0..options.threads {
+            workers.push(Worker::new(SafetyProduct::new(system, plan, claims, &tuples, options.caches(system.budget))));
+            // With many claims, each worker is large. Time is left to the search, which can be saved.
+            if system.budget.check() == Err(Stop::Memory) {
+                return Err(Stop::Memory);
+            }
+        }
+        Ok(BreadthFirst {
             system,
             plan: plan.clone(),
             claims: claims.to_vec(),
             layout: narrowest_layout(system),
-            workers: (0..options.threads).map(worker).collect(),
+            workers,
             tuples,
             visited: Shards::default(),
             levels: Levels::new(1, past),
@@ -106,7 +119,7 @@ impl<'s> BreadthFirst<'s> {
             broken: HashSet::new(),
             earlier_coverage: CoverageBits::default(),
             stop_while_tracing: None,
-        }
+        })
     }
 
     /// Those of the product. Chooses a layout that fits them.

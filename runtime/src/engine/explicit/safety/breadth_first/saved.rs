@@ -47,7 +47,7 @@ impl<'s> BreadthFirst<'s> {
 
     /// The plan must give the graph that was being searched.
     pub fn resume(system: &'s System<'s>, plan: &Plan, options: &Options, saved: SavedSearch) -> Result<Self, Stop> {
-        let mut search = Self::without_states(system, plan, &saved.claims, options, Past::Kept);
+        let mut search = Self::without_states(system, plan, &saved.claims, options, Past::Kept)?;
         for tuple in &saved.tuples {
             search.tuples.number(tuple);
         }

@@ -106,7 +106,7 @@ impl<'s> CycleGraph<'s> {
             allowance: 0,
             decisive: None,
             nodes: Nodes::default(),
-            fairness: conditions(blueprint.system, zones.mark_count()),
+            fairness: conditions(blueprint.system, zones.mark_count()).with_conditional(&zones.conditional_marks()),
             all_waits: IndexSet::default(),
             waits: IndexSet::default(),
             marks: IndexSet::default(),
@@ -305,6 +305,9 @@ impl<'s> CycleGraph<'s> {
         self.nodes.conditions.resize(conditions + 2 * width, 0);
         let (demand, supply) = self.nodes.conditions[conditions..].split_at_mut(width);
         self.fairness.assess(self.expansion.enabled.iter().copied(), demand, supply);
+        if self.fairness.has_conditional_marks {
+            self.zones.demand(&self.nodes.states[self.nodes.all[node as usize].state as usize], demand);
+        }
         let wait = self.nodes.all[node as usize].wait.map(|wait| self.waits[wait as usize].clone());
         if let Some(wait) = wait.as_ref().filter(|_| self.merging == Merging::Covered) {
             add_conditions(supply, &wait.marks);
@@ -347,7 +350,7 @@ fn union(marks: &Marks, more: &Marks) -> Marks {
 
 impl FairGraph for CycleGraph<'_> {
     fn avoidable(&self) -> &[u64] {
-        &self.fairness.strong
+        &self.fairness.avoidable
     }
 
     fn expand(&mut self, node: u32, edges: &mut Vec<Edge>, demand: &mut [u64], supply: &mut [u64]) -> Result<(), Stop> {

@@ -1,5 +1,10 @@
 //! What may end a search early, and what it tells others while it runs.
 
+mod abandon;
+
+pub use abandon::{abandon, catch_abandoned};
+
+use abandon::Overrun;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -31,10 +36,17 @@ impl Waiver {
     }
 
     pub fn during<T>(self, job: impl FnOnce() -> T) -> T {
-        let before = IS_WAIVED.replace(self.0);
-        let result = job();
-        IS_WAIVED.set(before);
-        result
+        let _restored_afterwards = EarlierWaiver(IS_WAIVED.replace(self.0));
+        job()
+    }
+}
+
+/// Comes back when it is dropped, and so even if a job is abandoned.
+struct EarlierWaiver(bool);
+
+impl Drop for EarlierWaiver {
+    fn drop(&mut self) {
+        IS_WAIVED.set(self.0);
     }
 }
 
@@ -49,6 +61,7 @@ pub struct Budget {
     /// Whether, when it was last polled, the process held too much or a turn was over.
     alarm: AtomicBool,
     end_of_turn: parking_lot::Mutex<Option<Instant>>,
+    overrun: Overrun,
 
     /// What the current search has stored, for showing progress.
     pub states: AtomicU64,
@@ -65,6 +78,7 @@ impl Budget {
             interrupted: false.into(),
             alarm: false.into(),
             end_of_turn: Default::default(),
+            overrun: Overrun::default(),
 
             states: 0.into(),
             activity: Default::default(),
@@ -79,7 +93,16 @@ impl Budget {
     pub fn poll_memory(&self) -> usize {
         let used = (self.gauge)();
         self.alarm.store(used > self.memory || self.is_turn_over(), Relaxed);
+        self.overrun.record(used > self.memory || self.final_stop().is_some());
         used
+    }
+
+    /// Why no further search can get anywhere, if none can. Memory, unlike time, comes back.
+    pub fn final_stop(&self) -> Option<Stop> {
+        if self.interrupted.load(Relaxed) {
+            return Some(Stop::Interrupt);
+        }
+        self.timed_out.load(Relaxed).then_some(Stop::Time)
     }
 
     fn is_turn_over(&self) -> bool {
@@ -107,11 +130,8 @@ impl Budget {
         if IS_WAIVED.get() {
             return Ok(());
         }
-        if self.interrupted.load(Relaxed) {
-            return Err(Stop::Interrupt);
-        }
-        if self.timed_out.load(Relaxed) {
-            return Err(Stop::Time);
+        if let Some(stop) = self.final_stop() {
+            return Err(stop);
         }
         if self.is_turn_over() {
             return Err(Stop::Quota);
