@@ -133,7 +133,7 @@ fn a_formula_that_explodes_is_abandoned() {
     let dir = WorkDir::with(
         "module M; var x: 0..99; trans delay(1) begin x := (x + 1) mod 100 end; end;
          scenario s; modvar c: M;
-           property p: exist i: 1..40 | next(c.x <> i) and next(next(c.x <> i));
+           property p: exists i: 1..40 | next(c.x <> i) and next(next(c.x <> i));
          end;",
     );
     for engine in ["--engine explicit", "--engine zones", "--store hash"] {
@@ -147,7 +147,7 @@ fn a_formula_that_explodes_is_abandoned() {
 fn a_state_whose_moves_take_hours_is_abandoned() {
     let dir = WorkDir::with(
         "module M; var x: 0..6;
-           trans any v: 1..100000 do begin for i: 1..3000000 do begin x := (x + i + v) mod 7 end end;
+           trans any v: 1..100000 do begin for i: 1..3000000 do x := (x + i + v) mod 7 end end;
          end;
          scenario s; modvar c: M; property p: always(c.x < 7); end;",
     );
@@ -169,7 +169,7 @@ fn a_zone_that_does_not_fit_is_not_made() {
 
 #[test]
 fn a_sweep_stops_and_counts_the_runs_that_it_has_not_started() {
-    let dir = WorkDir::with(&HUGE.replace("scenario s;", "scenario s; vary K in 1..100000;"));
+    let dir = WorkDir::with(&HUGE.replace("scenario s;", "scenario s; vary K in 1..100000; property uses: K > 0;"));
     for command in ["verify --junit report.xml", "explore", "simulate --runs 1000000000"] {
         let line = format!("{command} model.scn --timeout 50ms");
         dir.run(&line).exits(3).says("99,999 runs not started: out of time");

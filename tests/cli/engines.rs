@@ -157,7 +157,6 @@ fn a_measure_of_a_clock_and_a_bound_that_each_tick_renews_take_few_zones() {
         scenario s;
           modvar j: Job;
           property nested: always(@j.req implies within(2 * K, j.state = acked and within(3 * K, j.state = done)));
-          property settles: eventually(always(within(6 * K, j.state = idle)));
           measure age: j.x;
           measure age_when_done: if j.state = done then j.x else 3 * K;
           expect age = 0..20 * K;

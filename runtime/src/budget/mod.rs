@@ -182,6 +182,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_turn_that_is_over_stops_its_job_and_no_later_one() {
+        let budget = Budget::unlimited();
+        let polled = || {
+            budget.poll_memory();
+            budget.check()
+        };
+        assert_eq!(budget.for_a_turn(Duration::ZERO, polled), Err(Stop::Quota));
+        assert_eq!(budget.check(), Ok(()));
+    }
+
+    #[test]
     fn a_waiver_holds_for_its_own_thread_and_for_those_that_are_handed_it() {
         let budget = Budget::unlimited();
         budget.interrupted.store(true, Relaxed);
