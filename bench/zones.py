@@ -14,7 +14,7 @@ CLASSICS = {"fischer": (9, 81035), "csmacd": (10, 144898), "fddi": (10, 459)}
 
 # None of these has a CTL claim.
 STUDIES = {
-    "CSMA/CD": "timed/csmacd.scn -D N=40",
+    "CSMA/CD": "timed/csmacd.scn -D N=13",
     "BRP": "timed/brp.scn -D N=200",
     "WTP": "wtp/bearers.scn --scenario fresh_id",
     "LUNAR": "lunar/paper.scn --scenario timed",
@@ -23,7 +23,7 @@ STUDIES = {
 
 # From runs on which the explicit engine is far ahead to those on which zones are.
 CHOICES = {
-    "traffic lights": "traffic-large/full_radio.scn --scenario two_ask",
+    "traffic lights": "traffic-large/full_radio.scn --scenario two_ask --claim safe_ctl --claim live_ltl",
     "AMp, two senders": "amp/combined.scn --scenario crash_with_two_senders",
     "AODV": "aodv/mobility.scn --scenario one_change",
     "BRP, 4,000 chunks": "timed/brp.scn --scenario safety -D N=4000",
