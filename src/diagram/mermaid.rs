@@ -5,7 +5,7 @@ use crate::chart::mermaid::{escape, size_of_text, warn_if_too_long};
 use crate::console::warn;
 use std::io::{self, Write};
 
-/// The default of Mermaid's `maxEdges`.
+/// The default of `maxEdges` in Mermaid 11, which many sites run. Mermaid 13 takes ten times as many.
 const MOST_ARROWS: usize = 500;
 
 fn label(lines: &[String]) -> String {
@@ -45,7 +45,7 @@ pub fn write(out: &mut dyn Write, diagram: &Diagram) -> io::Result<()> {
     let arrows = diagram.arrows.len();
     if arrows > MOST_ARROWS {
         warn(format!(
-            "this has {arrows} arrows, and Mermaid draws at most {MOST_ARROWS} unless its `maxEdges` is raised; {WAY_OUT}"
+            "this has {arrows} arrows, and Mermaid 11 draws at most {MOST_ARROWS} unless its `maxEdges` is raised; {WAY_OUT}"
         ));
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! Matches the names that the user gives in flags with those of the model.
 
+use crate::args::Selection;
 use crate::console::refuse_with;
 use crate::{Outcome, Refused};
 use rendez_compiler::{did_you_mean, normalized};
@@ -40,4 +41,29 @@ pub fn unknown_name(flag: &str, what: &str, name: &str, known: &BTreeSet<String>
         help = Some(format!("there are: {}", names.join(", ")));
     }
     refuse_with(format!("{flag}: there is no {what} named `{name}`"), help)
+}
+
+/// The names that exist, for checking those that the user gave.
+#[derive(Default)]
+pub(super) struct KnownNames {
+    pub scenarios: BTreeSet<String>,
+    pub constants: BTreeSet<String>,
+    pub claims: BTreeSet<String>,
+    /// Set once the budget has ended the compiling of runs. Some claims may then be missing here.
+    pub is_cut_short: bool,
+}
+
+impl KnownNames {
+    pub fn require_all(&self, selection: &Selection, claims: &[String]) -> Outcome<()> {
+        for name in &selection.scenarios {
+            require_known("--scenario", "scenario", name, &self.scenarios)?;
+        }
+        for (name, _) in &selection.definitions {
+            require_known("-D", "constant to replace", name, &self.constants)?;
+        }
+        for name in claims.iter().filter(|_| !self.is_cut_short) {
+            require_known("--claim", "claim", name, &self.claims)?;
+        }
+        Ok(())
+    }
 }

@@ -2,7 +2,7 @@
 
 use crate::support::WorkDir;
 
-const MODEL: &str = r#"
+pub const MODEL: &str = r#"
     type Frame = record from, to: 0..1 end;
     module Core;
       ip wire: in Frame out Frame; log: out boolean;

@@ -2,10 +2,10 @@
 
 use crate::support::{ABP, WorkDir};
 use serde::Deserialize;
-use serde_json::json;
+
 use std::collections::BTreeMap;
 
-const MODEL: &str = "
+pub const MODEL: &str = "
     type Pair = record tag: 0..1; value: boolean end;
     module M; var n: -1..1 := -1; a: array [0..1] of boolean; pair: Pair; state idle, pass (final);
     trans from idle to pass begin n := 1; a[1] := true end; end;
@@ -38,11 +38,6 @@ fn values_reach_rust_types() {
     let [first, last] = &trace.states[..] else { panic!("{text}") };
     assert_eq!((&first.value.control, first.value.n), (&Control::Idle, -1));
     assert_eq!((&last.value.control, last.value.a[&1]), (&Control::Pass, true));
-
-    // What `itf-py` needs.
-    let first = &serde_json::from_str::<serde_json::Value>(&text).unwrap()["states"][0];
-    assert_eq!(first["m.state"], json!({"tag": "idle", "value": {}}));
-    assert!(first["m.pair"].get("tag_").is_some());
 
     dir.write("exported.json", text);
     dir.run("replay exported.json").exits(2).says("is for other tools");

@@ -32,6 +32,7 @@ mod measures;
 mod messages;
 mod misleading;
 mod new;
+mod other_tools;
 mod output_streams;
 mod page;
 mod reader_limits;

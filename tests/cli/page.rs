@@ -16,10 +16,12 @@ fn drive(dir: &WorkDir, trace: &str, keys: &[&str]) -> Vec<Value> {
     serde_json::from_str(&html_escape::decode_html_entities(seen)).unwrap()
 }
 
-fn document_after_loading(dir: &WorkDir, page: &str) -> String {
+pub fn document_after_loading(dir: &WorkDir, page: &str) -> String {
     let mut chromium = std::process::Command::new("chromium");
     chromium.args(["--headless", "--disable-gpu", "--no-first-run", "--dump-dom"]);
     chromium.args(["--disable-background-networking", "--disable-component-update"]);
+    // Lets the page's promises settle before it is dumped. The clock is the page's own, and stands still for work.
+    chromium.arg("--virtual-time-budget=10000");
     // Chromium will not start its sandbox as root.
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::uid(&dir.path(page).metadata().unwrap()) == 0 {

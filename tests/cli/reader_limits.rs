@@ -3,7 +3,7 @@
 use crate::support::WorkDir;
 use std::collections::BTreeSet;
 
-fn with_transitions(count: usize, clauses: impl Fn(usize) -> String) -> WorkDir {
+pub fn with_transitions(count: usize, clauses: impl Fn(usize) -> String) -> WorkDir {
     let states: String = (0..count).map(|number| format!("s{number}, ")).collect();
     let transitions: String = (0..count).map(|number| format!("trans {};\n", clauses(number))).collect();
     WorkDir::with(&format!("module M; state {states} last (final); {transitions} end; scenario s; modvar m: M; end;"))
