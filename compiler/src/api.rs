@@ -92,7 +92,7 @@ impl Compiler {
         self.definitions.iter().for_each(|(name, value)| specification.define(name, value, &mut diagnostics));
         let models = if diagnostics.has_errors() { Vec::new() } else { self.models(&specification, &mut diagnostics) };
         let line = |error: Diagnostic| match error.span.map(|span| specification.sources.position(span)) {
-            Some(position) => format!("{position}:{}: {}", position.column, error.message),
+            Some(position) => format!("{position}:{}: {}", position.column(), error.message),
             None => error.message,
         };
         let errors = diagnostics.take().into_iter().filter(|one| one.is_error).map(line).collect();

@@ -57,7 +57,7 @@ impl Diagnostic {
             let ((file, range), position) = (sources.locate(span), sources.position(span));
             // A generated line of megabytes would bury the message.
             if sources.line(span).len() > 2000 {
-                notes.push(format!("at {position}:{} {text}", position.column));
+                notes.push(format!("at {position}:{} {text}", position.column()));
             } else {
                 labels.push(Label::new(style, file, range).with_message(text));
             }

@@ -17,7 +17,15 @@ pub struct Sources {
 pub struct Position<'s> {
     pub file: &'s str,
     pub line: usize,
-    pub column: usize,
+    /// What stands before it on its line.
+    before: &'s str,
+}
+
+impl Position<'_> {
+    /// Counted only on demand, since a generated file may be one long line.
+    pub fn column(&self) -> usize {
+        self.before.chars().count() + 1
+    }
 }
 
 impl fmt::Display for Position<'_> {
@@ -71,7 +79,9 @@ impl Sources {
 
     pub fn position(&self, span: Span) -> Position<'_> {
         let (file, range) = self.locate(span);
-        let location = self.files.location(file, range.start).expect("a span inside its file");
-        Position { file: self.file(file).0, line: location.line_number, column: location.column_number }
+        let line = self.files.line_index(file, range.start).expect("a span inside its file");
+        let line_start = self.files.line_range(file, line).expect("a line of its file").start;
+        let (name, text) = self.file(file);
+        Position { file: name, line: line + 1, before: &text[line_start..text.floor_char_boundary(range.start)] }
     }
 }

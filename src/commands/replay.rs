@@ -8,7 +8,7 @@ use crate::inputs::Job;
 use crate::report::json::Object;
 use crate::trace::explain::explain;
 use crate::trace::export;
-use crate::trace::itf::{self, Trace};
+use crate::trace::itf::Trace;
 use crate::trace::log::{InstanceUnderTest, OBSERVED};
 use crate::trace::matching::match_recording;
 use crate::trace::recording::Recording;
@@ -62,7 +62,7 @@ impl CheckedTrace {
     fn new<'s>(job: &Job, system: &'s System<'s>, recording: &Recording) -> Outcome<Self> {
         let shows = recording.shows(&job.program)?;
         let mut matched = match_recording(job, system, recording)?;
-        let is_same_model = recording.meta.model == itf::digest(job);
+        let is_same_model = recording.meta.model == job.digest();
         let result = if let Some(remarks) = matched.departure {
             Err(remarks)
         } else if is_same_model && let Some(change) = &matched.changed_value {

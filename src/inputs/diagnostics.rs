@@ -20,7 +20,7 @@ impl ShownDiagnostics {
             let place = diagnostic.span.map(|span| {
                 let position = sources.position(span);
                 let file = Path::new(position.file);
-                (file.canonicalize().unwrap_or_else(|_| file.into()), position.line, position.column)
+                (file.canonicalize().unwrap_or_else(|_| file.into()), position.line, position.column())
             });
             if self.0.insert((place, diagnostic.message.clone())) {
                 show_diagnostic(diagnostic, sources);

@@ -134,7 +134,15 @@ impl<'a> Input<'a> {
         for claim in &mut program.claims {
             claim.is_implicit &= self.claims.is_empty();
         }
-        Job { path: &self.path, specification, sources: &specification.sources, run, program, constants }
+        Job {
+            path: &self.path,
+            specification,
+            sources: &specification.sources,
+            run,
+            program,
+            constants,
+            digest: Default::default(),
+        }
     }
 
     /// For a command that works on one system.

@@ -3,7 +3,10 @@
 use crate::console::inert;
 use rendez_compiler::{Run, Setting, Sources, Specification};
 use rendez_runtime::bytecode::Program;
+use std::collections::BTreeMap;
+use std::hash::Hasher;
 use std::path::Path;
+use std::sync::OnceLock;
 
 /// One run, ready to search.
 pub struct Job<'j> {
@@ -13,6 +16,7 @@ pub struct Job<'j> {
     pub run: Run,
     pub program: Program,
     pub constants: Vec<Setting>,
+    pub(super) digest: OnceLock<String>,
 }
 
 impl Job<'_> {
@@ -26,6 +30,25 @@ impl Job<'_> {
     /// Those that a `vary` or `-D` chose.
     pub fn chosen_constants(&self) -> impl Iterator<Item = &Setting> {
         self.constants.iter().filter(|setting| setting.is_chosen)
+    }
+
+    /// A hash of the sources and the constants, which tells whether a model has changed since a trace was saved.
+    pub fn digest(&self) -> &str {
+        self.digest.get_or_init(|| {
+            let mut hasher = fnv::FnvHasher::default();
+            for (name, text) in self.sources.all() {
+                // A `-D` counts by its value, below, however it was spelled.
+                if !name.starts_with("-D ") {
+                    hasher.write(rendez_compiler::normalized(text).as_bytes());
+                }
+            }
+            let constants: BTreeMap<_, _> =
+                self.constants.iter().map(|setting| (&setting.name, &setting.value)).collect();
+            for (name, value) in constants {
+                hasher.write(format!("{name}={value};").as_bytes());
+            }
+            format!("{:016x}", hasher.finish())
+        })
     }
 
     pub fn file_name(&self) -> String {

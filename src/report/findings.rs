@@ -5,6 +5,7 @@ use crate::console::warn;
 use crate::inputs::Job;
 use crate::trace::folder::TraceFolder;
 use crate::trace::itf::Trace;
+use rendez_runtime::budget::Stop;
 use rendez_runtime::bytecode::{Claim, ClaimKind, Expected};
 use rendez_runtime::engine::obstacle_to_zones;
 use rendez_runtime::ledger::{Decision, EngineKind, Readings, Replayed, ReplayedRun, Shows, Verdict};
@@ -39,6 +40,8 @@ pub struct Finding<'p> {
     pub verdict: Verdict,
     /// The counterexample, or the witness of a claim that holds.
     pub exhibit: Option<Exhibit<'p>>,
+    /// What has kept a long counterexample from being put together.
+    pub run_lost_to: Option<Stop>,
     /// Set for a measure that is complete.
     pub bounds: Option<[Option<Bound<'p>>; 2]>,
     /// Why the engine that was named has left it unknown.
@@ -105,6 +108,7 @@ impl<'p> Finding<'p> {
                 claim,
                 verdict: decision.verdict,
                 exhibit,
+                run_lost_to: decision.run_lost_to,
                 bounds,
                 obstacle: obstacle_to_zones(&claim.kind).filter(|_| decision.engine == EngineKind::Zones),
                 is_moot: has_expected_error && claim.is_implicit && decision.is_open(),
@@ -121,6 +125,9 @@ impl<'p> Finding<'p> {
     }
 
     pub fn save_traces<'s>(&mut self, job: &Job, system: &'s System<'s>, folder: &mut TraceFolder) {
+        if let Some(stop) = self.run_lost_to {
+            folder.warn_not_saved(&format!("the trace for `{}`", self.claim.name), stop);
+        }
         let bounds = self.bounds.iter_mut().flatten().flatten();
         for exhibit in self.exhibit.iter_mut().chain(bounds.map(|bound| &mut bound.exhibit)) {
             exhibit.file = folder.save(&Trace::new(job, system, exhibit.path, exhibit.shows));

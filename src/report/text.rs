@@ -202,14 +202,17 @@ fn show_verdict(finding: &Finding) {
 }
 
 fn show_failure(finding: &Finding) {
-    const NO_RUN: &str = "no single run can show why";
+    let no_run = match finding.run_lost_to {
+        Some(_) => "its run is too long for the budget",
+        None => "no single run can show why",
+    };
     let name = &finding.claim.name;
     let when = finding.exhibit.as_ref().map(when_it_fails);
     match when {
         Some(when) if is_as_expected(finding) => line(GOOD, "fails", &format!("{name}, as expected, {when}")),
-        None if is_as_expected(finding) => line(GOOD, "fails", &format!("{name}, as expected; {NO_RUN}")),
+        None if is_as_expected(finding) => line(GOOD, "fails", &format!("{name}, as expected; {no_run}")),
         Some(when) => line(BAD, "FAILS", &format!("{name} {when}")),
-        None => line(BAD, "FAILS", &format!("{name}; {NO_RUN}")),
+        None => line(BAD, "FAILS", &format!("{name}; {no_run}")),
     }
 }
 

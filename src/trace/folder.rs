@@ -5,6 +5,7 @@ use super::saving::{NotSaved, save_as};
 use crate::console::{inert, warn};
 use crate::inputs::Job;
 use crate::watchdog::Watchdog;
+use rendez_runtime::budget::Stop;
 use rendez_runtime::ledger::Shows;
 use std::collections::HashMap;
 use std::io;
@@ -54,11 +55,13 @@ impl TraceFolder {
         match saved {
             Ok(()) => return Some(file),
             Err(NotSaved::Failed(error)) => self.warn_once(&error),
-            Err(NotSaved::Stopped(stop)) => {
-                warn(format!("{} was not saved: {}", inert(&file.to_string_lossy()), self.watchdog.explain(stop)));
-            }
+            Err(NotSaved::Stopped(stop)) => self.warn_not_saved(&file.to_string_lossy(), stop),
         }
         None
+    }
+
+    pub fn warn_not_saved(&self, trace: &str, stop: Stop) {
+        warn(format!("{} was not saved: {}", inert(trace), self.watchdog.explain(stop)));
     }
 
     fn warn_once(&mut self, error: &io::Error) {

@@ -5,7 +5,7 @@ use super::steps::Step;
 use super::wording::instance_name;
 use crate::inputs::Job;
 use crate::report::json::{Object, object};
-use rendez_compiler::normalized;
+
 use rendez_runtime::bytecode::{ClaimKind, Value};
 use rendez_runtime::ledger::Shows;
 use rendez_runtime::model::{Path, System};
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value as Json, json};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::hash::Hasher;
+
 use std::io::{self, BufRead, BufReader, Read, Write};
 
 /// Raised only with a change that an older release would misread. Every older version stays readable.
@@ -91,22 +91,6 @@ fn encode_record(fields: &[(String, Value)]) -> Json {
     Json::Object(fields.iter().map(|(name, value)| (name.clone(), encode(value))).collect())
 }
 
-/// A hash of the sources and the constants, which tells whether a model has changed since a trace was saved.
-pub fn digest(job: &Job) -> String {
-    let mut hasher = fnv::FnvHasher::default();
-    for (name, text) in job.sources.all() {
-        // A `-D` counts by its value, below, however it was spelled.
-        if !name.starts_with("-D ") {
-            hasher.write(normalized(text).as_bytes());
-        }
-    }
-    let constants: BTreeMap<_, _> = job.constants.iter().map(|setting| (&setting.name, &setting.value)).collect();
-    for (name, value) in constants {
-        hasher.write(format!("{name}={value};").as_bytes());
-    }
-    format!("{:016x}", hasher.finish())
-}
-
 impl Meta {
     /// `folder` must exist.
     pub fn new(job: &Job, shows: Shows, folder: &std::path::Path) -> io::Result<Self> {
@@ -133,7 +117,7 @@ impl Meta {
             shows: kind,
             ticks,
             value,
-            model: digest(job),
+            model: job.digest().into(),
         })
     }
 

@@ -79,8 +79,9 @@ fn a_run_among_renamed_states_is_put_together() {
 #[test]
 fn a_folder_is_shared_out_with_every_kind_of_claim() {
     let dir = WorkDir::with("");
-    let line =
-        format!("verify '{}' --json --witness --coverage --threads 1", project_file("tests/conformance").display());
+    let folder = project_file("tests/conformance");
+    // `--mpi` implies the explicit engine, so the single process is told to use it too.
+    let line = format!("verify '{}' --json --witness --coverage --threads 1 --engine explicit", folder.display());
     let expected = essence(dir.run(&line).exits(0));
     for cluster in [(1, SHARED_MEMORY), (2, TCP), (4, SHARED_MEMORY)] {
         assert_eq!(essence(run(&dir, cluster, &line).exits(0)), expected, "{cluster:?}");

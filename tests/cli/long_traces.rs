@@ -38,6 +38,16 @@ fn all_verdicts_come_before_a_long_run() {
     assert!(out.contains("(19,921 steps before these") && out.contains("c: x = 19922"), "{out}");
 }
 
+/// The search needs a few bits for each state, and the run 8 kB.
+#[test]
+fn a_run_that_does_not_fit_is_not_put_together_and_its_verdict_stands() {
+    let model = deep(10_000).replace("modvar", "modvar idle[i: 1..2000]: Idle;");
+    let dir = WorkDir::with(&format!("module Idle; state s (final); end; {model}"));
+    let done = dir.run("verify model.scn --memory 100M --threads 1").exits(0).says("holds    no_error, no_deadlock");
+    done.says("p, as expected; its run is too long for the budget").says("for `p` was not saved: out of memory");
+    assert!(!dir.path("traces").exists());
+}
+
 /// The trace goes into a pipe that is not read until the signal is sent, so the signal comes while it is written.
 #[cfg(unix)]
 #[test]

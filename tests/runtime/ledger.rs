@@ -1,11 +1,12 @@
 //! The ledger is not misled by an engine that is wrong.
 
 use crate::support::{claim_named, compile};
-use rendez_runtime::budget::Budget;
+use rendez_runtime::budget::{Budget, Stop};
 use rendez_runtime::ledger::{AfterFailure, Decision, Ledger, Readings, Support, Verdict};
 use rendez_runtime::model::{Path, START, System};
 use rendez_runtime::reduce::{Plan, Reductions};
 use rendez_runtime::space::Stepper;
+use std::sync::atomic::Ordering::Relaxed;
 
 const COUNTER: &str = "
 module Counter; var x: 0..3; trans begin x := (x + 1) mod 4 end; end;
@@ -144,6 +145,29 @@ fn an_empty_run_of_a_reduced_graph_is_refused() {
         ledger.refute(claims.low, &plan, Path::default());
         assert_eq!(ledger.decisions()[claims.low].failed_replay.as_deref(), Some("it is empty"));
     });
+}
+
+#[test]
+fn the_end_of_the_budget_costs_only_a_long_run_that_no_checkpoint_needs() {
+    const LONG: usize = 100_002;
+    for (steps, may_abandon, lost_to) in [(2, true, None), (LONG, true, Some(Stop::Interrupt)), (LONG, false, None)] {
+        with_ledger(Support::Proves, AfterFailure::KeepGoing, |system, ledger, claims| {
+            let run = run_of(system, steps);
+            system.budget.interrupted.store(true, Relaxed);
+            let refute = || ledger.refute(claims.low, &Plan::default(), run);
+            if may_abandon {
+                system.budget.abandonable(refute).unwrap();
+            } else {
+                refute();
+            }
+            ledger.prove(&[claims.no_error, claims.low]);
+
+            let decision = &ledger.decisions()[claims.low];
+            assert_eq!(decision.verdict, Verdict::Fails);
+            assert_eq!(decision.run_lost_to, lost_to);
+            assert_eq!(decision.run.is_none(), lost_to.is_some());
+        });
+    }
 }
 
 #[test]

@@ -149,8 +149,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn constructor(&self, ty: TypeId, name: &str) -> Option<(usize, Vec<Field>)> {
-        let all = self.types.constructors(ty);
-        all.iter().position(|one| one.name == name).map(|tag| (tag, all[tag].fields.clone()))
+        self.types.constructor_named(ty, name).map(|(tag, constructor)| (tag, constructor.fields.clone()))
     }
 
     pub(super) fn require_constructor(&mut self, ty: TypeId, name: Name) -> Option<(usize, Vec<Field>)> {
@@ -304,6 +303,9 @@ impl<'a> Checker<'a> {
 
     pub(super) fn field(&mut self, base: Expr<'a>, name: Name<'a>, hint: Hint, span: Span) -> Expr<'a> {
         self.record_field(name, base.ty);
+        if let Some(&Field { offset, ty, .. }) = self.types.field_named(base.ty, name.text) {
+            return self.part(base, offset, ty, span);
+        }
         let groups: Vec<Vec<Field>> = match &self.types[base.ty] {
             Type::Record(_, fields) => vec![fields.clone()],
             Type::Enum(_, all) => all.iter().map(|one| one.fields.clone()).collect(),

@@ -4,7 +4,7 @@
 //! If it takes too long to get there, its stack is unwound instead. No caller ever sees half a result, so nothing can
 //! be proved from one.
 
-use super::{Budget, Stop};
+use super::{Budget, Stop, Waiver};
 use parking_lot::Mutex;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -21,6 +21,10 @@ pub(super) struct Overrun {
 }
 
 impl Overrun {
+    pub fn may_abandon(&self) -> bool {
+        self.may_abandon.load(Relaxed)
+    }
+
     pub fn record(&self, is_over_budget: bool) {
         let mut since = self.since.lock();
         *since = is_over_budget.then(|| since.unwrap_or_else(Instant::now));
@@ -63,7 +67,8 @@ impl Budget {
 
     #[cold]
     fn abandon_if_allowed(&self) {
-        if self.overrun.may_abandon.load(Relaxed)
+        if self.overrun.may_abandon()
+            && Waiver::of_this_thread() == Waiver::Nothing
             && let Err(stop) = self.check()
             && stop != Stop::Quota
         {
@@ -85,6 +90,7 @@ mod tests {
         budget.overrun.is_overdue.store(true, Relaxed);
         assert_eq!(catch_abandoned(|| budget.abandon_if_overdue()), Ok(()));
         assert_eq!(budget.abandonable(|| budget.waived(|| budget.abandon_if_overdue())), Ok(()));
+        assert_eq!(budget.abandonable(|| Waiver::Turn.during(|| budget.abandon_if_overdue())), Ok(()));
         assert_eq!(budget.abandonable(|| budget.abandon_if_overdue()), Err(Stop::Time));
     }
 

@@ -1,16 +1,21 @@
 //! What may end a search early, and what it tells others while it runs.
 
 mod abandon;
+mod waiver;
 
 pub use abandon::{abandon, catch_abandoned};
+pub use waiver::Waiver;
 
 use abandon::Overrun;
-use std::cell::Cell;
+
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// An allocation of fewer bytes is not worth asking the gauge for.
 const SMALL_ALLOCATION: usize = 1 << 18;
+
+/// In bytes. A run of one instance has about 70,000 steps then.
+const SHORT_RUN: usize = 4 << 20;
 
 /// Why a search ended before it was complete.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -20,34 +25,6 @@ pub enum Stop {
     Interrupt,
     /// A search that was allowed only so many states, or only one turn, has used that up.
     Quota,
-}
-
-thread_local! {
-    static IS_WAIVED: Cell<bool> = const { Cell::new(false) };
-}
-
-/// Whether a thread is in a job that must finish. Work that it shares out must be done under the same terms.
-#[derive(Clone, Copy)]
-pub struct Waiver(bool);
-
-impl Waiver {
-    pub fn of_this_thread() -> Self {
-        Waiver(IS_WAIVED.get())
-    }
-
-    pub fn during<T>(self, job: impl FnOnce() -> T) -> T {
-        let _restored_afterwards = EarlierWaiver(IS_WAIVED.replace(self.0));
-        job()
-    }
-}
-
-/// Comes back when it is dropped, and so even if a job is abandoned.
-struct EarlierWaiver(bool);
-
-impl Drop for EarlierWaiver {
-    fn drop(&mut self) {
-        IS_WAIVED.set(self.0);
-    }
 }
 
 /// Shared between the searches and whoever watches the clock and the memory.
@@ -127,13 +104,14 @@ impl Budget {
 
     #[cold]
     fn check_alarms(&self) -> Result<(), Stop> {
-        if IS_WAIVED.get() {
+        let waiver = Waiver::of_this_thread();
+        if waiver == Waiver::Everything {
             return Ok(());
         }
         if let Some(stop) = self.final_stop() {
             return Err(stop);
         }
-        if self.is_turn_over() {
+        if waiver == Waiver::Nothing && self.is_turn_over() {
             return Err(Stop::Quota);
         }
         // Memory may have been given back since the alarm was raised.
@@ -144,12 +122,20 @@ impl Budget {
     /// Runs a short job that must finish even if the budget has ended, such as checking a trace. Other threads keep
     /// their limits, unless the job hands them its [`Waiver`].
     pub fn waived<T>(&self, job: impl FnOnce() -> T) -> T {
-        Waiver(true).during(job)
+        Waiver::Everything.during(job)
+    }
+
+    /// The terms on which a counterexample of so many bytes is put together or replayed.
+    ///
+    /// A short one takes a moment, so it is reported whatever the budget says. So is any in a search that may not be
+    /// abandoned: a checkpoint would keep the verdict for good, without its run.
+    pub fn waiver_for_a_run(&self, bytes: usize) -> Waiver {
+        if bytes > SHORT_RUN && self.overrun.may_abandon() { Waiver::Turn } else { Waiver::Everything }
     }
 
     /// Asks before a large allocation.
     pub fn admit(&self, bytes: usize) -> Result<(), Stop> {
-        if bytes < SMALL_ALLOCATION || IS_WAIVED.get() {
+        if bytes < SMALL_ALLOCATION || Waiver::of_this_thread() == Waiver::Everything {
             return Ok(());
         }
         let needed = (self.gauge)().saturating_add(bytes);
@@ -189,6 +175,7 @@ mod tests {
             budget.check()
         };
         assert_eq!(budget.for_a_turn(Duration::ZERO, polled), Err(Stop::Quota));
+        assert_eq!(budget.for_a_turn(Duration::ZERO, || Waiver::Turn.during(polled)), Ok(()));
         assert_eq!(budget.check(), Ok(()));
     }
 

@@ -3,6 +3,7 @@
 //! A value is a fixed number of 64-bit *cells*. Cells that it does not use (past a sequence's length, past a
 //! constructor's fields) are zero, so two values of one type are equal exactly when their cells are.
 
+use hashbrown::HashMap;
 use indexmap::IndexMap;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -86,17 +87,29 @@ fn saturating_power(base: u64, exponent: u64) -> u64 {
     base.saturating_pow(exponent.min(64) as u32)
 }
 
+/// Of two with one name, which only a program with errors has, the first counts.
+fn members_by_name(ty: &Type) -> HashMap<String, usize> {
+    let names: Vec<&String> = match ty {
+        Type::Record(_, fields) => fields.iter().map(|field| &field.name).collect(),
+        Type::Enum(_, constructors) => constructors.iter().map(|constructor| &constructor.name).collect(),
+        _ => Vec::new(),
+    };
+    names.into_iter().cloned().enumerate().rev().map(|(position, name)| (name, position)).collect()
+}
+
 /// All types of a program, each kept once.
 #[derive(Clone, Debug)]
 pub struct Types {
     table: IndexMap<Type, TypeSize, foldhash::fast::RandomState>,
     /// By type: a symmetric type that it is, holds or is indexed by.
     identities: Vec<Option<TypeId>>,
+    /// By type: the positions of a record's fields or an enum's constructors, by name.
+    members: Vec<HashMap<String, usize>>,
 }
 
 impl Default for Types {
     fn default() -> Self {
-        let mut types = Types { table: IndexMap::default(), identities: Vec::new() };
+        let mut types = Types { table: IndexMap::default(), identities: Vec::new(), members: Vec::new() };
         types.intern(Type::Unknown);
         types.intern(Type::Boolean);
         types.intern(Type::Range { low: i32::MIN.into(), high: i32::MAX.into(), default: 0 });
@@ -124,6 +137,7 @@ impl Types {
         let size = self.size_of_new(&ty);
         let identities = self.find_identities(&ty);
         self.identities.push(identities);
+        self.members.push(members_by_name(&ty));
         let (index, _) = self.table.insert_full(ty, size);
         TypeId(index as u32)
     }
@@ -188,6 +202,16 @@ impl Types {
 
     pub fn constructors(&self, ty: TypeId) -> &[Constructor] {
         if let Type::Enum(_, constructors) = &self[ty] { constructors } else { &[] }
+    }
+
+    pub fn field_named(&self, ty: TypeId, name: &str) -> Option<&Field> {
+        self.fields(ty).get(*self.members[ty.0 as usize].get(name)?)
+    }
+
+    /// With its number.
+    pub fn constructor_named(&self, ty: TypeId, name: &str) -> Option<(usize, &Constructor)> {
+        let tag = *self.members[ty.0 as usize].get(name)?;
+        Some((tag, self.constructors(ty).get(tag)?))
     }
 
     /// The least and the greatest value of a type whose values are consecutive numbers in one cell.

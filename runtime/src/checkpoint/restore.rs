@@ -192,6 +192,7 @@ impl Restorer<'_> {
             notes: saved.notes,
             reductions: Reductions::named(&saved.reductions),
             failed_replay: saved.failed_replay,
+            run_lost_to: None,
         })
     }
 

@@ -1,6 +1,7 @@
 //! What is known of one claim.
 
 use super::replay::{Replayed, Shows};
+use crate::budget::Stop;
 use crate::model::Path;
 use crate::reduce::Reductions;
 
@@ -83,6 +84,8 @@ pub struct Decision<Run = ReplayedRun> {
     pub verdict: Verdict,
     /// A counterexample or, for a claim that holds, a witness.
     pub run: Option<Run>,
+    /// What has kept a long counterexample from being put together or replayed.
+    pub run_lost_to: Option<Stop>,
     pub readings: Option<Readings<Run>>,
     /// Which of its code's notes were reached.
     pub notes: Vec<bool>,
@@ -98,6 +101,7 @@ impl<Run> Default for Decision<Run> {
         Decision {
             verdict: Verdict::Unknown,
             run: None,
+            run_lost_to: None,
             readings: None,
             notes: Vec::new(),
             engine: EngineKind::Explicit,

@@ -15,6 +15,7 @@ pub fn follow<'s>(system: &'s System<'s>, path: &Path) -> Result<Result<Diagnosi
     let mut stepper = Stepper::for_single_runs(system);
     let mut waiter = Waiter::new(system);
     for next in 1..=path.length() {
+        system.budget.check()?;
         let before = &path.states[next - 1];
         let after = &path.states[next];
         let is_possible = match system.ticks_of(path.labels[next]) {

@@ -1,6 +1,7 @@
 //! The only maker of verdicts. Engines tell it what they have found, and it decides what that proves.
 //!
-//! - A run counts only once it has been made a run of the real system, and has passed its [`replay`].
+//! - A run counts only once it has been made a run of the real system, and has passed its [`replay`]. Only a
+//!   counterexample that is too long for the budget is [believed](Ledger::refute_without_run) without that.
 //! - A claim holds only on the word of an engine that can prove its kind, and only once `no_error` holds: a step that
 //!   meets an error is missing from the graph, and so is all that lies behind it.
 //! - A claim for which any counterexample was given never comes to hold.
@@ -15,6 +16,7 @@ pub use culprit::culprit_atoms;
 pub use decision::{Decision, EngineKind, Readings, ReplayedRun, Verdict};
 pub use replay::{Replayed, Shows, replay_run};
 
+use crate::budget::{Stop, Waiver};
 use crate::bytecode::{ClaimKind, Expected};
 use crate::model::{Path, System};
 use crate::reduce::{Plan, Reductions};
@@ -118,14 +120,33 @@ impl<'s> Ledger<'s> {
 
     /// Takes a counterexample in the graph that `plan` gives. Of several it keeps a finite one, and then the shortest.
     pub fn refute(&self, claim: usize, plan: &Plan, path: Path) {
-        let Some(run) = self.replay_or_close(claim, plan, path, Shows::Violation(claim)) else { return };
+        let bytes = self.system.bytes_of_run(path.states.len());
+        let waiver = self.system.budget.waiver_for_a_run(bytes);
+        let replayed = waiver.during(|| {
+            self.system.budget.admit(bytes)?;
+            ReplayedRun::of_reduced(self.system, plan, path, Shows::Violation(claim))
+        });
+        if let (Err(stop), Waiver::Turn) = (&replayed, waiver) {
+            return self.refute_without_run(claim, *stop);
+        }
+
+        let Some(run) = self.accept_or_close(claim, replayed) else { return };
         let size = |run: &ReplayedRun| (run.path.cycle.is_some(), self.system.steps_in(&run.path));
         {
             let decision = &mut self.decisions.lock()[claim];
             let known = decision.run.as_ref().filter(|_| decision.verdict == Verdict::Fails);
             if known.is_none_or(|known| size(&run) <= size(known)) {
                 decision.run = Some(run);
+                decision.run_lost_to = None;
             }
+        }
+        self.set_verdict(claim, Verdict::Fails);
+    }
+
+    /// Takes a search's word that a claim is broken, where the budget has no room or time for the run.
+    pub fn refute_without_run(&self, claim: usize, stop: Stop) {
+        if self.decisions.lock()[claim].run.is_none() {
+            self.decisions.lock()[claim].run_lost_to = Some(stop);
         }
         self.set_verdict(claim, Verdict::Fails);
     }
@@ -172,7 +193,7 @@ impl<'s> Ledger<'s> {
 
     /// Takes over what an earlier ledger had decided for the same program. Its runs are replayed again.
     pub fn restore(&self, claim: usize, saved: Decision<Path>) {
-        let Decision { verdict, run, readings, notes, engine, reductions, failed_replay } = saved;
+        let Decision { verdict, run, readings, notes, engine, reductions, failed_replay, .. } = saved;
         self.decisions.lock()[claim] = Decision { notes, engine, reductions, ..Decision::default() };
 
         let real = Plan::default();
@@ -216,12 +237,20 @@ impl<'s> Ledger<'s> {
         readings.try_map(replay).ok()
     }
 
-    /// A run that falls short closes its claim for good, since the search that gave it cannot be trusted. Only a
-    /// counterexample that has passed its own replay still stands.
     fn replay_or_close(&self, claim: usize, plan: &Plan, path: Path, shows: Shows) -> Option<ReplayedRun> {
         // What was found is reported even if the budget has ended meanwhile.
-        let confirmed = self.system.budget.waived(|| ReplayedRun::of_reduced(self.system, plan, path, shows));
-        match confirmed.unwrap_or_else(|_| Err("memory ran out".into())) {
+        let replayed = self.system.budget.waived(|| ReplayedRun::of_reduced(self.system, plan, path, shows));
+        self.accept_or_close(claim, replayed)
+    }
+
+    /// A run that falls short closes its claim for good, since the search that gave it cannot be trusted. Only a
+    /// counterexample that has passed its own replay still stands.
+    fn accept_or_close(
+        &self,
+        claim: usize,
+        replayed: Result<Result<ReplayedRun, String>, Stop>,
+    ) -> Option<ReplayedRun> {
+        match replayed.unwrap_or_else(|_| Err("memory ran out".into())) {
             Ok(run) => Some(run),
             Err(reason) => {
                 let decision = &mut self.decisions.lock()[claim];

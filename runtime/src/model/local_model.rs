@@ -81,7 +81,8 @@ struct Signal {
 struct Opening {
     starter: Participant,
     resumes: bool,
-    output: Output,
+    /// Not an empty output in place of `None`: `memcmp` is slow on the dangling pointers of empty vectors.
+    output: Option<Output>,
 }
 
 /// An opening's label and receivers, or the fault of a multicast that reaches an instance twice.
@@ -235,8 +236,7 @@ impl<'s> LocalModel<'s> {
         if let (Err(fault), None) = (&next, &output) {
             return Err(*fault);
         }
-        let opening =
-            Opening { starter: Participant { instance, variant }, resumes, output: output.unwrap_or_default() };
+        let opening = Opening { starter: Participant { instance, variant }, resumes, output };
         let (label, receivers) = match self.openings.get(&opening) {
             Some(&known) => known?,
             None => {
@@ -251,7 +251,8 @@ impl<'s> LocalModel<'s> {
 
     #[cold]
     fn address(&mut self, opening: &Opening) -> Addressed {
-        let Opening { starter, resumes, ref output } = *opening;
+        let Opening { starter, resumes, .. } = *opening;
+        let output = opening.output.clone().unwrap_or_default();
         let program = self.system.program;
         let first = self.receivers.len();
         for &port in &output.ports {
@@ -266,7 +267,7 @@ impl<'s> LocalModel<'s> {
             let (signal, _) = self.signals.insert_full(Signal { module: receiver.module, port, message });
             self.receivers.push(Receiver { instance, port, signal: signal as u32 });
         }
-        let label = Label { participants: vec![starter], resumed: resumes, output: output.clone() };
+        let label = Label { participants: vec![starter], resumed: resumes, output };
         Ok((self.system.number_label(label), Stretch::new(first..self.receivers.len())))
     }
 

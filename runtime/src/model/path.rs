@@ -47,6 +47,13 @@ impl Path {
 
 /// A position of a run may be a wait of many ticks. Users are shown the numbers of the run with each wait spelt out.
 impl System<'_> {
+    /// About what a [`Path`] with so many positions takes.
+    pub fn bytes_of_run(&self, positions: usize) -> usize {
+        /// A state's vector, the allocator's share of its block, and a label.
+        const OVERHEAD: usize = 56;
+        positions * (OVERHEAD + self.program.instances.len() * size_of::<LocalId>())
+    }
+
     /// The number of steps and ticks in a run.
     pub fn steps_in(&self, path: &Path) -> u64 {
         self.steps_up_to(path, path.length())

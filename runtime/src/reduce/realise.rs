@@ -42,6 +42,7 @@ impl Follower<'_> {
     fn follow(&mut self, label: LabelId, image: &[LocalId], real: &mut Path) -> Result<bool, Stop> {
         let ticks = ticks_in(label);
         for _ in 0..ticks.max(1) {
+            self.system.budget.check()?;
             let (steps, _) = self.stepper.steps_from(&real.states[real.length()])?;
             let is_the_step = |(taken, state): &Arrival| {
                 if ticks > 0 {

@@ -29,6 +29,7 @@ const FIRST_REVIEW: usize = 2048;
 
 /// About what one offer, reply or answer takes.
 const BYTES_PER_ENTRY: usize = 64;
+const ROWS_PER_ENTRY: usize = BYTES_PER_ENTRY / size_of::<Row>();
 
 pub struct Memo<'s> {
     pub model: LocalModel<'s>,
@@ -93,7 +94,8 @@ impl<'s> Memo<'s> {
     pub fn make_room(&mut self) {
         self.offers.truncate(self.kept_offers);
         self.replies.truncate(self.kept_replies);
-        if self.row_slots / 4 + self.offers.len() + self.answers.count() + self.replies.len() >= self.room {
+        if self.row_slots / ROWS_PER_ENTRY + self.offers.len() + self.answers.count() + self.replies.len() >= self.room
+        {
             self.forget();
         }
 

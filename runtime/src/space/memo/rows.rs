@@ -1,6 +1,6 @@
 //! What a local state can do without being offered anything.
 
-use super::Memo;
+use super::{Memo, ROWS_PER_ENTRY};
 use crate::model::{FaultId, LocalId, Offer, Reuse, Stretch, Timing};
 use crate::store::grown_to;
 
@@ -74,11 +74,20 @@ impl Memo<'_> {
         self.found_offers = found;
 
         if reuse == Reuse::Remembered {
-            let rows = &mut self.rows[instance as usize];
-            self.row_slots += (local as usize + 1).saturating_sub(rows.len());
+            self.remember_row(instance, local, row);
+        }
+        row
+    }
+
+    /// An instance's rows have a slot for each number up to the highest. They may take only half of the room: if they
+    /// could fill it, each state with a high number would make the memo forget, and lay out all those slots again.
+    fn remember_row(&mut self, instance: u32, local: LocalId, row: Row) {
+        let rows = &mut self.rows[instance as usize];
+        let slots = self.row_slots + (local as usize + 1).saturating_sub(rows.len());
+        if slots / ROWS_PER_ENTRY < self.room / 2 {
+            self.row_slots = slots;
             *grown_to(rows, local as usize) = row;
             self.kept_offers = self.offers.len();
         }
-        row
     }
 }

@@ -34,7 +34,7 @@ pub struct Rank<'s> {
     pub(super) own: BreadthFirst<'s>,
     pub(super) messenger: Messenger<'s>,
     /// Each broken claim with its run, until it is taken.
-    counterexamples: Vec<(usize, Path)>,
+    counterexamples: Vec<(usize, Result<Path, Stop>)>,
     /// Those of all ranks, as of the last round.
     states: usize,
     is_complete: bool,
@@ -79,7 +79,7 @@ impl<'s> Rank<'s> {
             let source =
                 violations.iter().find(|violation| violation.claim == claim).and_then(|violation| violation.source);
             let path = budget.waived(|| self.walk_back(claim, source, level));
-            self.counterexamples.push((claim, path));
+            self.counterexamples.push((claim, Ok(path)));
         }
     }
 
@@ -101,8 +101,7 @@ impl<'s> Rank<'s> {
         }
 
         let last_step = self.own.breaking_step(claim, &trail[0]);
-        trail.reverse();
-        self.own.run_along(&trail, last_step)
+        self.own.run_along(&trail.concat(), last_step)
     }
 }
 
@@ -166,7 +165,7 @@ impl Rounds for Rank<'_> {
         stop.map_or(Ok(()), Err)
     }
 
-    fn take_counterexamples(&mut self) -> Vec<(usize, Path)> {
+    fn take_counterexamples(&mut self) -> Vec<(usize, Result<Path, Stop>)> {
         std::mem::take(&mut self.counterexamples)
     }
 

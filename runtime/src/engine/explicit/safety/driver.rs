@@ -20,8 +20,9 @@ pub trait Rounds {
     fn is_complete(&self) -> bool;
     /// After a stop, the search cannot go on.
     fn do_round(&mut self) -> Result<(), Stop>;
-    /// A run of the plan's graph for each claim that it has found broken since the last call.
-    fn take_counterexamples(&mut self) -> Vec<(usize, Path)>;
+    /// A run of the plan's graph for each claim that it has found broken since the last call, or what has kept
+    /// a long one from being put together.
+    fn take_counterexamples(&mut self) -> Vec<(usize, Result<Path, Stop>)>;
     /// A plan that prunes the states found last so much better that starting again will pay.
     fn better_plan(&mut self) -> Option<Plan>;
 }
@@ -84,7 +85,10 @@ impl<R: Rounds> SafetySearch<R> {
         loop {
             for (claim, path) in self.rounds.take_counterexamples() {
                 self.unbroken.retain(|&other| other != claim);
-                ledger.refute(claim, self.rounds.plan(), path);
+                match path {
+                    Ok(path) => ledger.refute(claim, self.rounds.plan(), path),
+                    Err(stop) => ledger.refute_without_run(claim, stop),
+                }
             }
 
             if let Some(Err(stop)) = last_round {

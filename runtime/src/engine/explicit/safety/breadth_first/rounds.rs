@@ -165,14 +165,9 @@ impl Rounds for BreadthFirst<'_> {
         Ok(())
     }
 
-    fn take_counterexamples(&mut self) -> Vec<(usize, Path)> {
-        let budget = self.system.budget;
-        let mut counterexamples = Vec::new();
-        for violation in self.take_violations() {
-            // What was found is reported even if the budget has ended meanwhile.
-            counterexamples.push((violation.claim, budget.waived(|| self.run_to(&violation))));
-        }
-        counterexamples
+    fn take_counterexamples(&mut self) -> Vec<(usize, Result<Path, Stop>)> {
+        let violations = self.take_violations();
+        violations.iter().map(|violation| (violation.claim, self.run_within_budget(violation))).collect()
     }
 
     fn better_plan(&mut self) -> Option<Plan> {

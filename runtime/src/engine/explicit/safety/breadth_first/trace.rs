@@ -5,7 +5,7 @@
 
 use super::worker::Worker;
 use super::{BreadthFirst, LEAST_SHARED};
-use crate::budget::Waiver;
+use crate::budget::{Stop, Waiver};
 use crate::engine::explicit::safety::product::{Pruning, SafetyProduct};
 use crate::engine::explicit::safety::tally::Violation;
 use crate::model::{Path, START};
@@ -39,23 +39,39 @@ fn first_predecessor(
 }
 
 impl BreadthFirst<'_> {
-    /// A shortest one.
-    pub fn run_to(&mut self, violation: &Violation) -> Path {
+    /// A shortest one, unless it is long and the budget does not last for it.
+    pub fn run_within_budget(&mut self, violation: &Violation) -> Result<Path, Stop> {
+        let budget = self.system.budget;
+        let bytes = self.system.bytes_of_run(violation.source.map_or(0, |source| self.levels.level_of(source)));
+        let waiver = budget.waiver_for_a_run(bytes);
+        // The trail takes up to as much as the run itself.
+        waiver.during(|| budget.admit(2 * bytes))?;
+
+        let path = waiver.during(|| self.run_to(violation));
+        match self.stop_while_tracing {
+            Some(stop) if waiver == Waiver::Turn && path.states.is_empty() => Err(stop),
+            _ => Ok(path),
+        }
+    }
+
+    fn run_to(&mut self, violation: &Violation) -> Path {
         let mut trail = Vec::new();
         if let Some(source) = violation.source {
-            trail.push(self.layout.numbers(self.levels.key(source)));
+            let mut state = self.layout.numbers(self.levels.key(source));
+            trail.extend_from_slice(&state);
             for level in (0..self.levels.level_of(source)).rev() {
-                let Some(state) = self.predecessor(level, &trail[trail.len() - 1]) else { return Path::default() };
-                trail.push(state);
+                let Some(earlier) = self.predecessor(level, &state) else { return Path::default() };
+                state = earlier;
+                trail.extend_from_slice(&state);
             }
         }
-        trail.reverse();
         self.run_along(&trail, violation.step.clone())
     }
 
     /// The first state of a level that has a step to `target`. States are given as the numbers in their keys.
     pub fn predecessor(&mut self, level: usize, target: &[u32]) -> Option<Vec<u32>> {
         let found = self.try_widening(|search| {
+            search.system.budget.check()?;
             let layout = &search.layout;
             let target = layout.key(target);
             let keys = search.levels.keys(search.levels.level(level));
@@ -87,28 +103,32 @@ impl BreadthFirst<'_> {
         violations?.into_iter().find(|violation| violation.claim == claim)?.step
     }
 
-    /// The run through the states of a trail, and then by one more step if that is given.
-    pub fn run_along(&mut self, trail: &[Vec<u32>], last_step: Option<Arrival>) -> Path {
+    /// The run through the states of a trail, and then by one more step if that is given. The trail has the numbers
+    /// of one state after the other, from the last state back to the first.
+    pub fn run_along(&mut self, trail: &[u32], last_step: Option<Arrival>) -> Path {
         let found = self.try_widening(|search| {
             let layout = &search.layout;
             let product = &mut search.workers[0].product;
-            let keys: Vec<Vec<u64>> = trail.iter().map(|numbers| layout.key(numbers)).collect();
+            let states = trail.rchunks_exact(layout.fields.len());
+            let words: Vec<u64> = states.flat_map(|numbers| layout.key(numbers)).collect();
+            let keys: Vec<&[u64]> = words.chunks_exact(layout.words).collect();
 
             let mut path = Path::default();
             if let Some(first) = keys.first() {
                 path.push(START, layout.locals(first));
             }
             for ends in keys.windows(2) {
-                product.expand_all(layout, &ends[0], 0, Pruning::Off)?;
-                let Some((label, _)) = product.out.iter(layout.words).find(|(_, key)| *key == ends[1]) else {
+                search.system.budget.check()?;
+                product.expand_all(layout, ends[0], 0, Pruning::Off)?;
+                let Some((label, _)) = product.out.iter(layout.words).find(|&(_, key)| key == ends[1]) else {
                     return Ok(None);
                 };
-                path.push(label, layout.locals(&ends[1]));
+                path.push(label, layout.locals(ends[1]));
             }
             if let Some((label, state)) = last_step.clone() {
                 path.push(label, state);
             }
-            product.unwind(layout, &keys.iter().map(Vec::as_slice).collect::<Vec<_>>(), path)
+            product.unwind(layout, &keys, path)
         });
         found.flatten().unwrap_or_default()
     }
