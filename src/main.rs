@@ -50,9 +50,9 @@ pub type Outcome<T = Status> = Result<T, Refused>;
 
 fn main() -> ExitCode {
     let command = args::Arguments::parse().command;
-    // A search reports this by itself. Any other work is abandoned only if the address space is full.
-    let outcome = catch_abandoned(|| run(command)).unwrap_or_else(|_| {
-        console::warn("the command did not finish: out of memory");
+    // A search reports by itself that it was abandoned. Work that ends up here has nothing to report.
+    let outcome = catch_abandoned(|| run(command)).unwrap_or_else(|stop| {
+        console::warn(format!("the command did not finish: {}", watchdog::cause(stop)));
         Ok(Status::Inconclusive)
     });
     let written = console::require_written();

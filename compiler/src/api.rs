@@ -106,7 +106,7 @@ impl Compiler {
             constants.extend(specification.replaceable_constants(index));
             for run in specification.runs(index, diagnostics) {
                 let Some(Compiled { program, constants }) = specification.compile(&run, diagnostics) else { break };
-                require_first_state(&program, diagnostics);
+                require_first_state(&program, &Budget::unlimited(), diagnostics);
                 let chosen = constants.iter().filter(|setting| setting.is_chosen);
                 let chosen = chosen.map(|one| format!("{} = {}", one.name, one.value)).collect::<Vec<_>>().join(", ");
                 let name = if chosen.is_empty() { run.scenario } else { format!("{} ({chosen})", run.scenario) };
@@ -158,8 +158,8 @@ impl FileSystem for Unsaved<'_> {
 
 /// Without one, every claim would hold.
 #[doc(hidden)]
-pub fn require_first_state(program: &Program, diagnostics: &mut Diagnostics) {
-    let starts = System::new(program, &Budget::unlimited()).local_starts();
+pub fn require_first_state(program: &Program, budget: &Budget, diagnostics: &mut Diagnostics) {
+    let starts = System::new(program, budget).local_starts();
     for instance in (0..starts.len()).filter(|&instance| starts[instance].is_empty()) {
         let message = format!(
             "the system has no first state: no `initialize` of `{}` is enabled",

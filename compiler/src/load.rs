@@ -3,10 +3,12 @@
 use crate::index::{Import, Index};
 use crate::{Diagnostic, Diagnostics, Sources, did_you_mean, limits};
 use bumpalo::Bump;
+use rendez_runtime::budget::Budget;
 use rendez_syntax::SyntaxError;
 use rendez_syntax::ast::{self, Item, Name};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 pub trait FileSystem {
     /// At most [`limits::FILE_BYTES`] and one more, so that an endless file is refused too.
@@ -62,6 +64,8 @@ impl File<'_> {
 #[derive(Clone)]
 pub struct Specification<'a> {
     pub sources: Sources,
+    /// Computing a constant may take long, so it is [abandoned](Budget::abandonable) once this has ended.
+    pub budget: Arc<Budget>,
     pub(crate) arena: &'a Bump,
     pub(crate) files: Vec<File<'a>>,
     pub(crate) definitions: Vec<(Name<'a>, ast::Expr<'a>)>,
@@ -95,6 +99,7 @@ impl<'a> Specification<'a> {
     ) -> Self {
         let specification = Specification {
             sources: Sources::default(),
+            budget: Arc::new(Budget::unlimited()),
             arena,
             files: Vec::new(),
             definitions: Vec::new(),

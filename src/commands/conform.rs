@@ -1,7 +1,7 @@
 //! `rendez conform`
 
 use crate::console::{BAD, GOOD, OPEN, counted, inert, paint};
-use crate::inputs::{Job, prepare_file};
+use crate::inputs::{Job, prepare_file_within};
 use crate::report::json;
 use crate::trace::log::{InstanceUnderTest, LogEntry};
 use crate::watchdog::Watchdog;
@@ -33,7 +33,7 @@ struct Departure {
 pub fn run(args: &args::Conform) -> Outcome {
     let arena = Arena::new();
     let watchdog = Watchdog::start(&args.limits).catch_interrupts();
-    let mut input = prepare_file(&arena, &args.file, &args.selection)?;
+    let mut input = prepare_file_within(&arena, &args.file, &args.selection, &watchdog.budget)?;
     let job = input.only_job()?;
     let system = System::new(&job.program, &watchdog.budget);
     let tested = InstanceUnderTest::find(&job, "--of", &args.of)?;

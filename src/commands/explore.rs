@@ -13,6 +13,7 @@ use rendez_runtime::engine::{Method, Options, SearchSummary};
 use rendez_runtime::model::System;
 use rendez_runtime::reduce::Reductions;
 use rendez_runtime::verify::explore;
+use std::sync::Arc;
 
 /// What was found of one run.
 struct Explored {
@@ -33,7 +34,7 @@ pub fn run(args: &args::Explore) -> Outcome {
     Cluster::around(&args.search, |cluster| run_in(args, cluster))
 }
 
-fn prepare_all<'a>(args: &args::Explore, arena: &'a Arena, budget: &Budget) -> Outcome<(Vec<Input<'a>>, Options)> {
+fn prepare_all<'a>(args: &args::Explore, arena: &'a Arena, budget: &Arc<Budget>) -> Outcome<(Vec<Input<'a>>, Options)> {
     let inputs = prepare_within(arena, std::slice::from_ref(&args.file), &args.selection, &[], Purpose::Run, budget)?;
     let threads = start_threads(&args.search)?;
     Ok((inputs, Options { threads, reductions: args.search.reductions(Reductions::NONE), ..Options::default() }))
@@ -44,7 +45,7 @@ fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
     let method = args.search.method(cluster, None)?;
     let arena = Arena::new();
     // All ranks must come to the same list of runs.
-    let budget = if cluster.is_some() { &Budget::unlimited() } else { &*watchdog.budget };
+    let budget = if cluster.is_some() { &Arc::new(Budget::unlimited()) } else { &watchdog.budget };
     let prepared = prepare_all(args, &arena, budget);
     if let Some(cluster) = cluster {
         cluster.agree(prepared.as_ref().ok().map(|(inputs, options)| (&inputs[..], options)))?;

@@ -1,7 +1,7 @@
 //! `rendez tests`
 
 use crate::console::{OPEN, counted, inert, paint, refuse, warn};
-use crate::inputs::{Job, prepare_file};
+use crate::inputs::{Job, prepare_file_within};
 use crate::outputs::write_whole;
 use crate::report::json::{self, Object};
 use crate::trace::folder::file_stem;
@@ -39,7 +39,7 @@ struct TestSuite<'p> {
 pub fn run(args: &args::Tests) -> Outcome {
     let arena = Arena::new();
     let watchdog = Watchdog::start(&args.limits).catch_interrupts();
-    let mut input = prepare_file(&arena, &args.file, &args.selection)?;
+    let mut input = prepare_file_within(&arena, &args.file, &args.selection, &watchdog.budget)?;
     let job = input.only_job()?;
     let system = System::new(&job.program, &watchdog.budget);
     let tested = InstanceUnderTest::find(&job, "--of", &args.of)?;

@@ -13,6 +13,7 @@ use rendez_runtime::engine::{Method, Options};
 use rendez_runtime::model::System;
 use rendez_runtime::reduce::Reductions;
 use rendez_runtime::verify::verify;
+use std::sync::Arc;
 
 pub fn run(args: &args::Verify) -> Outcome {
     Cluster::around(&args.search, |cluster| run_in(args, cluster))
@@ -29,7 +30,7 @@ fn prepare_all<'a>(
     args: &'a args::Verify,
     arena: &'a Arena,
     is_reporting: bool,
-    budget: &Budget,
+    budget: &Arc<Budget>,
 ) -> Outcome<Prepared<'a>> {
     let junit = Junit::start(args.junit.as_deref().filter(|_| is_reporting))?;
     let files = find_files(&args.paths, &["scn"])?;
@@ -77,7 +78,7 @@ fn run_in(args: &args::Verify, cluster: Option<&Cluster>) -> Outcome {
     let arena = Arena::new();
     let is_reporting = cluster.is_none_or(Cluster::is_first);
     // All ranks must come to the same list of runs.
-    let budget = if cluster.is_some() { &Budget::unlimited() } else { &*watchdog.budget };
+    let budget = if cluster.is_some() { &Arc::new(Budget::unlimited()) } else { &watchdog.budget };
     let prepared = prepare_all(args, &arena, is_reporting, budget);
     if let Some(cluster) = cluster {
         cluster.agree(prepared.as_ref().ok().map(|prepared| (&prepared.inputs[..], &prepared.options)))?;

@@ -7,9 +7,10 @@ use crate::console::refuse_with;
 use crate::{Outcome, Refused};
 use rendez_compiler::api::{Disk, require_first_state};
 use rendez_compiler::{Arena, Compiled, Diagnostics, Run, Specification, normalized};
-use rendez_runtime::budget::Budget;
+use rendez_runtime::budget::{Budget, Stop, abandon};
 use rendez_runtime::bytecode::{Claim, ClaimKind};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// Checking a run compiles it. So many programs of a file are kept for the search; later ones are compiled again.
 const MOST_PROGRAMS_KEPT: usize = 64;
@@ -49,12 +50,15 @@ impl<'a> Input<'a> {
         &mut self,
         selection: &Selection,
         purpose: Purpose,
-        budget: &Budget,
+        budget: &Arc<Budget>,
         known: &mut KnownNames,
         diagnostics: &mut Diagnostics,
     ) {
+        self.specification.budget = budget.clone();
         self.compile_selected(selection, budget, known, diagnostics);
-        self.specification.check_the_rest(purpose == Purpose::Check, diagnostics);
+        if !known.is_cut_short {
+            self.specification.check_the_rest(purpose == Purpose::Check, diagnostics);
+        }
     }
 
     fn compile_selected(
@@ -90,9 +94,17 @@ impl<'a> Input<'a> {
                 continue;
             }
 
-            // The other runs of a sweep would only repeat the error.
-            let Some(compiled) = self.specification.compile(&run, diagnostics) else { break };
-            require_first_state(&compiled.program, diagnostics);
+            let compiled = match budget.abandonable(|| self.compile(&run, budget, diagnostics)) {
+                Ok(Some(compiled)) => compiled,
+                // The other runs of a sweep would only repeat the error.
+                Ok(None) => break,
+                Err(Stop::Time | Stop::Interrupt) => {
+                    known.is_cut_short = true;
+                    self.unchecked_runs += 1;
+                    continue;
+                }
+                Err(stop) => abandon(stop),
+            };
 
             let claims = &compiled.program.claims;
             known.claims.extend(claims.iter().map(|claim| claim.name.clone()));
@@ -101,6 +113,12 @@ impl<'a> Input<'a> {
                 self.runs.push((run, kept));
             }
         }
+    }
+
+    fn compile(&self, run: &Run, budget: &Budget, diagnostics: &mut Diagnostics) -> Option<Compiled> {
+        let compiled = self.specification.compile(run, diagnostics)?;
+        require_first_state(&compiled.program, budget, diagnostics);
+        Some(compiled)
     }
 
     fn is_selected(&self, claim: &Claim) -> bool {
@@ -147,6 +165,9 @@ impl<'a> Input<'a> {
 
     /// For a command that works on one system.
     pub fn only_job(&mut self) -> Outcome<Job<'_>> {
+        if let Some(stop) = self.specification.budget.final_stop().filter(|_| self.unchecked_runs > 0) {
+            abandon(stop);
+        }
         let count = self.run_count();
         let mut jobs = self.jobs();
         if count == 1 {

@@ -23,6 +23,7 @@ use rendez_compiler::api::Disk;
 use rendez_compiler::{Arena, Diagnostics, Specification};
 use rendez_runtime::budget::Budget;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const MOST_FILES_LISTED: usize = 3;
 
@@ -43,17 +44,18 @@ pub fn prepare<'a>(
     claims: &[String],
     purpose: Purpose,
 ) -> Outcome<Vec<Input<'a>>> {
-    prepare_within(arena, files, selection, claims, purpose, &Budget::unlimited())
+    prepare_within(arena, files, selection, claims, purpose, &Arc::new(Budget::unlimited()))
 }
 
-/// The same, but once time is up or the user has interrupted, the rest of a long sweep and all after it is only counted.
+/// The same, but once time is up or the user has interrupted, a run that is slow to compile, the rest of a long sweep,
+/// and all runs after those are only counted.
 pub fn prepare_within<'a>(
     arena: &'a Arena,
     files: &[PathBuf],
     selection: &Selection,
     claims: &[String],
     purpose: Purpose,
-    budget: &Budget,
+    budget: &Arc<Budget>,
 ) -> Outcome<Vec<Input<'a>>> {
     let mut inputs = Vec::new();
     let mut known = KnownNames::default();
@@ -91,7 +93,7 @@ pub fn prepare_within<'a>(
 }
 
 /// Whether a file has no errors, which are not shown.
-fn compiles(path: &Path, selection: &Selection, purpose: Purpose, budget: &Budget) -> bool {
+fn compiles(path: &Path, selection: &Selection, purpose: Purpose, budget: &Arc<Budget>) -> bool {
     let arena = Arena::new();
     let mut diagnostics = Diagnostics::default();
     let mut input = Input::load(&arena, path, selection, &[], &mut diagnostics);
@@ -103,7 +105,16 @@ fn compiles(path: &Path, selection: &Selection, purpose: Purpose, budget: &Budge
 
 /// For a command that takes one file, and all of its claims.
 pub fn prepare_file<'a>(arena: &'a Arena, file: &Path, selection: &Selection) -> Outcome<Input<'a>> {
-    let mut inputs = prepare(arena, &[file.into()], selection, &[], Purpose::Run)?;
+    prepare_file_within(arena, file, selection, &Arc::new(Budget::unlimited()))
+}
+
+pub fn prepare_file_within<'a>(
+    arena: &'a Arena,
+    file: &Path,
+    selection: &Selection,
+    budget: &Arc<Budget>,
+) -> Outcome<Input<'a>> {
+    let mut inputs = prepare_within(arena, &[file.into()], selection, &[], Purpose::Run, budget)?;
     Ok(inputs.remove(0))
 }
 

@@ -14,11 +14,16 @@ use std::path::PathBuf;
 /// File systems take 255 bytes, and a suffix follows.
 const LONGEST_STEM: usize = 200;
 
+/// So many traces are still saved after a timeout or a signal. Each waits for the disk.
+const FILES_OF_GRACE: usize = 100;
+
 pub struct TraceFolder {
     folder: PathBuf,
     /// The files in the folder, by their names in lower case. Read when the first trace is saved.
     names: Option<HashMap<String, String>>,
     has_warned: bool,
+    /// How many traces have come since time was up.
+    late_traces: usize,
     watchdog: Watchdog,
 }
 
@@ -44,11 +49,20 @@ fn sanitize(text: &str) -> String {
 
 impl TraceFolder {
     pub fn new(folder: &std::path::Path, watchdog: &Watchdog) -> Self {
-        TraceFolder { folder: folder.into(), names: None, has_warned: false, watchdog: watchdog.clone() }
+        TraceFolder {
+            folder: folder.into(),
+            names: None,
+            has_warned: false,
+            late_traces: 0,
+            watchdog: watchdog.clone(),
+        }
     }
 
     /// A verdict is worth more than its file, so a trace that cannot be saved only draws a warning.
     pub fn save(&mut self, trace: &Trace) -> Option<PathBuf> {
+        if self.is_too_late() {
+            return None;
+        }
         let file = self.choose_file(trace.job, trace.shows).map_err(|error| self.warn_once(&error)).ok()?;
         trace.system.budget.announce("saving a trace");
         let (saved, _) = self.watchdog.during(&trace.job.title(), || save_as(&file, trace));
@@ -58,6 +72,15 @@ impl TraceFolder {
             Err(NotSaved::Stopped(stop)) => self.warn_not_saved(&file.to_string_lossy(), stop),
         }
         None
+    }
+
+    fn is_too_late(&mut self) -> bool {
+        let Some(stop) = self.watchdog.budget.final_stop() else { return false };
+        self.late_traces += 1;
+        if self.late_traces == FILES_OF_GRACE + 1 {
+            warn(format!("no further trace is saved: {}", self.watchdog.explain(stop)));
+        }
+        self.late_traces > FILES_OF_GRACE
     }
 
     pub fn warn_not_saved(&self, trace: &str, stop: Stop) {
@@ -114,4 +137,22 @@ fn names_by_lower_case(folder: &std::path::Path) -> HashMap<String, String> {
 fn has_same_subject(file: &std::path::Path, new: &Meta) -> bool {
     let Some(old) = Meta::of_file(file) else { return false };
     Meta { model: new.model.clone(), ..old } == *new
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::args::Limits;
+    use std::sync::atomic::Ordering::Relaxed;
+
+    #[test]
+    fn only_so_many_traces_are_saved_once_time_is_up() {
+        let watchdog = Watchdog::start(&Limits { memory: None, timeout: None });
+        let mut folder = TraceFolder::new("traces".as_ref(), &watchdog);
+        let mut saved_of = |traces| (0..traces).filter(|_| !folder.is_too_late()).count();
+        assert_eq!(saved_of(500), 500);
+
+        watchdog.budget.timed_out.store(true, Relaxed);
+        assert_eq!(saved_of(500), FILES_OF_GRACE);
+    }
 }

@@ -84,10 +84,17 @@ impl Watchdog {
     pub fn explain(&self, stop: Stop) -> String {
         match stop {
             Stop::Memory | Stop::Quota => {
-                format!("out of memory (the budget is {})", HumanBytes(self.budget.memory as u64))
+                format!("{} (the budget is {})", cause(stop), HumanBytes(self.budget.memory as u64))
             }
-            Stop::Time => "out of time".into(),
-            Stop::Interrupt => "interrupted".into(),
+            Stop::Time | Stop::Interrupt => cause(stop).into(),
         }
+    }
+}
+
+pub fn cause(stop: Stop) -> &'static str {
+    match stop {
+        Stop::Memory | Stop::Quota => "out of memory",
+        Stop::Time => "out of time",
+        Stop::Interrupt => "interrupted",
     }
 }

@@ -159,6 +159,25 @@ fn a_state_whose_moves_take_hours_is_abandoned() {
 }
 
 #[test]
+fn constants_and_first_states_that_take_hours_are_abandoned() {
+    let slow = "function f(k: integer): integer; var s: integer;
+                begin for i: 1..3000000 do s := (s + i + k) mod 7 end; return s end;";
+    let constants = "module M(k: integer); const Z = f(k); var x: integer := Z; end;
+                     scenario s; modvar c: M(0); more[i: 1..9000]: M(i); end;";
+    let first_states = "module M; var x: integer; initialize any k: 1..100000 do begin x := f(k) end; end;
+                        scenario s; modvar c: M; end;";
+    for model in [constants, first_states] {
+        let dir = WorkDir::with(&format!("{slow} {model}"));
+        for command in ["verify", "explore", "simulate"] {
+            let done = dir.run(&format!("{command} model.scn --timeout 50ms --json")).exits(3);
+            assert_eq!(serde_json::from_str::<Value>(&done.out).unwrap()["not_started"], 1);
+        }
+        dir.run("verify model.scn --timeout 50ms").exits(3).says("1 run not started: out of time");
+        dir.run("tests model.scn --of c --timeout 50ms").exits(3).says("did not finish: out of time");
+    }
+}
+
+#[test]
 fn a_zone_that_does_not_fit_is_not_made() {
     let dir = WorkDir::with(
         "module M; var x: boolean; trans any v: 1..16384 do delay(1) begin x := v = 3 end; end;

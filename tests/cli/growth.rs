@@ -73,3 +73,15 @@ fn many_assumptions_of_fairness_cost_little() {
         assert_eq!(named(&run["claims"], "starved")["verdict"], "fails");
     }
 }
+
+/// A tight budget leaves the memo no room for the rows of most of these local states.
+#[test]
+fn more_local_states_than_the_memo_holds_give_the_same_graph() {
+    let dir = WorkDir::with(
+        "module C; var x: 0..59999; trans begin x := (x + 1) mod 60000 end; end;
+         module B; var on: 0..3; trans begin on := (on + 1) mod 4 end; end;
+         scenario s; modvar c: C; b: B; end;",
+    );
+    let run = dir.run("explore model.scn --json --threads 16 --memory 80M").exits(0).first_run();
+    assert_eq!([&run["states"], &run["transitions"]], [240_000, 480_000]);
+}

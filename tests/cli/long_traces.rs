@@ -48,6 +48,16 @@ fn a_run_that_does_not_fit_is_not_put_together_and_its_verdict_stands() {
     assert!(!dir.path("traces").exists());
 }
 
+#[test]
+fn the_same_goes_for_a_loop_that_does_not_fit() {
+    let dir = WorkDir::with(
+        "module Idle; state s (final); end;
+        module C; var x: 0..79999; trans begin x := (x + 1) mod 80000 end; end;
+        scenario s; modvar idle[i: 1..500]: Idle; c: C; property p: eventually(c.x < 0); expect p fails; end;",
+    );
+    dir.run("verify model.scn --memory 150M --threads 1").exits(0).says("its run is too long for the budget");
+}
+
 /// The trace goes into a pipe that is not read until the signal is sent, so the signal comes while it is written.
 #[cfg(unix)]
 #[test]

@@ -62,6 +62,7 @@ impl<'a> Checker<'a> {
         if let Some(cells) = expression.constant() {
             return Some(Constant { ty: expression.ty, cells });
         }
+        self.budget.abandon_if_overdue();
         self.run(expression, &effects.calls)
             .map_err(|fault| {
                 let at = Span { start: fault.span.start, end: fault.span.end };

@@ -130,7 +130,8 @@ impl Budget {
     /// A short one takes a moment, so it is reported whatever the budget says. So is any in a search that may not be
     /// abandoned: a checkpoint would keep the verdict for good, without its run.
     pub fn waiver_for_a_run(&self, bytes: usize) -> Waiver {
-        if bytes > SHORT_RUN && self.overrun.may_abandon() { Waiver::Turn } else { Waiver::Everything }
+        let must_finish = Waiver::of_this_thread() == Waiver::Everything || !self.overrun.may_abandon();
+        if bytes <= SHORT_RUN || must_finish { Waiver::Everything } else { Waiver::Turn }
     }
 
     /// Asks before a large allocation.

@@ -3,7 +3,6 @@
 //! A value is a fixed number of 64-bit *cells*. Cells that it does not use (past a sequence's length, past a
 //! constructor's fields) are zero, so two values of one type are equal exactly when their cells are.
 
-use hashbrown::HashMap;
 use indexmap::IndexMap;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -88,7 +87,7 @@ fn saturating_power(base: u64, exponent: u64) -> u64 {
 }
 
 /// Of two with one name, which only a program with errors has, the first counts.
-fn members_by_name(ty: &Type) -> HashMap<String, usize> {
+fn members_by_name(ty: &Type) -> IndexMap<String, usize> {
     let names: Vec<&String> = match ty {
         Type::Record(_, fields) => fields.iter().map(|field| &field.name).collect(),
         Type::Enum(_, constructors) => constructors.iter().map(|constructor| &constructor.name).collect(),
@@ -104,7 +103,7 @@ pub struct Types {
     /// By type: a symmetric type that it is, holds or is indexed by.
     identities: Vec<Option<TypeId>>,
     /// By type: the positions of a record's fields or an enum's constructors, by name.
-    members: Vec<HashMap<String, usize>>,
+    members: Vec<IndexMap<String, usize>>,
 }
 
 impl Default for Types {

@@ -15,6 +15,12 @@ use std::ops::ControlFlow::{Break, Continue};
 /// How many nodes around the first states are searched for a shorter run than the one that was found.
 const NEARBY_NODES: usize = 300_000;
 
+/// The least that a node of a run takes while that is put together.
+const BYTES_PER_NODE: usize = 64;
+
+/// A run that the monitor accepts. If one is known to exist but is too long for the budget, what has ended that.
+pub type Witness = Result<Evidence, Stop>;
+
 /// Whether a search from the roots meets a broken claim, or a fair cycle that the monitor accepts.
 pub fn finds_witness(
     components: &mut Components,
@@ -40,14 +46,14 @@ pub(super) fn search_from_the_start(
     product: &mut impl Product,
     quota: usize,
     budget: &Budget,
-) -> Result<Option<Evidence>, Stop> {
+) -> Result<Option<Witness>, Stop> {
     let first = product.first_edges(BEFORE)?;
     let mut components = Components::new(budget);
     components.quota = quota;
     if !finds_witness(&mut components, product, targets(&first))? {
         return Ok(None);
     }
-    shortened_witness(product, components, &first, NEARBY_NODES, budget).map(Some)
+    Ok(Some(shortened_witness(product, components, &first, NEARBY_NODES, budget)))
 }
 
 /// After `components` has found a witness: a short run to one, from among the `nearby` nodes nearest to the start.
@@ -57,26 +63,24 @@ pub fn shortened_witness(
     first: &[Edge],
     nearby: usize,
     budget: &Budget,
-) -> Result<Evidence, Stop> {
+) -> Witness {
     let trail = components.live().to_vec();
     drop(components);
-    let short = lasso::find(product, first, nearby, &trail, budget);
+    let waiver_for = |nodes: usize| budget.waiver_for_a_run(nodes * BYTES_PER_NODE);
 
-    // A violation that is known is reported even if the budget ends now, only less briefly.
-    budget.waived(|| {
-        let lasso = match short {
-            Ok(lasso) => lasso,
-            Err(_) => lasso::find(product, first, 0, &trail, budget)?,
-        };
-        evidence(product, lasso.expect("the trail of a search holds its witness"))
-    })
+    // If the budget ends the search for a short run, the trail still has a longer one.
+    let lasso = lasso::find(product, first, nearby, &trail, budget)
+        .or_else(|_| waiver_for(trail.len()).during(|| lasso::find(product, first, 0, &trail, budget)))?
+        .expect("the trail of a search holds its witness");
+    waiver_for(lasso.stem.len() + lasso.cycle.len()).during(|| evidence(product, lasso, budget))
 }
 
-fn evidence(product: &mut impl Product, Lasso { stem, cycle }: Lasso) -> Result<Evidence, Stop> {
+fn evidence(product: &mut impl Product, Lasso { stem, cycle }: Lasso, budget: &Budget) -> Result<Evidence, Stop> {
     let mut path = Path { cycle: (!cycle.is_empty()).then_some(stem.len() - 1), ..Path::default() };
     let mut source = None;
     let mut fault = None;
     for edge in stem.into_iter().chain(cycle) {
+        budget.check()?;
         fault = (edge.target == BROKEN).then_some(edge.marks);
         let state = if fault.is_some() { product.breaking_state(source, edge)? } else { product.locals(edge.target) };
         path.push(edge.label, state);
@@ -101,7 +105,7 @@ pub struct OnTheFly<'k> {
 
 pub struct CycleSearch {
     /// A run that breaks the claim, if the search came to an end.
-    pub found: Result<Option<Evidence>, Stop>,
+    pub found: Result<Option<Witness>, Stop>,
     pub states: usize,
     pub transitions: usize,
 }
@@ -190,7 +194,7 @@ pub fn on_graph<'s>(
     system: &'s System<'s>,
     graph: &StoredGraph,
     monitor: &mut dyn Monitor,
-) -> Result<Option<Evidence>, Stop> {
+) -> Result<Option<Witness>, Stop> {
     let anywhere = monitor.anywhere(graph.has_leaps);
     let mut product = StoredProduct::new(system, graph, monitor);
     if let Some(anywhere) = anywhere

@@ -65,7 +65,9 @@ impl<'r, 's> SingleRun<'r, 's> {
 
         let budget = self.system.budget;
         let mut product = RunProduct::new(self, monitor)?;
-        let Some(found) = cycles::search_from_the_start(&mut product, usize::MAX, budget)? else { return Ok(None) };
+        let Some(found) = cycles::search_from_the_start(&mut product, usize::MAX, budget)?.transpose()? else {
+            return Ok(None);
+        };
         let Some(fault) = found.fault else { return Ok(Some(Acceptance::Loop)) };
 
         // A later round of the loop breaks the claim. The search follows one state of the monitor at a time, so

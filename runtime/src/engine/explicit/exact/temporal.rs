@@ -9,7 +9,7 @@ use crate::bytecode::{Atoms, ClaimKind, Temporal};
 use crate::claims::{Letters, Meter, Monitor, monitor, needs_cycles};
 use crate::engine::options::{Options, Strategy};
 use crate::engine::summary::Counts;
-use crate::graph::{Evidence, OnTheFly, StoredGraph, cycles};
+use crate::graph::{OnTheFly, StoredGraph, cycles};
 use crate::ledger::Ledger;
 use crate::model::System;
 use crate::reduce::Plan;
@@ -83,8 +83,8 @@ impl<'t, 's> TemporalChecks<'t, 's> {
             self.announce(claim);
             let search = cycles::on_the_fly(self.system, space, &mut *self.monitor(claim), given);
             self.count(&search);
-            if let Ok(Some(evidence)) = search.found {
-                self.ledger.refute(claim, self.plan, evidence.path);
+            if let Ok(witness @ Some(_)) = search.found {
+                self.conclude(claim, witness);
             }
         }
         self.counts.into_inner()
@@ -205,9 +205,10 @@ impl<'t, 's> TemporalChecks<'t, 's> {
     }
 
     /// After a search for cycles that came to its end.
-    fn conclude(&self, claim: usize, counterexample: Option<Evidence>) {
+    fn conclude(&self, claim: usize, counterexample: Option<cycles::Witness>) {
         match counterexample {
-            Some(evidence) => self.ledger.refute(claim, self.plan, evidence.path),
+            Some(Ok(evidence)) => self.ledger.refute(claim, self.plan, evidence.path),
+            Some(Err(stop)) => self.ledger.refute_without_run(claim, stop),
             None => self.ledger.prove(&[claim]),
         }
     }

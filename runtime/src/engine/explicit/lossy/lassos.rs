@@ -8,7 +8,7 @@ use super::swarm::{Assignment, Members};
 use crate::budget::Stop;
 use crate::claims::{BEFORE, monitor};
 use crate::graph::{Components, Edge, FairGraph, OnTheFlyProduct, Product, cycles};
-use crate::model::{Path, System};
+use crate::model::System;
 use crate::space::{Stepper, narrowest_layout};
 
 /// About what a state takes, in the table and on the stacks, without its edges.
@@ -70,7 +70,8 @@ impl Members<'_> {
         // A system of its own, whose numberings are dropped with the search.
         let own = System::new(self.system.program, self.system.budget);
         match self.find_lasso(&own, claim, assignment) {
-            Ok(Some(path)) => self.refute(claim, &own, path),
+            Ok(Some(Ok(evidence))) => self.refute(claim, &own, evidence.path),
+            Ok(Some(Err(stop))) => self.ledger.refute_without_run(claim, stop),
             Ok(None) => self.record.exhausted.lock().push(claim),
             // It has covered as many states as fit, which is all that it set out to do.
             Err(Stop::Memory) => {}
@@ -79,7 +80,12 @@ impl Members<'_> {
         Ok(())
     }
 
-    fn find_lasso<'o>(&self, own: &'o System<'o>, claim: usize, assignment: Assignment) -> Result<Option<Path>, Stop> {
+    fn find_lasso<'o>(
+        &self,
+        own: &'o System<'o>,
+        claim: usize,
+        assignment: Assignment,
+    ) -> Result<Option<cycles::Witness>, Stop> {
         let mut stepper = Stepper::with_tables(own, (assignment.room / 8).min(MOST_CACHE_BYTES));
         let mut monitor = monitor(own, claim).expect("a claim about cycles has a monitor");
         let mut product = OnTheFlyProduct::new(own, &mut stepper, &mut *monitor, &narrowest_layout(own))?;
@@ -98,7 +104,6 @@ impl Members<'_> {
             return Ok(None);
         }
 
-        let evidence = cycles::shortened_witness(&mut product, components, &first, NEARBY_STATES, own.budget)?;
-        Ok(Some(evidence.path))
+        Ok(Some(cycles::shortened_witness(&mut product, components, &first, NEARBY_STATES, own.budget)))
     }
 }
