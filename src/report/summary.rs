@@ -94,7 +94,9 @@ impl Summary {
             not_started.show();
             self.totals.lacks_runs = true;
         }
-        say!("\n{} in {}: {}.", self.totals.verdict(), counted(self.runs, "run"), self.totals.to_text());
+        if self.runs > 0 {
+            say!("\n{} in {}: {}.", self.totals.verdict(), counted(self.runs, "run"), self.totals.to_text());
+        }
     }
 }
 

@@ -172,7 +172,7 @@ fn constants_and_first_states_that_take_hours_are_abandoned() {
             let done = dir.run(&format!("{command} model.scn --timeout 50ms --json")).exits(3);
             assert_eq!(serde_json::from_str::<Value>(&done.out).unwrap()["not_started"], 1);
         }
-        dir.run("verify model.scn --timeout 50ms").exits(3).says("1 run not started: out of time");
+        assert_eq!(dir.run("verify model.scn --timeout 50ms").exits(3).out.trim(), "1 run not started: out of time.");
         dir.run("tests model.scn --of c --timeout 50ms").exits(3).says("did not finish: out of time");
     }
 }
