@@ -3,6 +3,7 @@
 use crate::cluster::Cluster;
 use crate::console::{OPEN, STRONG, counted, paint, refuse, warn};
 use crate::inputs::{Input, Job, NotStarted, Purpose, ends_the_command, prepare_within};
+use crate::report::ending::end_report;
 use crate::report::sizes::Sizes;
 use crate::report::{graph, json, lossy, partition, text};
 use crate::watchdog::{Watchdog, start_threads};
@@ -92,15 +93,7 @@ fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
     }
 
     let not_started = NotStarted::of(all, started, &watchdog);
-    if not_started.is_some() {
-        status = status.max(Status::Inconclusive);
-    }
-    if args.search.json {
-        json::print_started_runs(runs, not_started);
-    } else if let Some(not_started) = not_started {
-        not_started.show();
-    }
-    Ok(status)
+    Ok(end_report(args.search.json.then_some(runs), not_started, status))
 }
 
 fn count(job: &Job, options: &Options, method: Method, watchdog: &Watchdog) -> Explored {

@@ -2,6 +2,7 @@
 
 use crate::console::{FAINT, OPEN, STRONG, counted, paint, refuse};
 use crate::inputs::{Input, Job, NotStarted, Purpose, ends_the_command, prepare_within};
+use crate::report::ending::end_report;
 use crate::report::findings::{Finding, status_of};
 use crate::report::wording::range_text;
 use crate::report::{json, text};
@@ -72,15 +73,7 @@ pub fn run(args: &args::Simulate) -> Outcome {
     }
 
     let not_started = NotStarted::of(all, started, &watchdog);
-    if not_started.is_some() {
-        status = status.max(Status::Inconclusive);
-    }
-    if args.json {
-        json::print_started_runs(runs, not_started);
-    } else if let Some(not_started) = not_started {
-        not_started.show();
-    }
-    Ok(status)
+    Ok(end_report(args.json.then_some(runs), not_started, status))
 }
 
 fn simulate(job: &Job, args: &args::Simulate, seed: u64, watchdog: &Watchdog) -> Simulated {

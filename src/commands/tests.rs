@@ -1,13 +1,13 @@
 //! `rendez tests`
 
-use crate::console::{OPEN, counted, inert, paint, refuse, warn};
+use crate::console::{OPEN, counted, inert, paint, refuse};
 use crate::inputs::{Job, prepare_file_within};
 use crate::outputs::write_whole;
 use crate::report::json::{self, Object};
 use crate::trace::folder::file_stem;
 use crate::trace::itf::Trace;
 use crate::trace::log::{InstanceUnderTest, OBSERVED};
-use crate::trace::saving::{NotSaved, save_as};
+use crate::trace::saving::{NotSaved, save_as, warn_not_saved};
 use crate::trace::wording::transition_title;
 use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
@@ -58,7 +58,7 @@ pub fn run(args: &args::Tests) -> Outcome {
             Ok(()) => suite.tests.push(test),
             Err(NotSaved::Failed(error)) => return Err(refuse(format!("cannot write {name}: {error}"))),
             Err(NotSaved::Stopped(stop)) => {
-                warn(inert(&format!("{name} was not saved: {}", watchdog.explain(stop))));
+                warn_not_saved(name, stop, &watchdog);
                 suite.stop = Some(stop);
             }
         }

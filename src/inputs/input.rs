@@ -55,19 +55,13 @@ impl<'a> Input<'a> {
         diagnostics: &mut Diagnostics,
     ) {
         self.specification.budget = budget.clone();
-        self.compile_selected(selection, budget, known, diagnostics);
+        self.compile_selected(selection, known, diagnostics);
         if !known.is_cut_short {
             self.specification.check_the_rest(purpose == Purpose::Check, diagnostics);
         }
     }
 
-    fn compile_selected(
-        &mut self,
-        selection: &Selection,
-        budget: &Budget,
-        known: &mut KnownNames,
-        diagnostics: &mut Diagnostics,
-    ) {
+    fn compile_selected(&mut self, selection: &Selection, known: &mut KnownNames, diagnostics: &mut Diagnostics) {
         for (scenario, name) in self.specification.scenarios().into_iter().enumerate() {
             known.scenarios.insert(name.into());
             if !selects_scenario(selection, name) {
@@ -76,17 +70,12 @@ impl<'a> Input<'a> {
             if !selection.definitions.is_empty() {
                 known.constants.extend(self.specification.replaceable_constants(scenario));
             }
-            self.compile_runs_of(scenario, budget, known, diagnostics);
+            self.compile_runs_of(scenario, known, diagnostics);
         }
     }
 
-    fn compile_runs_of(
-        &mut self,
-        scenario: usize,
-        budget: &Budget,
-        known: &mut KnownNames,
-        diagnostics: &mut Diagnostics,
-    ) {
+    fn compile_runs_of(&mut self, scenario: usize, known: &mut KnownNames, diagnostics: &mut Diagnostics) {
+        let budget = &self.specification.budget;
         for run in self.specification.runs(scenario, diagnostics) {
             known.is_cut_short |= self.runs.len() >= MOST_PROGRAMS_KEPT && budget.final_stop().is_some();
             if known.is_cut_short {
@@ -94,7 +83,7 @@ impl<'a> Input<'a> {
                 continue;
             }
 
-            let compiled = match budget.abandonable(|| self.compile(&run, budget, diagnostics)) {
+            let compiled = match budget.abandonable(|| self.compile(&run, diagnostics)) {
                 Ok(Some(compiled)) => compiled,
                 // The other runs of a sweep would only repeat the error.
                 Ok(None) => break,
@@ -115,9 +104,9 @@ impl<'a> Input<'a> {
         }
     }
 
-    fn compile(&self, run: &Run, budget: &Budget, diagnostics: &mut Diagnostics) -> Option<Compiled> {
+    fn compile(&self, run: &Run, diagnostics: &mut Diagnostics) -> Option<Compiled> {
         let compiled = self.specification.compile(run, diagnostics)?;
-        require_first_state(&compiled.program, budget, diagnostics);
+        require_first_state(&compiled.program, &self.specification.budget, diagnostics);
         Some(compiled)
     }
 

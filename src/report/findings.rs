@@ -126,7 +126,7 @@ impl<'p> Finding<'p> {
 
     pub fn save_traces<'s>(&mut self, job: &Job, system: &'s System<'s>, folder: &mut TraceFolder) {
         if let Some(stop) = self.run_lost_to {
-            folder.warn_not_saved(&format!("the trace for `{}`", self.claim.name), stop);
+            folder.warn_of_lost_run(&self.claim.name, stop);
         }
         let bounds = self.bounds.iter_mut().flatten().flatten();
         for exhibit in self.exhibit.iter_mut().chain(bounds.map(|bound| &mut bound.exhibit)) {

@@ -2,6 +2,7 @@
 
 pub mod boundary;
 pub mod coverage;
+pub mod ending;
 pub mod findings;
 pub mod graph;
 mod history;

@@ -1,8 +1,8 @@
 //! Names trace files, so that no two runs or claims share one, even where letter case is ignored.
 
 use super::itf::{Meta, Trace};
-use super::saving::{NotSaved, save_as};
-use crate::console::{inert, warn};
+use super::saving::{NotSaved, save_as, warn_not_saved};
+use crate::console::warn;
 use crate::inputs::Job;
 use crate::watchdog::Watchdog;
 use rendez_runtime::budget::Stop;
@@ -69,7 +69,7 @@ impl TraceFolder {
         match saved {
             Ok(()) => return Some(file),
             Err(NotSaved::Failed(error)) => self.warn_once(&error),
-            Err(NotSaved::Stopped(stop)) => self.warn_not_saved(&file.to_string_lossy(), stop),
+            Err(NotSaved::Stopped(stop)) => warn_not_saved(file.display(), stop, &self.watchdog),
         }
         None
     }
@@ -83,8 +83,9 @@ impl TraceFolder {
         self.late_traces > FILES_OF_GRACE
     }
 
-    pub fn warn_not_saved(&self, trace: &str, stop: Stop) {
-        warn(format!("{} was not saved: {}", inert(trace), self.watchdog.explain(stop)));
+    /// For a counterexample that the budget has kept from being put together.
+    pub fn warn_of_lost_run(&self, claim: &str, stop: Stop) {
+        warn_not_saved(format_args!("the trace for `{claim}`"), stop, &self.watchdog);
     }
 
     fn warn_once(&mut self, error: &io::Error) {

@@ -1,8 +1,11 @@
 //! Saves a trace as a file, within the budget.
 
 use super::itf::Trace;
+use crate::console::warn;
 use crate::outputs::{folder_of, write_whole};
+use crate::watchdog::Watchdog;
 use rendez_runtime::budget::{Budget, Stop};
+use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -13,6 +16,10 @@ const BYTES_OF_GRACE: usize = 4 << 20;
 pub enum NotSaved {
     Failed(io::Error),
     Stopped(Stop),
+}
+
+pub fn warn_not_saved(trace: impl Display, stop: Stop, watchdog: &Watchdog) {
+    warn(format!("{trace} was not saved: {}", watchdog.explain(stop)));
 }
 
 /// Makes the file's folder too.

@@ -61,8 +61,6 @@ pub struct Checker<'a> {
     symbols: Vec<Symbol<'a>>,
     type_names: HashMap<u32, &'a str>,
     constructor_names: HashSet<&'a str>,
-    /// By the type of a module's control states: their positions by name.
-    state_positions: HashMap<TypeId, HashMap<String, u32>>,
     routines: HashMap<(SymbolId, Vec<TypeId>), RoutineId>,
     open_routines: HashSet<SymbolId>,
     /// What each role of a channel sends; `None` while that is being resolved.
@@ -123,7 +121,6 @@ impl<'a> Checker<'a> {
             types: Types::default(),
             tables: Tables::default(),
             vm: None,
-            state_positions: HashMap::new(),
             scopes: Vec::new(),
             symbols: Vec::new(),
             type_names: HashMap::new(),

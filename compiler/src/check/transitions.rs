@@ -199,16 +199,15 @@ impl<'a> Checker<'a> {
     }
 
     fn state(&mut self, name: Name) -> Option<u32> {
-        let (owner, state_type) = self.interface().map(|interface| (interface.name, interface.state_type))?;
-        self.record_constructor(name, state_type);
-        let states = self.types.constructors(state_type);
-        let by_name = || states.iter().map(|state| state.name.clone()).zip(0..).collect();
-        let position = self.state_positions.entry(state_type).or_insert_with(by_name).get(name.text).copied();
-        if position.is_none() {
+        let interface = self.interface()?;
+        self.record_constructor(name, interface.state_type);
+        let found = self.types.constructor_named(interface.state_type, name.text).map(|(position, _)| position as u32);
+        if found.is_none() {
+            let states = self.types.constructors(interface.state_type);
             let known: Vec<String> = states.iter().map(|state| state.name.clone()).collect();
-            self.no_member(name, &format!("`{}`", owner.text), "state", &known);
+            self.no_member(name, &format!("`{}`", interface.name.text), "state", &known);
         }
-        position
+        found
     }
 
     fn delay(&mut self, least: ast::Expr<'a>, most: Option<ast::Expr<'a>>) -> Option<Delay> {

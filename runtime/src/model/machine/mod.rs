@@ -212,7 +212,6 @@ impl<'s> Machine<'s> {
         let mut starts = Vec::new();
         let mut moves = Vec::new();
         for variant in self.candidates(is_start) {
-            self.budget.abandon_if_overdue();
             match self.guard(variant, events) {
                 Ok(true) => self.fire(variant, events, &mut moves),
                 Ok(false) => {}
