@@ -13,19 +13,19 @@ pub fn budget_bytes(requested: Option<u64>, processes: usize) -> usize {
     usize::try_from(possible).unwrap_or(usize::MAX)
 }
 
-/// What the machine and the cgroups leave, less a tenth as a margin.
 fn free_bytes() -> u64 {
     let mut machine = sysinfo::System::new();
     machine.refresh_memory();
-    let on_machine = match machine.available_memory() {
-        // The system does not tell.
-        0 => u64::MAX,
-        bytes => bytes,
-    };
     // In a container, the path of the process's own cgroup may not exist, and the root is then the container's.
     let cgroups = [own_cgroup(&mut machine), machine.cgroup_limits()];
+    bytes_left(machine.available_memory(), cgroups.into_iter().flatten())
+}
+
+/// What the machine and the cgroups leave, less a tenth as a margin. A system that does not tell has 0 `available`.
+fn bytes_left(available: u64, cgroups: impl IntoIterator<Item = CGroupLimits>) -> u64 {
+    let on_machine = if available == 0 { u64::MAX } else { available };
     // A cgroup's own "free" leaves out the file cache, which it would give up.
-    let in_cgroups = cgroups.into_iter().flatten().map(|limits| limits.total_memory.saturating_sub(limits.rss));
+    let in_cgroups = cgroups.into_iter().map(|limits| limits.total_memory.saturating_sub(limits.rss));
     in_cgroups.fold(on_machine, u64::min) / 10 * 9
 }
 
@@ -45,4 +45,22 @@ fn addressable_bytes() -> u64 {
 #[cfg(not(unix))]
 fn addressable_bytes() -> u64 {
     u64::MAX
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tightest_of_the_machine_and_the_cgroups_counts() {
+        let cgroup = |total_memory, rss| CGroupLimits { total_memory, rss, ..CGroupLimits::default() };
+        assert_eq!(bytes_left(8000, [cgroup(1200, 200), cgroup(5000, 200)]), 900);
+        assert_eq!(bytes_left(100, [cgroup(1200, 200)]), 90);
+        assert_eq!(bytes_left(0, [cgroup(1200, 200)]), 900);
+    }
+
+    #[test]
+    fn a_system_that_does_not_tell_sets_no_limit() {
+        assert!(bytes_left(0, []) > u64::MAX / 2);
+    }
 }

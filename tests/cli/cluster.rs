@@ -141,3 +141,11 @@ fn ranks_that_disagree_on_the_work_do_none() {
     differing().exits(2).says("rank 1 could not start");
     assert_eq!(run(&dir, (2, SHARED_MEMORY), "verify nothing.scn").exits(2).err.matches("nothing.scn").count(), 1);
 }
+
+#[test]
+fn ranks_with_different_lists_of_reductions_do_no_work() {
+    let dir = WorkDir::with(DIALS);
+    let script = "[ $OMPI_COMM_WORLD_RANK = 0 ] && list=por || list=dead,por,leap; exec \"$@\" --reduce $list";
+    let mut job = mpirun(&dir, (2, SHARED_MEMORY), &["sh", "-c", script, "sh"], "verify model.scn");
+    Done::from(job.output().unwrap()).exits(2).says("rank 1 has other sources");
+}
