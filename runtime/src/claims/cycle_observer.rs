@@ -3,6 +3,7 @@
 use super::observer::Observer;
 use super::{Ageing, BEFORE, BROKEN, Counter, Monitor, MonitorEdge, Position};
 use crate::bytecode::Mark;
+use crate::model::LocalId;
 
 /// An observer with `pending` or `accepting` states. In a pending state it may guess that it will never leave them.
 ///
@@ -23,6 +24,16 @@ struct GuessingEdges {
 impl<'s> CycleObserver<'s> {
     pub fn new(observer: Observer<'s>) -> Self {
         CycleObserver { observer, lists: Vec::new() }
+    }
+
+    /// Its own state for a state of the observer, if that is marked. Each cycle that it accepts has such a state, and it
+    /// can reach that wherever the observer can reach its own.
+    pub fn marked_state(&self, local: LocalId) -> Option<u32> {
+        match self.observer.control_state(local).mark {
+            Some(Mark::Pending) => Some(local * 2 + 1),
+            Some(Mark::Accepting) => Some(local * 2),
+            _ => None,
+        }
     }
 
     fn translate(&self, list: u32) -> GuessingEdges {

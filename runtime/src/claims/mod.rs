@@ -24,6 +24,7 @@ mod unfolding;
 
 pub use ageing::{Ageing, Counter};
 pub use cuts::{Cuts, uncut_first_state, uncut_first_states};
+pub use cycle_observer::CycleObserver;
 pub use event_filter::EventFilter;
 pub use invariant::{Invariant, state_invariant};
 pub use letters::Letters;
@@ -36,7 +37,7 @@ pub use tuples::{DONE, MonitorTuples};
 use crate::bytecode::{Atoms, Claim, ClaimKind, Formula, Temporal};
 use crate::model::{FaultId, LabelId, System};
 use crate::store::Layout;
-use cycle_observer::CycleObserver;
+
 use letters::{Assertion, AssertionScope};
 use ltl::Tableau;
 

@@ -227,6 +227,24 @@ pub fn on_graph<'s>(
     search_from_the_start(&mut product, usize::MAX, system.budget)
 }
 
+/// Whether a fair cycle that the monitor accepts can be reached from the seeds: each a node, and a state of the monitor.
+pub fn accepts_a_cycle_from<'s>(
+    system: &'s System<'s>,
+    graph: &StoredGraph,
+    monitor: &mut dyn Monitor,
+    seeds: impl Iterator<Item = (u32, u32)>,
+) -> Result<bool, Stop> {
+    let mut product = StoredProduct::new(system, graph, monitor);
+    let mut components = Components::new(system.budget);
+    for (node, state) in seeds {
+        let root = product.node(node, state)?;
+        if finds_witness(&mut components, &mut product, [root])? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
 fn fails_anywhere_on_graph(
     product: &mut StoredProduct,
     graph: &StoredGraph,

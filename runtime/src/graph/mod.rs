@@ -1,5 +1,6 @@
 //! Graph algorithms over a state space: numbering it, storing it, and finding fair cycles in its product with a claim.
 
+mod chunk;
 mod components;
 pub mod cycles;
 mod fairness;
@@ -9,12 +10,13 @@ mod product;
 pub mod single_run;
 mod stored;
 
+pub use chunk::{Chunk, ExpandedNode};
 pub use components::{Components, Edge, FairGraph, Found, add_conditions, is_met};
 pub use cycles::OnTheFly;
 pub use fairness::FairnessConditions;
-pub use numbered::{Chunk, ExpandedNode, NumberedSearch};
-pub use product::{OnTheFlyProduct, Product};
-pub use stored::StoredGraph;
+pub use numbered::NumberedSearch;
+pub use product::{OnTheFlyProduct, Product, Seeds};
+pub use stored::{RecurrentPart, StoredGraph};
 
 use crate::model::{FaultId, Path};
 

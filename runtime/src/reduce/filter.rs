@@ -74,6 +74,10 @@ impl<F: Filter> StateSpace for Filtered<'_, F> {
         Ok(Batch { transitions: batch.transitions - dropped, pruned: batch.pruned + dropped, ..batch })
     }
 
+    fn prefetch(&self, layout: &Layout, keys: &[u64]) {
+        self.inner.prefetch(layout, keys);
+    }
+
     fn coverage_bits(&self) -> CoverageBits {
         self.inner.coverage_bits()
     }

@@ -88,6 +88,9 @@ pub trait StateSpace: Send {
         out: &mut Successors,
     ) -> Result<Batch, Halt>;
 
+    /// A hint that up to [`BATCH`] states are about to be expanded one by one.
+    fn prefetch(&self, layout: &Layout, keys: &[u64]);
+
     /// What this handle has seen happen.
     fn coverage_bits(&self) -> CoverageBits;
 

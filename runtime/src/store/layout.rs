@@ -120,6 +120,12 @@ impl Layout {
         Some(Layout { fields: fields.iter().map(field).collect(), words, ..own })
     }
 
+    /// One in which the keys of both fit.
+    pub fn joined(&self, other: &Layout) -> Self {
+        let widths = self.fields.iter().zip(&other.fields).map(|(own, other)| own.width().max(other.width()));
+        Self::new(&widths.collect::<Vec<_>>())
+    }
+
     /// The bits that `count` different numbers need.
     pub fn width_for(count: usize) -> u32 {
         count.next_power_of_two().trailing_zeros().min(32)

@@ -70,6 +70,19 @@ impl Numbered {
         &self.keys[number as usize * self.layout.words..][..self.layout.words]
     }
 
+    pub fn find(&self, key: &[u64]) -> Option<u32> {
+        let key_tag = tag(key, has_exact_tags(&self.layout));
+        let mut index = home(key_tag, self.slots.len());
+        while self.slots[index] != FREE {
+            let number = self.slots[index] as u32 - 1;
+            if top_half(self.slots[index]) == key_tag && same_words(self.key(number), key) {
+                return Some(number);
+            }
+            index = (index + 1) & (self.slots.len() - 1);
+        }
+        None
+    }
+
     /// Appends the number of each key to `numbers`, giving new keys the next ones.
     #[inline]
     pub fn number_all(&mut self, keys: &[u64], numbers: &mut Vec<u32>, budget: &Budget) -> Result<(), Stop> {

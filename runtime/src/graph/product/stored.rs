@@ -21,6 +21,8 @@ struct ProductState {
     monitor_state: u32,
 }
 
+type Pairs = IndexSet<ProductState, foldhash::fast::RandomState>;
+
 /// Node numbers are computed for the monitor's first few states, and handed out for the others.
 pub struct StoredProduct<'p, 's> {
     graph: &'p StoredGraph,
@@ -29,7 +31,18 @@ pub struct StoredProduct<'p, 's> {
     /// So many of the monitor's states each have a block of numbers, with one for each node of the graph.
     layers: u32,
     /// The nodes after those blocks.
-    others: IndexSet<ProductState, foldhash::fast::RandomState>,
+    others: Pairs,
+}
+
+#[inline(always)]
+fn number_pair(others: &mut Pairs, layers: u32, graph: &StoredGraph, pair: ProductState) -> Result<u32, Stop> {
+    let nodes = graph.nodes() as u32;
+    if pair.monitor_state < layers {
+        return Ok(pair.monitor_state * nodes + pair.graph_node);
+    }
+    let (position, _) = others.insert_full(pair);
+    let number = (layers * nodes) as usize + position;
+    if number < BEFORE as usize { Ok(number as u32) } else { Err(Stop::Memory) }
 }
 
 impl<'p, 's> StoredProduct<'p, 's> {
@@ -53,25 +66,21 @@ impl<'p, 's> StoredProduct<'p, 's> {
         }
     }
 
+    #[inline(always)]
+    pub fn node(&mut self, graph_node: u32, monitor_state: u32) -> Result<u32, Stop> {
+        number_pair(&mut self.others, self.layers, self.graph, ProductState { graph_node, monitor_state })
+    }
+
     /// Appends an edge for each move of the monitor, from `state`, along each of the graph's `steps`.
     #[inline]
     pub fn follow_steps(&mut self, steps: Range<usize>, state: u32, edges: &mut Vec<Edge>) -> Result<(), Stop> {
-        let nodes = self.graph.nodes() as u32;
         for step in steps {
             let graph_node = self.graph.targets[step];
             let label = self.graph.labels[step];
             for monitor_edge in self.monitor.step(state, self.graph.position(step)) {
                 let target = match monitor_edge.state {
                     BROKEN => BROKEN,
-                    layer if layer < self.layers => layer * nodes + graph_node,
-                    monitor_state => {
-                        let (position, _) = self.others.insert_full(ProductState { graph_node, monitor_state });
-                        let number = (self.layers * nodes) as usize + position;
-                        if number >= BEFORE as usize {
-                            return Err(Stop::Memory);
-                        }
-                        number as u32
-                    }
+                    monitor_state => number_pair(&mut self.others, self.layers, self.graph, ProductState { graph_node, monitor_state })?,
                 };
                 edges.push(Edge { target, label, marks: monitor_edge.marks });
             }

@@ -242,6 +242,12 @@ impl StateSpace for Stepper<'_> {
         Ok(batch)
     }
 
+    fn prefetch(&self, layout: &Layout, keys: &[u64]) {
+        if self.tables.is_none() {
+            self.memo.prefetch(layout, keys.chunks_exact(layout.words));
+        }
+    }
+
     fn coverage_bits(&self) -> CoverageBits {
         CoverageBits {
             fired: self.fired.clone(),

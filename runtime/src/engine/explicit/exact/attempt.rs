@@ -5,6 +5,7 @@
 use super::UnfinishedWork;
 use super::local_search::{LocalSearch, Setting};
 use super::observers::ObserverSearches;
+use super::recurrence::SafetyStates;
 use super::temporal::TemporalChecks;
 use crate::budget::Stop;
 use crate::bytecode::ClaimKind;
@@ -14,6 +15,7 @@ use crate::engine::explicit::safety::{BreadthFirst, Rounds, SavedSearch, SearchE
 use crate::engine::options::{Options, Strategy};
 use crate::engine::summary::{Counts, SearchSummary};
 use crate::engine::{Progress, Quota, Task};
+use crate::graph::Seeds;
 use crate::ledger::{EngineKind, Ledger};
 use crate::model::System;
 use crate::reduce::Plan;
@@ -205,7 +207,8 @@ impl<'s> Attempt<'s> {
         let mut claims = ledger.open_among(&self.claims, |kind| !is_safety(kind));
         claims.retain(|claim| !has_safety_part(&self.setting.system.program.claims[*claim].kind) || is_checked(claim));
         let checks = TemporalChecks::new(&self.setting, ledger, summary.counts);
-        summary.counts = checks.decide(&claims, spaces, shared.layout(), shared.levels().all());
+        let states = Seeds { keys: shared.levels().all(), layout: shared.layout() };
+        summary.counts = checks.decide(&claims, spaces, SafetyStates { states, tuples: &shared.key_values().tuples });
 
         // A stop does not count if what it left open was decided in another way.
         if ledger.open_among(&self.claims, |_| true).is_empty() {

@@ -10,6 +10,7 @@ mod extremes;
 mod local_search;
 mod measure;
 mod observers;
+mod recurrence;
 mod region;
 mod temporal;
 

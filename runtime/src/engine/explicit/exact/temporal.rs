@@ -4,6 +4,7 @@ use super::ctl::{CtlQuery, ReversedGraph, check_ctl};
 use super::extremes::extremes;
 use super::local_search::Setting;
 use super::measure::measure;
+use super::recurrence::{Recurrence, SafetyStates};
 use crate::budget::Stop;
 use crate::bytecode::{Atoms, ClaimKind, Temporal};
 use crate::claims::{Letters, Meter, Monitor, monitor, needs_cycles};
@@ -90,25 +91,18 @@ impl<'t, 's> TemporalChecks<'t, 's> {
         self.counts.into_inner()
     }
 
-    /// `reachable` are all the states that a complete safety search has found. Gives the counts with its own.
-    pub fn decide(
-        self,
-        claims: &[usize],
-        mut spaces: Vec<BoxedSpace<'s>>,
-        layout: &Layout,
-        reachable: &[u64],
-    ) -> Counts {
+    /// Gives the counts with its own.
+    pub fn decide(self, claims: &[usize], mut spaces: Vec<BoxedSpace<'s>>, safety: SafetyStates<'_, 's>) -> Counts {
         let cyclic = self.ledger.open_among(claims, needs_cycles);
         let on_graph = self.claims_for_the_graph(claims, &cyclic);
         if !on_graph.is_empty() && !self.ledger.has_ended() {
-            let mut space = spaces.pop().unwrap_or_else(|| self.new_space());
-            self.decide_on_graph(&on_graph, &mut *space, reachable.len() / layout.words);
-            spaces.push(space);
+            spaces.resize_with(self.options.threads, || self.new_space());
+            self.decide_on_graph(&on_graph, &mut spaces, safety);
         }
 
         // What did not fit beside the graph may fit without it.
-        let reachable = if self.options.strategy == Strategy::Separate { None } else { Some(reachable) };
-        let given = OnTheFly { layout, reachable, quota: usize::MAX };
+        let reachable = if self.options.strategy == Strategy::Separate { None } else { Some(safety.states.keys) };
+        let given = OnTheFly { layout: safety.states.layout, reachable, quota: usize::MAX };
         let spaces = Mutex::new(spaces);
         self.side_by_side(&self.ledger.open_among(&cyclic, |_| true), |claim| {
             let spare = spaces.lock().pop();
@@ -141,14 +135,15 @@ impl<'t, 's> TemporalChecks<'t, 's> {
         on_graph
     }
 
-    fn decide_on_graph(&self, claims: &[usize], space: &mut dyn StateSpace, product_states: usize) {
+    fn decide_on_graph(&self, claims: &[usize], spaces: &mut [BoxedSpace], safety: SafetyStates<'_, 's>) {
         self.system.budget.announce("storing the graph");
-        let shared = match StoredGraph::build(self.system, space, product_states / 2) {
+        let shared = match StoredGraph::build(self.system, spaces, safety.states.count() / 2) {
             Ok(graph) => SharedGraph { graph, reversed: OnceLock::new() },
             Err(stop) => return self.record_stop(stop),
         };
+        self.prove_by_recurrence(claims, &shared.graph, safety);
 
-        self.side_by_side(claims, |claim| {
+        self.side_by_side(&self.ledger.open_among(claims, |_| true), |claim| {
             self.system.budget.check()?;
             match self.kind(claim) {
                 ClaimKind::Branching(temporal) => self.decide_ctl(claim, temporal, &shared),
@@ -161,6 +156,22 @@ impl<'t, 's> TemporalChecks<'t, 's> {
                     Ok(())
                 }
             }
+        });
+    }
+
+    /// What this leaves open, be it for a cycle or for the budget, is searched from the first states.
+    fn prove_by_recurrence(&self, claims: &[usize], graph: &StoredGraph, safety: SafetyStates<'_, 's>) {
+        let observers: Vec<usize> = claims.iter().copied().filter(|&claim| safety.follow(self.system, claim)).collect();
+        // Observers that are renamed with a state have a say in which member of its orbit is stored.
+        if observers.is_empty() || self.plan.has_symmetry() || !self.options.memoise {
+            return;
+        }
+        let Ok(recurrence) = Recurrence::new(self.system, graph, safety, self.options.threads) else { return };
+        self.side_by_side(&observers, |claim| {
+            if recurrence.proves(claim) == Ok(true) {
+                self.ledger.prove(&[claim]);
+            }
+            Ok(())
         });
     }
 

@@ -1,10 +1,12 @@
 //! The whole state graph with its edges, for CTL and measures, and for many cycle claims to share.
 
-use super::numbered::{Chunk, NumberedSearch};
-use crate::budget::Stop;
+mod build;
+mod recurrent;
+
+pub use recurrent::RecurrentPart;
+
 use crate::claims::Position;
-use crate::model::{LabelId, Path, START, System};
-use crate::space::StateSpace;
+use crate::model::{LabelId, Path};
 use crate::store::Layout;
 use hashbrown::HashMap;
 use std::collections::VecDeque;
@@ -27,43 +29,6 @@ pub struct StoredGraph {
 }
 
 impl StoredGraph {
-    /// `expected` is a guess at the number of states.
-    pub fn build(system: &System, space: &mut dyn StateSpace, expected: usize) -> Result<Self, Stop> {
-        let has_leaps = space.has_leaps();
-        let mut search = NumberedSearch::from_first_states(system, space)?;
-        search.states.reserve(expected, system.budget)?;
-        let mut targets = search.roots.clone();
-        let mut labels = vec![START; targets.len()];
-        let mut starts = vec![targets.len() as u32];
-
-        let mut cut = Vec::new();
-
-        let mut chunk = Chunk::default();
-        while !search.is_complete() {
-            search.expand_next(&mut chunk)?;
-            if targets.len() + chunk.targets.len() > u32::MAX as usize {
-                return Err(Stop::Memory);
-            }
-            starts.try_reserve(chunk.ends.len())?;
-            targets.try_reserve(chunk.targets.len())?;
-            labels.try_reserve(chunk.labels.len())?;
-
-            starts.extend(chunk.ends.iter().map(|end| (targets.len() + end) as u32));
-            targets.extend_from_slice(&chunk.targets);
-            labels.extend_from_slice(&chunk.labels);
-            cut.extend_from_slice(&chunk.cut);
-        }
-        Ok(StoredGraph {
-            layout: search.states.layout,
-            keys: search.states.keys,
-            starts,
-            targets,
-            labels,
-            cut,
-            has_leaps,
-        })
-    }
-
     pub fn nodes(&self) -> usize {
         self.starts.len() - 1
     }
@@ -81,9 +46,13 @@ impl StoredGraph {
     /// The labels of a node's steps, cut or not.
     #[inline]
     pub fn possible(&self, node: u32) -> impl Iterator<Item = LabelId> {
+        self.labels[self.edges(node)].iter().copied().chain(self.cut_from(node))
+    }
+
+    #[inline]
+    fn cut_from(&self, node: u32) -> impl Iterator<Item = LabelId> {
         let from_here = &self.cut[self.cut.partition_point(|&(source, _)| source < node)..];
-        let cut = from_here.iter().take_while(move |&&(source, _)| source == node).map(|(_, label)| label);
-        self.labels[self.edges(node)].iter().chain(cut).copied()
+        from_here.iter().take_while(move |&&(source, _)| source == node).map(|&(_, label)| label)
     }
 
     /// `None` for an edge into a first state.
