@@ -109,7 +109,12 @@ impl<'w> Packer<'w> {
     #[inline(always)]
     pub fn put_bits(&mut self, range: CellRange, bits: u32, value: i64) {
         debug_assert!((range.low..=range.high).contains(&value), "{value} is outside {range:?}");
-        let distance = value.wrapping_sub(range.low) as u64;
+        self.put_raw(bits, value.wrapping_sub(range.low) as u64);
+    }
+
+    /// The number must fit in the bits.
+    #[inline(always)]
+    pub fn put_raw(&mut self, bits: u32, distance: u64) {
         self.pending |= distance << self.pending_bits;
         self.pending_bits += bits;
         if self.pending_bits >= 64 {

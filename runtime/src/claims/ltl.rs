@@ -5,13 +5,14 @@
 //! has an acceptance mark, earned by every step that does not put it off: this is a generalised Büchi automaton
 //! with the marks on its edges.
 
-use super::cache::Cache;
+
 use super::letters::Letters;
 use super::negation::{Nnf, NnfId, NormalForm};
 use super::unfolding::{Obligation, Term, Unfolding, demand, is_satisfied};
 use super::{Ageing, Anywhere, BEFORE, BROKEN, Counter, EdgeLists, Monitor, MonitorEdge, Position};
 use crate::bytecode::{Span, Temporal};
 use crate::model::{System, ticks_in};
+use crate::store::Cache;
 use crate::vm::Fault;
 use hashbrown::HashMap;
 use indexmap::IndexSet;

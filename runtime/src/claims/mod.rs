@@ -3,7 +3,7 @@
 mod ageing;
 mod assuming;
 mod by_label;
-mod cache;
+
 mod cuts;
 mod cycle_observer;
 mod diagram;

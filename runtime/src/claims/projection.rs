@@ -1,10 +1,10 @@
 //! What a claim can see of a position. Positions that look alike get the same result, which is remembered.
 
 use super::Position;
-use super::cache::Cache;
+
 use crate::bytecode::{Code, Input, Topic};
 use crate::model::{LabelId, LocalId, System, ticks_in};
-use crate::store::{Interner, KeyField, Layout, grown_to};
+use crate::store::{Cache, Interner, KeyField, Layout, grown_to};
 use crate::vm::{Event, Vm};
 use hashbrown::HashSet;
 use indexmap::IndexSet;

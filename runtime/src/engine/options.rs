@@ -28,7 +28,7 @@ pub struct Options {
     /// Unset, the flat tables are not used and next to nothing is remembered: the plain twin, for tests.
     pub memoise: bool,
     pub reductions: Reductions,
-    /// Whether a reduction may stand back where it costs more than it gains. Tests unset it.
+    /// Whether a reduction or a cache may stand back where it costs more than it gains. Tests unset it.
     pub throttle: bool,
 }
 
@@ -49,7 +49,12 @@ impl Default for Options {
 impl Options {
     /// Those of one thread.
     pub fn caches(&self, budget: &Budget) -> Caches {
-        if self.memoise { Caches::MemoAndTables((budget.memory / 6).min(4 << 30) / self.threads) } else { Caches::None }
+        let bytes = (budget.memory / 6).min(4 << 30) / self.threads;
+        match (self.memoise, self.throttle) {
+            (false, _) => Caches::None,
+            (true, true) => Caches::MemoAndTables(bytes),
+            (true, false) => Caches::All(bytes),
+        }
     }
 
     /// The plan with which a search for these claims begins.

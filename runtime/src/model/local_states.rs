@@ -3,7 +3,7 @@
 use super::dispatch::Dispatch;
 use super::machine::Effect;
 use super::timers::Valuation;
-use crate::bytecode::{Automaton, CONTROL, CellRange, Delay, Instr, Packer, Unpacker};
+use crate::bytecode::{Automaton, CONTROL, CellRange, Delay, Instr, Packer, Types, Unpacker};
 use crate::store::Interner;
 use parking_lot::Mutex;
 
@@ -56,13 +56,13 @@ pub struct PostponedStates {
 }
 
 impl LocalStates {
-    pub fn new(automaton: &Automaton) -> Self {
+    pub fn new(automaton: &Automaton, types: &Types) -> Self {
         let can_park = automaton.code.instructions.contains(&Instr::Park);
         LocalStates {
             most_bits: if can_park { LocalId::BITS } else { automaton.bits_at_rest() },
             cells: automaton.cells.clone(),
             delays: automaton.timers.clone(),
-            dispatch: Dispatch::new(automaton),
+            dispatch: Dispatch::new(automaton, types),
             ..Self::default()
         }
     }

@@ -68,7 +68,8 @@ pub fn automata(program: &Program) -> impl Iterator<Item = Option<&Automaton>> {
 
 impl<'p> System<'p> {
     pub fn new(program: &'p Program, budget: &'p Budget) -> Self {
-        let local_states = automata(program).map(|one| one.map(LocalStates::new).unwrap_or_default()).collect();
+        let states_of = |automaton| LocalStates::new(automaton, &program.types);
+        let local_states = automata(program).map(|one| one.map(states_of).unwrap_or_default()).collect();
         System {
             program,
             budget,

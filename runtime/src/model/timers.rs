@@ -7,7 +7,7 @@ use crate::bytecode::{Automaton, Delay, Transition};
 pub type Timer = usize;
 
 /// What a move does to one timer. The timers that it does not name keep their readings.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Reset {
     /// It reads 0 afterwards, whether it was running or not.
     Start(Timer),

@@ -1,5 +1,6 @@
 //! Sets of states. A state is a *key*: a few words that hold one small number for each instance.
 
+mod cache;
 mod interner;
 mod layout;
 mod lossy;
@@ -7,10 +8,13 @@ mod numbered;
 mod pages;
 mod quotient;
 mod recent;
+mod refill;
 mod shards;
+mod tree;
 mod visited;
 mod word_map;
 
+pub use cache::Cache;
 pub use interner::Interner;
 pub use layout::{KeyField, Layout};
 pub use lossy::{LossySet, LossyStore};

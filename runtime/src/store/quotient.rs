@@ -139,6 +139,12 @@ impl<S: SlotWord> Quotient<S> {
         self.slots.len() / 5 * 4
     }
 
+    /// The top bits of the number of the key's home bucket. There may be as many as a table has at least.
+    #[inline]
+    pub fn section_of(&self, key: u64, bits: u32) -> usize {
+        self.geometry.first_probe(key).bucket >> (self.geometry.bucket_mask.count_ones() - bits)
+    }
+
     /// Appends the new keys to `fresh`, and the rare ones that find no free slot to `unplaced`.
     pub fn insert_all(&mut self, keys: &[u64], fresh: &mut Vec<u64>, unplaced: &mut Vec<u64>) {
         // The size of a bucket must be a constant, so that its slots are compared in a few vector instructions.

@@ -3,6 +3,7 @@
 use super::hash_words;
 use super::layout::Layout;
 use super::recent::RecentKeys;
+use super::refill::Refill;
 use super::visited::Visited;
 use crate::budget::{Budget, Stop, Waiver};
 use parking_lot::Mutex;
@@ -156,14 +157,13 @@ impl Shards {
         let mut new_sets = Vec::new();
         for shard in &self.shards {
             let empty = shard.visited.empty_like(layout, budget)?;
-            new_sets.push(Mutex::new(empty));
+            new_sets.push(Mutex::new(Refill::new(empty, shard.visited.count(), layout.words)?));
         }
 
         // A repacked key has another hash, and so may belong to any shard.
         let move_keys = |(number, shard): (usize, Shard)| {
             let mut repacked = Vec::new();
             let mut parcel = Parcel::new();
-            let mut fresh = Vec::new();
             shard.visited.drain(|keys| {
                 budget.check()?;
                 repacked.clear();
@@ -171,21 +171,21 @@ impl Shards {
                 pack(&mut parcel, &repacked, layout.words, new_sets.len());
                 // Each thread starts at another lock.
                 for owner in (number..new_sets.len()).chain(0..number) {
-                    fresh.clear();
-                    new_sets[owner].lock().insert_unfiltered(&parcel[owner], &mut fresh, budget)?;
+                    new_sets[owner].lock().add(&parcel[owner], budget)?;
                 }
                 Ok(())
             })
         };
         let old_shards = std::mem::take(&mut self.shards);
-        if old_shards.len() == 1 {
+        let finish = |refill: Mutex<Refill>| refill.into_inner().finish(budget).map(Shard::new);
+        self.shards = if old_shards.len() == 1 {
             old_shards.into_iter().enumerate().try_for_each(move_keys)?;
+            new_sets.into_iter().map(finish).collect::<Result<_, _>>()?
         } else {
             let waiver = Waiver::of_this_thread();
             old_shards.into_par_iter().enumerate().try_for_each(|shard| waiver.during(|| move_keys(shard)))?;
-        }
-
-        self.shards = new_sets.into_iter().map(Mutex::into_inner).map(Shard::new).collect();
+            new_sets.into_par_iter().map(|refill| waiver.during(|| finish(refill))).collect::<Result<_, _>>()?
+        };
         self.words = layout.words;
         Ok(())
     }

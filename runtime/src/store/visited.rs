@@ -4,6 +4,7 @@ use super::layout::Layout;
 use super::pages::{Pages, bytes_to_grow, prefetch};
 use super::quotient::Quotient;
 use super::recent::RecentKeys;
+use super::tree::KeyTree;
 use super::{LOOKAHEAD, each_bit, hash_words, same_words};
 use crate::budget::{Budget, Stop};
 use crate::bytecode::set_bits;
@@ -15,23 +16,29 @@ const FIRST_CAPACITY: usize = 1024;
 /// A smaller table fits the processor's cache by itself, and gains nothing from [`RecentKeys`].
 const CACHED_BYTES: usize = 1 << 18;
 
+/// Whole keys of at least so many words are tried in a tree, once there are so many keys.
+const LEAST_TREE_WORDS: usize = 4;
+const LEAST_TREE_KEYS: usize = 1 << 16;
+
 enum KeyTable {
     /// One bit for each possible key.
     Bitmap(Pages<u64>),
     Quotient32(Quotient<u32>),
     Quotient64(Quotient<u64>),
     /// Whole keys of several words, with linear probing.
-    WholeKeys(Pages<u64>),
+    WholeKeys(Pages<u64>), Tree(Box<KeyTree>),
 }
 
 pub struct Visited {
     table: KeyTable,
     layout: Layout,
     len: usize,
-    /// How many keys the table can take before it must grow.
+    /// How many keys the table can take before it must grow. A tree is looked at again then, to see whether it still pays.
     capacity: usize,
-    bytes: usize,
-    recent: Option<RecentKeys>,
+    /// Those of any table but a tree, which counts its own.
+    bytes: usize, recent: Option<RecentKeys>,
+    /// Unset for good once a tree has not paid.
+    may_fold: bool,
 }
 
 /// A bitmap is much quicker than a quotient table, so it is taken while still somewhat larger.
@@ -48,7 +55,7 @@ impl Visited {
     /// An empty set with room for `count` keys. It asks `admit` before it takes its bytes.
     fn with_room(layout: &Layout, count: usize, admit: impl Fn(usize) -> Result<(), Stop>) -> Result<Self, Stop> {
         let empty =
-            |table, capacity, bytes| Visited { table, layout: layout.clone(), len: 0, capacity, bytes, recent: None };
+            |table, capacity, bytes| Visited { table, layout: layout.clone(), len: 0, capacity, bytes, recent: None, may_fold: true };
         let with_32_bits = Quotient::<u32>::address_bits(layout.bits, count);
         let with_64_bits = Quotient::<u64>::address_bits(layout.bits, count);
         let address_bits = if layout.words == 1 { with_32_bits.or(with_64_bits) } else { None };
@@ -83,9 +90,39 @@ impl Visited {
         }
     }
 
+    /// An empty set that takes the place of this one, with room for `count` keys.
+    fn successor(&self, layout: &Layout, count: usize, admit: impl Fn(usize) -> Result<(), Stop>) -> Result<Self, Stop> {
+        let may_fold = self.may_fold;
+        if may_fold && layout.words >= LEAST_TREE_WORDS && count >= LEAST_TREE_KEYS {
+            let table = KeyTable::Tree(Box::new(KeyTree::new(layout.words)?));
+            let layout = layout.clone();
+            return Ok(Visited { table, layout, len: 0, capacity: 2 * count, bytes: 0, recent: None, may_fold });
+        }
+        Ok(Visited { may_fold, ..Self::with_room(layout, count, admit)? })
+    }
+
     /// An empty set for keys of another layout, with room for as many as this one has.
     pub fn empty_like(&self, layout: &Layout, budget: &Budget) -> Result<Self, Stop> {
-        Self::with_room(layout, self.len.max(FIRST_CAPACITY), |bytes| budget.admit(bytes))
+        self.successor(layout, self.len.max(FIRST_CAPACITY), |bytes| budget.admit(bytes))
+    }
+
+    pub fn bytes(&self) -> usize {
+        if let KeyTable::Tree(tree) = &self.table { tree.bytes() } else { self.bytes }
+    }
+
+    /// Whether it has one table, over which a hash spreads the keys.
+    pub fn is_hashed(&self) -> bool {
+        !matches!(self.table, KeyTable::Bitmap(_) | KeyTable::Tree(_))
+    }
+
+    /// The top bits of a key's place in such a table.
+    #[inline]
+    pub fn section_of(&self, key: &[u64], bits: u32) -> usize {
+        match &self.table {
+            KeyTable::Quotient32(table) => table.section_of(key[0], bits),
+            KeyTable::Quotient64(table) => table.section_of(key[0], bits),
+            _ => (hash_words(key) >> (64 - bits)) as usize,
+        }
     }
 
     pub fn count(&self) -> usize {
@@ -106,7 +143,7 @@ impl Visited {
             }
         } else {
             self.insert_unfiltered(keys, fresh, budget)?;
-            if self.bytes > CACHED_BYTES && !self.is_bitmap() {
+            if self.bytes() > CACHED_BYTES && !self.is_bitmap() {
                 let first_key = keys.get(..self.layout.words);
                 self.recent = first_key.map(RecentKeys::new);
             }
@@ -127,7 +164,8 @@ impl Visited {
                 KeyTable::Bitmap(bitmap) => insert_into_bitmap(bitmap, batch, fresh),
                 KeyTable::Quotient32(table) => table.insert_all(batch, fresh, &mut unplaced),
                 KeyTable::Quotient64(table) => table.insert_all(batch, fresh, &mut unplaced),
-                // The usual lengths each get a copy of the loop in which the length is a constant.
+                KeyTable::Tree(tree) => tree.insert_all(batch, fresh, budget)?,
+// The usual lengths each get a copy of the loop in which the length is a constant.
                 KeyTable::WholeKeys(slots) => match words {
                     2 => insert_whole_keys(slots, 2, batch, fresh),
                     3 => insert_whole_keys(slots, 3, batch, fresh),
@@ -150,13 +188,24 @@ impl Visited {
 
     /// Makes room for so many keys altogether.
     pub fn reserve(&mut self, count: usize, budget: &Budget) -> Result<(), Stop> {
-        if count > self.capacity { self.rebuild(count, budget) } else { Ok(()) }
+        if count <= self.capacity {
+            return Ok(());
+        }
+        if let KeyTable::Tree(tree) = &self.table {
+            // A tree is slower, so it must save about half of what a table takes in the mean.
+            self.may_fold = tree.bytes() < self.len * self.layout.words * size_of::<u64>();
+            if self.may_fold {
+                self.capacity = 2 * count;
+                return Ok(());
+            }
+        }
+        self.rebuild(count, budget)
     }
 
     /// Moves the keys to a table with room for `count`.
     fn rebuild(&mut self, count: usize, budget: &Budget) -> Result<(), Stop> {
         // The new table fills in the order in which the old one is drained.
-        let larger = Self::with_room(&self.layout, count, |bytes| budget.admit(bytes_to_grow(self.bytes, bytes)))?;
+        let larger = self.successor(&self.layout, count, |bytes| budget.admit(bytes_to_grow(self.bytes, bytes)))?;
         let old = std::mem::replace(self, larger);
         let mut fresh = Vec::new();
         old.drain(|keys| {
@@ -166,12 +215,12 @@ impl Visited {
     }
 
     /// Empties the set, and hands out what it held in batches.
-    pub fn drain(self, take: impl FnMut(&[u64]) -> Result<(), Stop>) -> Result<(), Stop> {
+    pub fn drain(self, mut take: impl FnMut(&[u64]) -> Result<(), Stop>) -> Result<(), Stop> {
         match self.table {
             KeyTable::Bitmap(bitmap) => drain_bitmap(bitmap, take),
             KeyTable::Quotient32(table) => table.drain(take),
             KeyTable::Quotient64(table) => table.drain(take),
-            KeyTable::WholeKeys(slots) => drain_whole_keys(slots, self.layout.words, take),
+            KeyTable::WholeKeys(slots) => drain_whole_keys(slots, self.layout.words, take), KeyTable::Tree(tree) => tree.drain(&mut take),
         }
     }
 }

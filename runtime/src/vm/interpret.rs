@@ -47,9 +47,19 @@ fn nth_bit(cells: &[i64], mut below: u32) -> u64 {
 
 impl Vm {
     /// Runs from `start` until the code ends, faults or needs the caller.
+    #[inline]
     pub fn run(&mut self, code: &Code, types: &Types, start: Pc, step: StepEvents) -> Exit {
+        if self.footprint.is_some() {
+            self.run_until_exit::<true>(code, types, start, step)
+        } else {
+            self.run_until_exit::<false>(code, types, start, step)
+        }
+    }
+
+    #[inline(never)]
+    fn run_until_exit<const WITH_FOOTPRINT: bool>(&mut self, code: &Code, types: &Types, start: Pc, step: StepEvents) -> Exit {
         let mut next = start;
-        match self.interpret(code, types, &mut next, step) {
+        match self.interpret::<WITH_FOOTPRINT>(code, types, &mut next, step) {
             Ok(exit) => exit,
             Err(trap) => self.fail(trap, code, types, next - 1),
         }
@@ -57,7 +67,7 @@ impl Vm {
 
     /// One loop with one `match`, for speed. `next` is kept just past the instruction at hand.
     #[inline(always)]
-    fn interpret(&mut self, code: &Code, types: &Types, next: &mut Pc, step: StepEvents) -> Result<Exit, Trap> {
+    fn interpret<const WITH_FOOTPRINT: bool>(&mut self, code: &Code, types: &Types, next: &mut Pc, step: StepEvents) -> Result<Exit, Trap> {
         // The register with this number, to read or to assign.
         macro_rules! r {
             ($register:expr) => {
@@ -82,6 +92,7 @@ impl Vm {
         loop {
             let instruction = code.instructions[*next as usize];
             *next += 1;
+ if WITH_FOOTPRINT { self.extend_footprint(instruction, code, types); }
             match instruction {
                 Instr::Move { to, from } => r!(to) = r!(from),
                 Instr::Copy { to, from, len } => self.copy(to as usize, from as usize, len as usize),

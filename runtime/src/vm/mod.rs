@@ -2,10 +2,12 @@
 
 mod clocks;
 mod fault;
+mod footprint;
 mod interpret;
 
 pub use clocks::{ClockProbe, ClockTest, clock_handle};
 pub use fault::Fault;
+pub use footprint::Footprint;
 
 use crate::budget::abandon;
 use crate::bytecode::{Code, Input, LocalName, Outer, Pc, REGISTERS, Reg, Topic, TypeId, Types};
@@ -88,6 +90,8 @@ pub struct Vm {
     pub pauses_from: usize,
     /// Lets the next such read go ahead, and is reset by it.
     pub may_read_once: bool,
+    /// While it is set, all code that runs adds to it.
+    pub footprint: Option<Footprint>,
     /// What the code has listed so far.
     listed: Vec<Vec<i64>>,
     /// A stack.
@@ -113,7 +117,7 @@ impl Default for Vm {
             clocks: ClockProbe::default(),
             tag: 0,
             pauses_from: usize::MAX,
-            may_read_once: false,
+            may_read_once: false, footprint: None,
             listed: Vec::new(),
             alternatives: Vec::new(),
             saved_frames: Vec::new(),
@@ -208,6 +212,9 @@ impl Vm {
         self.registers[..code.frame].copy_from_slice(&self.saved_frames[start..]);
         self.saved_frames.truncate(start);
         self.tag = tag;
+        if let Some(footprint) = &mut self.footprint {
+            footprint.begin_alternative();
+        }
         Some(resume)
     }
 

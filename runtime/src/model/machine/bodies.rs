@@ -58,6 +58,9 @@ impl Machine<'_> {
             }
         }
         self.vm.write(0, &self.cells);
+        if let Some(footprint) = &mut self.vm.footprint {
+            footprint.written.clear();
+        }
     }
 
     /// `None` if it has forked into further alternatives.
@@ -97,7 +100,7 @@ impl Machine<'_> {
     fn send(&mut self, ports: Vec<u32>, message: Reg, outputs: &mut Vec<Output>) {
         let ty = ports.first().and_then(|&port| self.automaton.ports[port as usize].sends);
         let cells = ty.map_or(0, |ty| self.types.cells(ty));
-        outputs.push(Output { ports, message: self.vm.read(message, cells).to_vec() });
+        outputs.push(Output { ports, message: self.vm.take_result(message, cells).to_vec() });
         self.vm.tag = outputs.len() as u32;
     }
 }

@@ -54,7 +54,8 @@ impl Eraser {
         Liveness::of(automaton, watched).map(|analysis| Eraser::new(Arc::new(analysis)))
     }
 
-    pub fn erase(&mut self, automaton: &Automaton, types: &Types, situation: Situation, registers: &mut [i64]) {
+    /// Gives what it has done.
+ pub fn erase(&mut self, automaton: &Automaton, types: &Types, situation: Situation, registers: &mut [i64]) -> &[Erasure] {
         let point = &mut self.point;
         point.control = registers[CONTROL] as usize;
         point.parked = None;
@@ -67,5 +68,6 @@ impl Eraser {
         for &(register, value) in erasures.iter() {
             registers[register] = value;
         }
+ erasures
     }
 }

@@ -51,8 +51,7 @@ pub fn each_parked_cell(code: &Code, output: Pc, registers: &mut [i64], mut visi
 impl Machine<'_> {
     pub fn load(&mut self, location: Location) {
         let mut words = std::mem::take(&mut self.words);
-        words.clear();
-        words.extend_from_slice(self.states.locations.lock().get(location));
+        self.read_packed(location, &mut words);
         let mut unpacker = Unpacker::new(&words);
         let (cells, flags) = self.cells.split_at_mut(self.widths.len());
         for ((range, &bits), cell) in self.automaton.cells.iter().zip(&self.widths).zip(cells) {
@@ -81,6 +80,13 @@ impl Machine<'_> {
         };
         self.words = words;
         self.vm.write(0, &self.cells);
+    }
+
+    /// Replaces the content of `words`.
+    #[inline]
+    pub fn read_packed(&self, location: Location, words: &mut Vec<u64>) {
+        words.clear();
+        words.extend_from_slice(self.states.locations.lock().get(location));
     }
 
     /// Loads the location of a local state.
@@ -125,7 +131,12 @@ impl Machine<'_> {
             let kept = if self.is_symbolic { &self.automaton.clocks[..] } else { &[] };
             let registers = &mut self.vm.registers[..];
             let readings: Vec<i64> = kept.iter().map(|clock| registers[clock.register as usize]).collect();
-            eraser.erase(self.automaton, self.types, situation, registers);
+            let erasures = eraser.erase(self.automaton, self.types, situation, registers);
+            if let Some(footprint) = &mut self.vm.footprint {
+                for &(register, _) in erasures {
+                    footprint.write(register, 1);
+                }
+            }
             for (clock, reading) in kept.iter().zip(readings) {
                 registers[clock.register as usize] = reading;
             }
@@ -176,6 +187,15 @@ impl Machine<'_> {
             packer.put(range, value);
         }
         packer.finish();
+        if self.vm.footprint.is_some() {
+            return self.record_patch();
+        }
+        self.number_words()
+    }
+
+    /// Numbers the location that has been packed into `words`.
+    #[inline(always)]
+    pub(super) fn number_words(&mut self) -> Location {
         if !self.postponed.is_collecting {
             return self.states.locations.lock().intern(&self.words);
         }

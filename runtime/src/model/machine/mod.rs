@@ -4,10 +4,12 @@ mod bodies;
 mod eraser;
 mod locations;
 mod members;
+mod patches;
 mod prefilter;
 mod time;
 
 pub use eraser::{DeadVariables, Eraser, Erasure, ProgramPoint};
+pub use patches::{Patch, Recording};
 pub use prefilter::Prefilter;
 
 use super::label::Output;
@@ -17,7 +19,7 @@ use super::system::System;
 use super::timers::{Reset, Valuation};
 use super::variants::Variant;
 use crate::budget::Budget;
-use crate::bytecode::{Automaton, CONTROL, CellRange, Pc, Transition, Trigger, Types};
+use crate::bytecode::{Automaton, CONTROL, CellRange, Pc, Transition, Trigger, Types, set_bits};
 use crate::vm::{Fault, StepEvents, Vm};
 use indexmap::IndexSet;
 use locations::Postponed;
@@ -108,7 +110,8 @@ pub struct Machine<'s> {
     words: Vec<u64>,
     parked_cells: Vec<(CellRange, i64)>,
     postponed: Postponed,
-    eraser: Option<Eraser>,
+ /// Those of the recording that is being made.
+ patches: Vec<Patch>, eraser: Option<Eraser>,
     /// By timer: what its register can hold.
     timer_ranges: Vec<CellRange>,
     has_dynamic_ticks: bool,
@@ -136,7 +139,7 @@ impl<'s> Machine<'s> {
             widths: automaton.cells.iter().map(|cell| cell.bits()).collect(),
             words: Vec::new(),
             parked_cells: Vec::new(),
-            postponed: Postponed::default(),
+            postponed: Postponed::default(), patches: Vec::new(),
             eraser: None,
             timer_ranges: time::timer_ranges(automaton),
             has_dynamic_ticks: automaton.has_dynamic_ticks(),
@@ -199,6 +202,17 @@ impl<'s> Machine<'s> {
         &self,
         wanted: F,
     ) -> impl Iterator<Item = Variant> + Clone + use<'s, F> {
+        let transitions = &self.automaton.transitions;
+        self.candidate_transitions(wanted).flat_map(|transition| {
+            (0..transitions[transition as usize].variants).map(move |variant| Variant { transition, variant })
+        })
+    }
+
+    /// Those of the [candidates](Self::candidates).
+    pub fn candidate_transitions<F: Fn(&Trigger) -> bool + Clone>(
+        &self,
+        wanted: F,
+    ) -> impl Iterator<Item = u32> + Clone + use<'s, F> {
         let control = self.cells[CONTROL];
         let situation = self.situation;
         let is_free = move |transition: &Transition| match situation {
@@ -207,11 +221,10 @@ impl<'s> Machine<'s> {
             Situation::FailedStart => false,
         };
         let transitions = &self.automaton.transitions;
-        let numbers = self.states.dispatch.transitions_at(&self.cells);
-        numbers
-            .map(|number| (&transitions[number as usize], number))
-            .filter(move |(one, _)| wanted(&one.trigger) && is_free(one) && one.starts_from(control))
-            .flat_map(|(one, transition)| (0..one.variants).map(move |variant| Variant { transition, variant }))
+        self.states.dispatch.transitions_at(&self.cells).filter(move |&number| {
+            let one = &transitions[number as usize];
+            wanted(&one.trigger) && is_free(one) && one.starts_from(control)
+        })
     }
 
     fn load_declared_values(&mut self, situation: Situation) {
@@ -265,8 +278,28 @@ impl<'s> Machine<'s> {
     /// The moves that the location just loaded can start, as far as `is_wanted` accepts their timing. Those of a
     /// parked body come first.
     pub fn offers(&mut self, is_wanted: impl Fn(Timing) -> bool, found: &mut Moves) {
-        for starter in self.starters() {
-            self.offers_by(starter, &is_wanted, found);
+        self.offers_by(Starter::Situation, &is_wanted, found);
+        for transition in self.spontaneous_transitions() {
+            self.offers_of(transition, &is_wanted, found);
+        }
+    }
+
+    pub fn spontaneous_transitions(&self) -> impl Iterator<Item = u32> + use<'s> {
+        self.candidate_transitions(|trigger| matches!(trigger, Trigger::Spontaneous))
+    }
+
+    /// The same for all the variants of one of those.
+    #[inline]
+    pub fn offers_of(&mut self, transition: u32, is_wanted: impl Fn(Timing) -> bool, found: &mut Moves) {
+        let Some(set) = self.states.dispatch.required_set(transition) else {
+            for variant in 0..self.automaton.transitions[transition as usize].variants {
+                self.offers_by(Starter::Transition(Variant { transition, variant }), &is_wanted, found);
+            }
+            return;
+        };
+        let members: Vec<u64> = set_bits(self.vm.take_result(set.register, set.cells)).collect();
+        for member in members {
+            self.offer(Variant { transition, variant: member as u32 }, &is_wanted, found);
         }
     }
 

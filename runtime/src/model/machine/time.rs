@@ -79,9 +79,10 @@ impl Machine<'_> {
     pub(super) fn starting_value(&mut self, variant: Variant) -> Result<i64, Box<Fault>> {
         let Some(start) = self.transition(variant).computed_delay else { return Ok(RUNNING) };
         let code = &self.automaton.code;
-        let first = self.vm.evaluate(code, self.types, start, StepEvents::default())? as usize;
-        let least = self.vm.registers[first];
-        let most = self.vm.registers[first + 1];
+        let first = self.vm.evaluate(code, self.types, start, StepEvents::default())?;
+        let bounds = self.vm.take_result(first, 2);
+        let least = bounds[0];
+        let most = bounds[1];
 
         let message = match [least, most].into_iter().find(|bound| !(0..=MOST_TICKS).contains(bound)) {
             Some(bound) => format!("a delay must lie in 0..{MOST_TICKS}, but this is {bound}"),

@@ -7,7 +7,7 @@ use crate::model::timers::{Timer, Valuation, timer_of};
 use crate::model::variants::Variant;
 
 /// The clock bounds of a move that starts a step.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Timing {
     /// That of a parked output, or of a transition without `delay`.
     Immediate,

@@ -5,6 +5,7 @@
 
 use super::Symmetry;
 use super::renamer::{ABSENT, Renamer};
+use super::representatives::Representatives;
 use super::unwind::Unwinder;
 use crate::claims::{DONE, MonitorTuples};
 use crate::model::{DeadVariables, LocalId, Path, System};
@@ -65,8 +66,7 @@ impl TupleRenamer<'_> {
 
 pub struct JointRenamer<'s> {
     tuples: TupleRenamer<'s>,
-    renamer: Renamer<'s>,
-    system: &'s System<'s>,
+    renamer: Renamer<'s>, representatives: Representatives, system: &'s System<'s>,
     symmetry: Arc<Symmetry>,
     dead: DeadVariables,
 }
@@ -91,7 +91,7 @@ impl<'s> JointRenamer<'s> {
                 observers: Vec::new(),
                 renamed: Vec::new(),
             },
-            renamer: Renamer::new(system, &symmetry, &dead),
+            renamer: Renamer::new(system, &symmetry, &dead), representatives: Representatives::default(),
             system,
             symmetry,
             dead,
@@ -106,10 +106,8 @@ impl<'s> JointRenamer<'s> {
     /// Replaces each key by the one that stands for its orbit.
     #[inline]
     pub fn canonise(&mut self, layout: &Layout, keys: &mut [u64]) -> Result<(), Halt> {
-        for key in keys.chunks_exact_mut(layout.words) {
-            self.tuples.canonise(&mut self.renamer, layout, key)?;
-        }
-        Ok(())
+        let rename = |key: &mut [u64], label| self.tuples.canonise(&mut self.renamer, layout, key).map(|()| label);
+        self.representatives.replace_all(layout, keys, None, rename)
     }
 
     /// Undoes the renamings along a path. `targets` are those of its first steps, as they were before renaming.

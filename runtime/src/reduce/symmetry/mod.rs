@@ -13,6 +13,7 @@ mod memory;
 mod orbits;
 mod renamer;
 mod renaming;
+mod representatives;
 mod sorter;
 mod soundness;
 mod timers;

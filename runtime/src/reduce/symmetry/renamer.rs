@@ -4,6 +4,7 @@ use super::Symmetry;
 use super::locals::{Holder, Locals};
 use super::memory::{Memory, NO_PROFILE, UNKNOWN, Weight, slice};
 use super::renaming::Id;
+use super::representatives::Representatives;
 use super::sorter::Sorter;
 use crate::model::{DeadVariables, LONGEST_LEAP, LabelId, LocalId, System};
 use crate::reduce::filter::{Expanded, Filter};
@@ -39,7 +40,7 @@ pub struct Renamer<'s> {
     /// Those of the profiles that have relations.
     relating: Vec<u32>,
     /// The local states that change, each with its new holder.
-    changes: Vec<(Holder, LocalId)>,
+    changes: Vec<(Holder, LocalId)>, representatives: Representatives,
 }
 
 impl<'s> Renamer<'s> {
@@ -53,7 +54,7 @@ impl<'s> Renamer<'s> {
             sorter: Sorter::new(&symmetry.classes),
             profiles: Vec::new(),
             relating: Vec::new(),
-            changes: Vec::new(),
+            changes: Vec::new(), representatives: Representatives::default(),
         }
     }
 
@@ -179,14 +180,16 @@ impl<'s> Renamer<'s> {
 impl Filter for Renamer<'_> {
     fn apply(&mut self, expanded: Expanded, out: &mut Successors) -> Result<(), Halt> {
         let layout = expanded.layout;
-        for step in expanded.first_step..out.len {
-            let key = &mut out.keys[step * layout.words..][..layout.words];
+        let keys = &mut out.keys[expanded.first_step * layout.words..out.len * layout.words];
+        let labels = self.symmetry.sees_events.then_some(&mut out.labels[expanded.first_step..out.len]);
+
+        let mut representatives = std::mem::take(&mut self.representatives);
+        let result = representatives.replace_all(layout, keys, labels, |key, label| {
             let is_renamed = self.canonise(layout, key, &mut []).ok_or(Halt::Narrow)?;
-            if is_renamed {
-                out.labels[step] = self.label(out.labels[step]);
-            }
-        }
-        Ok(())
+            Ok(if is_renamed { self.label(label) } else { label })
+        });
+        self.representatives = representatives;
+        result
     }
 
     /// Leaves one of the first states of each orbit.

@@ -129,6 +129,7 @@ impl<'s> Memo<'s> {
             }
         }
         self.has_uncached = self.is_uncached.contains(&true);
+        
     }
 
     #[inline(always)]

@@ -2,15 +2,22 @@
 //!
 //! No timer's reading appears here. An engine adds time in its own way, and remembers the results in its own form.
 
+mod by_footprints;
+mod footprint_memo;
+
+
+
 use super::label::{Label, LabelId, Output, Participant};
 use super::local_states::{LocalId, LocalState, Location};
-use super::machine::{DeadVariables, Effect, Machine, Move, Moves, Prefilter, Starter};
+use super::machine::{DeadVariables, Effect, Machine, Move, Moves, Prefilter, Situation, Starter};
 use super::rules::{Offer, Receiver, Reply, Strengths, Stretch, Timing};
 use super::system::{FaultId, System};
 use super::variants::Variant;
 use crate::bytecode::Endpoint;
 use crate::store::grown_to;
 use crate::vm::Fault;
+use by_footprints::Footprints;
+use footprint_memo::Learning;
 use foldhash::fast::RandomState;
 use hashbrown::HashMap;
 use indexmap::IndexSet;
@@ -48,8 +55,8 @@ struct ModuleRunner<'s> {
     machine: Machine<'s>,
     strengths: Strengths<'s>,
     loaded: Option<Location>,
-    /// Made when it is first needed.
-    prefilter: Option<Prefilter>,
+    /// These two are made when they are first needed.
+ prefilter: Option<Prefilter>, footprints: Option<Box<Footprints>>,
     postponed_locations: Vec<Location>,
 }
 
@@ -94,6 +101,7 @@ pub struct LocalModel<'s> {
     pub system: &'s System<'s>,
     dead: DeadVariables,
     is_symbolic: bool,
+learning: Learning,
     /// By module.
     runners: Vec<Option<ModuleRunner<'s>>>,
     receivers: Vec<Receiver>,
@@ -117,7 +125,7 @@ impl<'s> LocalModel<'s> {
         LocalModel {
             system,
             dead: dead.clone(),
-            is_symbolic: false,
+            is_symbolic: false, learning: Learning::WhereItPays,
             runners: system.program.modules.iter().map(|_| None).collect(),
             receivers: Vec::new(),
             signals: IndexSet::default(),
@@ -133,10 +141,27 @@ impl<'s> LocalModel<'s> {
         LocalModel { is_symbolic: true, ..Self::new(system, dead) }
     }
 
+    /// The same, with all moves remembered by their footprints, whether or not that pays.
+    pub fn always_learning(self) -> Self {
+        LocalModel { learning: Learning::Always, ..self }
+    }
+
+    /// For the location that the instance's runner has loaded.
+    #[inline(always)]
+    fn uses_footprints(&mut self, instance: u32, reuse: Reuse) -> bool {
+        let is_wanted = reuse == Reuse::Once || self.learning == Learning::Always;
+        is_wanted && self.runner(instance).machine.situation == Situation::Resting
+    }
+
+    #[inline(always)]
+    fn runner(&mut self, instance: u32) -> &mut ModuleRunner<'s> {
+        let module = self.prepare(instance);
+        self.runners[module].as_mut().expect("it was prepared")
+    }
+
     /// The instance's machine, for the caller to load.
     pub fn machine(&mut self, instance: u32) -> &mut Machine<'s> {
-        let module = self.prepare(instance);
-        let runner = self.runners[module].as_mut().expect("it was prepared");
+        let runner = self.runner(instance);
         runner.loaded = None;
         &mut runner.machine
     }
@@ -180,7 +205,7 @@ impl<'s> LocalModel<'s> {
         }
         let strengths = Strengths::new(machine.automaton);
         self.runners[module] =
-            Some(ModuleRunner { machine, strengths, loaded: None, prefilter: None, postponed_locations: Vec::new() });
+            Some(ModuleRunner { machine, strengths, loaded: None, prefilter: None, footprints: None, postponed_locations: Vec::new() });
     }
 
     /// Replaces the content of `out`. A delayed transition's body is run only if `is_wanted` accepts its timing.
@@ -192,18 +217,37 @@ impl<'s> LocalModel<'s> {
         reuse: Reuse,
         out: &mut Offers,
     ) {
+        out.offers.clear();
+        out.faults.clear();
+        self.runner(instance).load(at);
+        let uses_footprints = self.uses_footprints(instance, reuse);
+        if uses_footprints {
+            for transition in self.runner(instance).machine.spontaneous_transitions() {
+                if !self.recall_offers(instance, transition, &is_wanted, reuse, out) {
+                    self.add_offers(instance, reuse, out, |machine, found| machine.offers_of(transition, &is_wanted, found));
+                }
+            }
+        }
+        // Which of several faults comes first must not depend on what is remembered.
+        if !uses_footprints || !out.faults.is_empty() {
+            out.offers.clear();
+            out.faults.clear();
+            self.add_offers(instance, reuse, out, |machine, found| machine.offers(is_wanted, found));
+        }
         let system = self.system;
-        let module = self.prepare(instance);
-        let runner = self.runners[module].as_mut().expect("it was prepared");
+        out.is_final = self.runner(instance).machine.is_final().map_err(|fault| system.number_fault(*fault));
+    }
+
+    #[inline(always)]
+    fn add_offers(&mut self, instance: u32, reuse: Reuse, out: &mut Offers, find: impl FnOnce(&mut Machine, &mut Moves)) {
         let mut found = std::mem::take(&mut self.found);
-        runner.load(at);
-        run(&mut runner.machine, reuse, |machine| machine.offers(is_wanted, &mut found));
-        out.is_final = runner.machine.is_final().map_err(|fault| system.number_fault(*fault));
+        run(&mut self.runner(instance).machine, reuse, |machine| find(machine, &mut found));
         self.address_all(instance, found, out);
     }
 
     /// The same for one starter, whatever its timing. It leaves `is_final` as it is.
     pub fn offers_by(&mut self, instance: u32, at: Location, starter: Starter, out: &mut Offers) {
+ out.offers.clear(); out.faults.clear();
         let mut found = std::mem::take(&mut self.found);
         let machine = self.machine(instance);
         machine.load(at);
@@ -215,8 +259,6 @@ impl<'s> LocalModel<'s> {
     fn address_all(&mut self, instance: u32, mut found: Moves, out: &mut Offers) {
         let system = self.system;
         let module = self.prepare(instance);
-        out.offers.clear();
-        out.faults.clear();
         if let Some(fault) = found.fault.take() {
             out.faults.push((Timing::Immediate, system.number_fault(*fault)));
         }
@@ -284,9 +326,8 @@ impl<'s> LocalModel<'s> {
     /// Taking a message leaves the location loaded, and needs none of a parked body's names.
     #[inline(always)]
     fn runner_for_replies(&mut self, instance: u32, at: Location) -> &mut ModuleRunner<'s> {
-        let module = self.prepare(instance);
-        let runner = self.runners[module].as_mut().expect("it was prepared");
-        if runner.loaded != Some(at) {
+        let runner = self.runner(instance);
+ if runner.loaded != Some(at) {
             runner.load(at);
         }
         runner
@@ -294,7 +335,13 @@ impl<'s> LocalModel<'s> {
 
     /// Replaces the content of `out`.
     pub fn replies(&mut self, receiver: Receiver, at: Location, reuse: Reuse, out: &mut Replies) {
+        out.fault = None;
+        out.replies.clear();
         self.runner_for_replies(receiver.instance, at);
+ if self.uses_footprints(receiver.instance, reuse) && self.recall_replies(receiver, reuse, out) {
+            return;
+        }
+
         let Signal { module, port, ref message } = self.signals[receiver.signal as usize];
         let ModuleRunner { machine, strengths, prefilter, .. } =
             self.runners[module as usize].as_mut().expect("it was prepared");
@@ -308,7 +355,6 @@ impl<'s> LocalModel<'s> {
         }
         let number = |fault: Box<Fault>| self.system.number_fault(*fault);
         out.fault = found.fault.take().map(number);
-        out.replies.clear();
         for Move { variant, effect, .. } in found.moves.drain(..) {
             out.replies.push(Reply { variant, strength: strengths.of(variant), next: effect.map_err(number) });
         }
