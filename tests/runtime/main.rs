@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod engines;
+mod graphs;
 mod layers;
 mod ledger;
 mod local_model;

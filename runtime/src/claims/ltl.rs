@@ -5,7 +5,6 @@
 //! has an acceptance mark, earned by every step that does not put it off: this is a generalised Büchi automaton
 //! with the marks on its edges.
 
-
 use super::letters::Letters;
 use super::negation::{Nnf, NnfId, NormalForm};
 use super::unfolding::{Obligation, Term, Unfolding, demand, is_satisfied};

@@ -121,8 +121,12 @@ fn leading_test(automaton: &Automaton, constants: &HashMap<Reg, i64>, transition
 fn required_set(automaton: &Automaton, types: &Types, transition: &Transition) -> Option<RequiredSet> {
     let code = &automaton.code;
     let guard = transition.guard.filter(|_| transition.listing.is_none())?;
-    let [Instr::Ordinal { to: ordinal, from: name, shape: of_name }, Instr::Move { to, from }, Instr::Contains { member, set, shape }, ..] =
-        code.instructions[guard as usize..]
+    let [
+        Instr::Ordinal { to: ordinal, from: name, shape: of_name },
+        Instr::Move { to, from },
+        Instr::Contains { member, set, shape },
+        ..,
+    ] = code.instructions[guard as usize..]
     else {
         return None;
     };
@@ -134,7 +138,8 @@ fn required_set(automaton: &Automaton, types: &Types, transition: &Transition) -
     let tests_the_variant = is_only_name && name == transition.any_register && from == ordinal && member == to;
     let has_a_bit_for_each = shape.low == 0 && shape.high + 1 == i64::from(transition.variants);
     let is_variable = usize::from(set) < automaton.cells.len();
-    let is_required = tests_the_variant && has_a_bit_for_each && is_variable && yields_if_false(code, guard + 3, member);
+    let is_required =
+        tests_the_variant && has_a_bit_for_each && is_variable && yields_if_false(code, guard + 3, member);
     is_required.then_some(RequiredSet { register: set, cells: shape.stride })
 }
 

@@ -190,3 +190,26 @@ impl Shards {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_large_set_keeps_its_keys_in_a_wider_layout() {
+        let budget = Budget::unlimited();
+        for (widths, shards) in [([20, 20, 16], 1), ([30, 30, 10], 2)] {
+            let old = Layout::new(&widths);
+            let new = Layout::new(&widths.map(|width| width + 2));
+            let keys =
+                |layout: &Layout, count: u32| (0..count).flat_map(|n| layout.key(&[n, n / 3])).collect::<Vec<_>>();
+            let mut set = Shards::new(&old, shards).unwrap();
+            set.insert_all(&keys(&old, 600_000), &mut Vec::new(), &budget).unwrap();
+            set.repack(&old, &new, &budget).unwrap();
+
+            let mut fresh = Vec::new();
+            set.insert_all(&keys(&new, 600_001), &mut fresh, &budget).unwrap();
+            assert_eq!(fresh, new.key(&[600_000, 200_000]));
+        }
+    }
+}

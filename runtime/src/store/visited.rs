@@ -26,7 +26,8 @@ enum KeyTable {
     Quotient32(Quotient<u32>),
     Quotient64(Quotient<u64>),
     /// Whole keys of several words, with linear probing.
-    WholeKeys(Pages<u64>), Tree(Box<KeyTree>),
+    WholeKeys(Pages<u64>),
+    Tree(Box<KeyTree>),
 }
 
 pub struct Visited {
@@ -36,7 +37,8 @@ pub struct Visited {
     /// How many keys the table can take before it must grow. A tree is looked at again then, to see whether it still pays.
     capacity: usize,
     /// Those of any table but a tree, which counts its own.
-    bytes: usize, recent: Option<RecentKeys>,
+    bytes: usize,
+    recent: Option<RecentKeys>,
     /// Unset for good once a tree has not paid.
     may_fold: bool,
 }
@@ -54,8 +56,15 @@ impl Visited {
 
     /// An empty set with room for `count` keys. It asks `admit` before it takes its bytes.
     fn with_room(layout: &Layout, count: usize, admit: impl Fn(usize) -> Result<(), Stop>) -> Result<Self, Stop> {
-        let empty =
-            |table, capacity, bytes| Visited { table, layout: layout.clone(), len: 0, capacity, bytes, recent: None, may_fold: true };
+        let empty = |table, capacity, bytes| Visited {
+            table,
+            layout: layout.clone(),
+            len: 0,
+            capacity,
+            bytes,
+            recent: None,
+            may_fold: true,
+        };
         let with_32_bits = Quotient::<u32>::address_bits(layout.bits, count);
         let with_64_bits = Quotient::<u64>::address_bits(layout.bits, count);
         let address_bits = if layout.words == 1 { with_32_bits.or(with_64_bits) } else { None };
@@ -91,7 +100,12 @@ impl Visited {
     }
 
     /// An empty set that takes the place of this one, with room for `count` keys.
-    fn successor(&self, layout: &Layout, count: usize, admit: impl Fn(usize) -> Result<(), Stop>) -> Result<Self, Stop> {
+    fn successor(
+        &self,
+        layout: &Layout,
+        count: usize,
+        admit: impl Fn(usize) -> Result<(), Stop>,
+    ) -> Result<Self, Stop> {
         let may_fold = self.may_fold;
         if may_fold && layout.words >= LEAST_TREE_WORDS && count >= LEAST_TREE_KEYS {
             let table = KeyTable::Tree(Box::new(KeyTree::new(layout.words)?));
@@ -165,7 +179,7 @@ impl Visited {
                 KeyTable::Quotient32(table) => table.insert_all(batch, fresh, &mut unplaced),
                 KeyTable::Quotient64(table) => table.insert_all(batch, fresh, &mut unplaced),
                 KeyTable::Tree(tree) => tree.insert_all(batch, fresh, budget)?,
-// The usual lengths each get a copy of the loop in which the length is a constant.
+                // The usual lengths each get a copy of the loop in which the length is a constant.
                 KeyTable::WholeKeys(slots) => match words {
                     2 => insert_whole_keys(slots, 2, batch, fresh),
                     3 => insert_whole_keys(slots, 3, batch, fresh),
@@ -220,7 +234,8 @@ impl Visited {
             KeyTable::Bitmap(bitmap) => drain_bitmap(bitmap, take),
             KeyTable::Quotient32(table) => table.drain(take),
             KeyTable::Quotient64(table) => table.drain(take),
-            KeyTable::WholeKeys(slots) => drain_whole_keys(slots, self.layout.words, take), KeyTable::Tree(tree) => tree.drain(&mut take),
+            KeyTable::WholeKeys(slots) => drain_whole_keys(slots, self.layout.words, take),
+            KeyTable::Tree(tree) => tree.drain(&mut take),
         }
     }
 }
@@ -362,5 +377,28 @@ mod tests {
             assert_eq!(held.len(), plain.len(), "{widths:?}");
             assert_eq!(held.into_iter().collect::<HashSet<_>>(), plain, "{widths:?}");
         }
+    }
+
+    /// Keys with one number in each word.
+    fn filled(keys: impl Iterator<Item = [u64; 5]>) -> Visited {
+        let budget = Budget::unlimited();
+        let mut visited = Visited::new(&Layout::new(&[31; 10])).unwrap();
+        let keys: Vec<u64> = keys.flatten().collect();
+        let mut fresh = Vec::new();
+        for _ in 0..2 {
+            visited.insert_all(&keys, &mut fresh, &budget).unwrap();
+        }
+        assert_eq!(fresh.chunks(5).collect::<HashSet<_>>(), keys.chunks(5).collect());
+        assert_eq!(fresh.len(), keys.len());
+        visited
+    }
+
+    #[test]
+    fn long_keys_stay_in_a_tree_only_if_their_parts_come_back() {
+        let alike = filled((0..300_000).map(|n| [n % 10, n / 10 % 10, n / 100 % 10, n / 1000 % 10, n / 10_000]));
+        assert!(matches!(alike.table, KeyTable::Tree(_)) && alike.bytes() < 300_000 * 8);
+
+        let unlike = filled((0..300_000).map(|n| [n; 5]));
+        assert!(matches!(unlike.table, KeyTable::WholeKeys(_)));
     }
 }

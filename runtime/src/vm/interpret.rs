@@ -57,7 +57,13 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn run_until_exit<const WITH_FOOTPRINT: bool>(&mut self, code: &Code, types: &Types, start: Pc, step: StepEvents) -> Exit {
+    fn run_until_exit<const WITH_FOOTPRINT: bool>(
+        &mut self,
+        code: &Code,
+        types: &Types,
+        start: Pc,
+        step: StepEvents,
+    ) -> Exit {
         let mut next = start;
         match self.interpret::<WITH_FOOTPRINT>(code, types, &mut next, step) {
             Ok(exit) => exit,
@@ -67,7 +73,13 @@ impl Vm {
 
     /// One loop with one `match`, for speed. `next` is kept just past the instruction at hand.
     #[inline(always)]
-    fn interpret<const WITH_FOOTPRINT: bool>(&mut self, code: &Code, types: &Types, next: &mut Pc, step: StepEvents) -> Result<Exit, Trap> {
+    fn interpret<const WITH_FOOTPRINT: bool>(
+        &mut self,
+        code: &Code,
+        types: &Types,
+        next: &mut Pc,
+        step: StepEvents,
+    ) -> Result<Exit, Trap> {
         // The register with this number, to read or to assign.
         macro_rules! r {
             ($register:expr) => {
@@ -92,7 +104,9 @@ impl Vm {
         loop {
             let instruction = code.instructions[*next as usize];
             *next += 1;
- if WITH_FOOTPRINT { self.extend_footprint(instruction, code, types); }
+            if WITH_FOOTPRINT {
+                self.extend_footprint(instruction, code, types);
+            }
             match instruction {
                 Instr::Move { to, from } => r!(to) = r!(from),
                 Instr::Copy { to, from, len } => self.copy(to as usize, from as usize, len as usize),

@@ -80,7 +80,12 @@ impl<'p, 's> StoredProduct<'p, 's> {
             for monitor_edge in self.monitor.step(state, self.graph.position(step)) {
                 let target = match monitor_edge.state {
                     BROKEN => BROKEN,
-                    monitor_state => number_pair(&mut self.others, self.layers, self.graph, ProductState { graph_node, monitor_state })?,
+                    monitor_state => number_pair(
+                        &mut self.others,
+                        self.layers,
+                        self.graph,
+                        ProductState { graph_node, monitor_state },
+                    )?,
                 };
                 edges.push(Edge { target, label, marks: monitor_edge.marks });
             }

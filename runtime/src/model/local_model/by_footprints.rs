@@ -6,7 +6,7 @@
 use super::footprint_memo::{FootprintMemo, Learning};
 use super::{LocalModel, ModuleRunner, Offers, Replies, Reuse, Signal, run};
 use crate::model::local_states::Location;
-use crate::model::machine::{Effect, Machine, Patch, Recording};
+use crate::model::machine::{Effect, Machine, Moves, Patch, Recording};
 use crate::model::rules::{Offer, Receiver, Reply, Timing};
 use crate::model::timers::Reset;
 
@@ -56,6 +56,23 @@ impl<'s> ModuleRunner<'s> {
         }
         (footprints, &mut self.machine)
     }
+
+    #[cold]
+    fn learn_replies(&mut self, signal: u32, port: u32, message: &[i64], learning: Learning) -> Option<u32> {
+        let mut found = Moves::default();
+        let recording = self.machine.recording(|machine| machine.receive(port, message, &mut found));
+        if found.fault.is_some() {
+            return None;
+        }
+
+        let mut replies = Vec::new();
+        for one in found.moves {
+            let next = Change::of(one.effect.ok()?, &recording);
+            replies.push(Reply { variant: one.variant, strength: self.strengths.of(one.variant), next });
+        }
+        let (footprints, _) = self.footprints(learning);
+        Some(footprints.replies.learn(signal, &footprints.packed, recording.read_bits, replies.into()))
+    }
 }
 
 impl LocalModel<'_> {
@@ -92,9 +109,10 @@ impl LocalModel<'_> {
     /// Whatever their timing, since the answer is to serve all readings of the timers.
     #[cold]
     fn learn_offers(&mut self, instance: u32, transition: u32, question: u32) -> Option<u32> {
- let learning = self.learning;
+        let learning = self.learning;
         let mut found = std::mem::take(&mut self.found);
-        let recording = self.runner(instance).machine.recording(|machine| machine.offers_of(transition, |_| true, &mut found));
+        let recording =
+            self.runner(instance).machine.recording(|machine| machine.offers_of(transition, |_| true, &mut found));
         let mut addressed = Offers::default();
         self.address_all(instance, found, &mut addressed);
         if !addressed.faults.is_empty() {
@@ -112,39 +130,23 @@ impl LocalModel<'_> {
     /// The same for the replies to a message.
     #[inline(always)]
     pub(super) fn recall_replies(&mut self, receiver: Receiver, reuse: Reuse, out: &mut Replies) -> bool {
-        let learning = self.learning;
-        let (footprints, _) = self.runner(receiver.instance).footprints(learning);
+        let Signal { module, port, ref message } = self.signals[receiver.signal as usize];
+        let runner = self.runners[module as usize].as_mut().expect("it was prepared");
+        let (footprints, _) = runner.footprints(self.learning);
         let number = match footprints.replies.recall(receiver.signal, &footprints.packed) {
-            None if footprints.replies.wants_to_learn(receiver.signal) => self.learn_replies(receiver.signal),
+            None if footprints.replies.wants_to_learn(receiver.signal) => {
+                runner.learn_replies(receiver.signal, port, message, self.learning)
+            }
             known => known,
         };
         let Some(number) = number else { return false };
 
-        let (Footprints { replies, packed, .. }, machine) = self.runner(receiver.instance).footprints(learning);
+        let (Footprints { replies, packed, .. }, machine) = runner.footprints(self.learning);
         run(machine, reuse, |machine| {
             for &Reply { variant, strength, ref next } in replies.answer(number) {
                 out.replies.push(Reply { variant, strength, next: Ok(next.effect(machine, packed)) });
             }
         });
         true
-    }
-
-    #[cold]
-    fn learn_replies(&mut self, signal: u32) -> Option<u32> {
-        let Signal { module, port, ref message } = self.signals[signal as usize];
-        let runner = self.runners[module as usize].as_mut().expect("it was prepared");
-        let mut found = Default::default();
-        let recording = runner.machine.recording(|machine| machine.receive(port, message, &mut found));
-        if found.fault.is_some() {
-            return None;
-        }
-
-        let mut replies = Vec::new();
-        for one in found.moves {
-            let next = Change::of(one.effect.ok()?, &recording);
-            replies.push(Reply { variant: one.variant, strength: runner.strengths.of(one.variant), next });
-        }
-        let (footprints, _) = runner.footprints(self.learning);
-        Some(footprints.replies.learn(signal, &footprints.packed, recording.read_bits, replies.into()))
     }
 }

@@ -5,8 +5,6 @@
 mod by_footprints;
 mod footprint_memo;
 
-
-
 use super::label::{Label, LabelId, Output, Participant};
 use super::local_states::{LocalId, LocalState, Location};
 use super::machine::{DeadVariables, Effect, Machine, Move, Moves, Prefilter, Situation, Starter};
@@ -17,8 +15,8 @@ use crate::bytecode::Endpoint;
 use crate::store::grown_to;
 use crate::vm::Fault;
 use by_footprints::Footprints;
-use footprint_memo::Learning;
 use foldhash::fast::RandomState;
+use footprint_memo::Learning;
 use hashbrown::HashMap;
 use indexmap::IndexSet;
 
@@ -56,7 +54,8 @@ struct ModuleRunner<'s> {
     strengths: Strengths<'s>,
     loaded: Option<Location>,
     /// These two are made when they are first needed.
- prefilter: Option<Prefilter>, footprints: Option<Box<Footprints>>,
+    prefilter: Option<Prefilter>,
+    footprints: Option<Box<Footprints>>,
     postponed_locations: Vec<Location>,
 }
 
@@ -101,7 +100,7 @@ pub struct LocalModel<'s> {
     pub system: &'s System<'s>,
     dead: DeadVariables,
     is_symbolic: bool,
-learning: Learning,
+    learning: Learning,
     /// By module.
     runners: Vec<Option<ModuleRunner<'s>>>,
     receivers: Vec<Receiver>,
@@ -125,7 +124,8 @@ impl<'s> LocalModel<'s> {
         LocalModel {
             system,
             dead: dead.clone(),
-            is_symbolic: false, learning: Learning::WhereItPays,
+            is_symbolic: false,
+            learning: Learning::WhereItPays,
             runners: system.program.modules.iter().map(|_| None).collect(),
             receivers: Vec::new(),
             signals: IndexSet::default(),
@@ -204,8 +204,14 @@ impl<'s> LocalModel<'s> {
             machine = machine.symbolic();
         }
         let strengths = Strengths::new(machine.automaton);
-        self.runners[module] =
-            Some(ModuleRunner { machine, strengths, loaded: None, prefilter: None, footprints: None, postponed_locations: Vec::new() });
+        self.runners[module] = Some(ModuleRunner {
+            machine,
+            strengths,
+            loaded: None,
+            prefilter: None,
+            footprints: None,
+            postponed_locations: Vec::new(),
+        });
     }
 
     /// Replaces the content of `out`. A delayed transition's body is run only if `is_wanted` accepts its timing.
@@ -224,7 +230,9 @@ impl<'s> LocalModel<'s> {
         if uses_footprints {
             for transition in self.runner(instance).machine.spontaneous_transitions() {
                 if !self.recall_offers(instance, transition, &is_wanted, reuse, out) {
-                    self.add_offers(instance, reuse, out, |machine, found| machine.offers_of(transition, &is_wanted, found));
+                    self.add_offers(instance, reuse, out, |machine, found| {
+                        machine.offers_of(transition, &is_wanted, found)
+                    });
                 }
             }
         }
@@ -239,7 +247,13 @@ impl<'s> LocalModel<'s> {
     }
 
     #[inline(always)]
-    fn add_offers(&mut self, instance: u32, reuse: Reuse, out: &mut Offers, find: impl FnOnce(&mut Machine, &mut Moves)) {
+    fn add_offers(
+        &mut self,
+        instance: u32,
+        reuse: Reuse,
+        out: &mut Offers,
+        find: impl FnOnce(&mut Machine, &mut Moves),
+    ) {
         let mut found = std::mem::take(&mut self.found);
         run(&mut self.runner(instance).machine, reuse, |machine| find(machine, &mut found));
         self.address_all(instance, found, out);
@@ -247,7 +261,8 @@ impl<'s> LocalModel<'s> {
 
     /// The same for one starter, whatever its timing. It leaves `is_final` as it is.
     pub fn offers_by(&mut self, instance: u32, at: Location, starter: Starter, out: &mut Offers) {
- out.offers.clear(); out.faults.clear();
+        out.offers.clear();
+        out.faults.clear();
         let mut found = std::mem::take(&mut self.found);
         let machine = self.machine(instance);
         machine.load(at);
@@ -327,7 +342,7 @@ impl<'s> LocalModel<'s> {
     #[inline(always)]
     fn runner_for_replies(&mut self, instance: u32, at: Location) -> &mut ModuleRunner<'s> {
         let runner = self.runner(instance);
- if runner.loaded != Some(at) {
+        if runner.loaded != Some(at) {
             runner.load(at);
         }
         runner
@@ -338,7 +353,7 @@ impl<'s> LocalModel<'s> {
         out.fault = None;
         out.replies.clear();
         self.runner_for_replies(receiver.instance, at);
- if self.uses_footprints(receiver.instance, reuse) && self.recall_replies(receiver, reuse, out) {
+        if self.uses_footprints(receiver.instance, reuse) && self.recall_replies(receiver, reuse, out) {
             return;
         }
 

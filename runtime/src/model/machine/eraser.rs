@@ -55,7 +55,13 @@ impl Eraser {
     }
 
     /// Gives what it has done.
- pub fn erase(&mut self, automaton: &Automaton, types: &Types, situation: Situation, registers: &mut [i64]) -> &[Erasure] {
+    pub fn erase(
+        &mut self,
+        automaton: &Automaton,
+        types: &Types,
+        situation: Situation,
+        registers: &mut [i64],
+    ) -> &[Erasure] {
         let point = &mut self.point;
         point.control = registers[CONTROL] as usize;
         point.parked = None;
@@ -68,6 +74,6 @@ impl Eraser {
         for &(register, value) in erasures.iter() {
             registers[register] = value;
         }
- erasures
+        erasures
     }
 }

@@ -110,8 +110,9 @@ pub struct Machine<'s> {
     words: Vec<u64>,
     parked_cells: Vec<(CellRange, i64)>,
     postponed: Postponed,
- /// Those of the recording that is being made.
- patches: Vec<Patch>, eraser: Option<Eraser>,
+    /// Those of the recording that is being made.
+    patches: Vec<Patch>,
+    eraser: Option<Eraser>,
     /// By timer: what its register can hold.
     timer_ranges: Vec<CellRange>,
     has_dynamic_ticks: bool,
@@ -139,7 +140,8 @@ impl<'s> Machine<'s> {
             widths: automaton.cells.iter().map(|cell| cell.bits()).collect(),
             words: Vec::new(),
             parked_cells: Vec::new(),
-            postponed: Postponed::default(), patches: Vec::new(),
+            postponed: Postponed::default(),
+            patches: Vec::new(),
             eraser: None,
             timer_ranges: time::timer_ranges(automaton),
             has_dynamic_ticks: automaton.has_dynamic_ticks(),

@@ -314,7 +314,8 @@ pub fn local_graphs(system: &System, dead: &DeadVariables, groups: &Groups, effo
         return program.modules.iter().map(|_| None).collect();
     }
 
-    let numberings: Vec<LocalStates> = program.modules.iter().map(|module| LocalStates::new(module, system.types())).collect();
+    let numberings: Vec<LocalStates> =
+        program.modules.iter().map(|module| LocalStates::new(module, system.types())).collect();
     let mut drafts = Vec::new();
     for (module, automaton) in program.modules.iter().enumerate() {
         let eraser = dead.eraser(module as u32);

@@ -66,7 +66,9 @@ impl TupleRenamer<'_> {
 
 pub struct JointRenamer<'s> {
     tuples: TupleRenamer<'s>,
-    renamer: Renamer<'s>, representatives: Representatives, system: &'s System<'s>,
+    renamer: Renamer<'s>,
+    representatives: Representatives,
+    system: &'s System<'s>,
     symmetry: Arc<Symmetry>,
     dead: DeadVariables,
 }
@@ -91,7 +93,8 @@ impl<'s> JointRenamer<'s> {
                 observers: Vec::new(),
                 renamed: Vec::new(),
             },
-            renamer: Renamer::new(system, &symmetry, &dead), representatives: Representatives::default(),
+            renamer: Renamer::new(system, &symmetry, &dead),
+            representatives: Representatives::default(),
             system,
             symmetry,
             dead,

@@ -40,7 +40,8 @@ pub struct Renamer<'s> {
     /// Those of the profiles that have relations.
     relating: Vec<u32>,
     /// The local states that change, each with its new holder.
-    changes: Vec<(Holder, LocalId)>, representatives: Representatives,
+    changes: Vec<(Holder, LocalId)>,
+    representatives: Representatives,
 }
 
 impl<'s> Renamer<'s> {
@@ -54,7 +55,8 @@ impl<'s> Renamer<'s> {
             sorter: Sorter::new(&symmetry.classes),
             profiles: Vec::new(),
             relating: Vec::new(),
-            changes: Vec::new(), representatives: Representatives::default(),
+            changes: Vec::new(),
+            representatives: Representatives::default(),
         }
     }
 

@@ -129,7 +129,6 @@ impl<'s> Memo<'s> {
             }
         }
         self.has_uncached = self.is_uncached.contains(&true);
-        
     }
 
     #[inline(always)]

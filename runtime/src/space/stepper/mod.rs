@@ -23,8 +23,8 @@ pub enum Caches {
     Memo(usize),
     /// The flat tables pay off only in a long search.
     MemoAndTables(usize),
-/// For tests: the same, and every move is also remembered by its footprint.
-All(usize),
+    /// For tests: the same, and every move is also remembered by its footprint.
+    All(usize),
 }
 
 impl Caches {
@@ -78,11 +78,15 @@ impl<'s> Stepper<'s> {
         let (memo_bytes, tables) = match caches {
             Caches::None => (0, None),
             Caches::Memo(bytes) => (bytes, None),
-            Caches::MemoAndTables(bytes) | Caches::All(bytes) => (bytes / 2, Some(FlatTables::new(system.program, bytes / 2))),
+            Caches::MemoAndTables(bytes) | Caches::All(bytes) => {
+                (bytes / 2, Some(FlatTables::new(system.program, bytes / 2)))
+            }
         };
         let model = LocalModel::new(system, dead);
         let model = if let Caches::All(_) = caches { model.always_learning() } else { model };
-        Stepper { system, memo: Memo::new(model, memo_bytes),
+        Stepper {
+            system,
+            memo: Memo::new(model, memo_bytes),
             tables,
             cuts: Cuts::of(system),
             fired: FixedBitSet::new(),

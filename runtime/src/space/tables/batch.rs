@@ -1,7 +1,7 @@
 //! Expands up to 64 states at once, lane by lane, which keeps each lane's parameters in registers.
 
 use super::lookup::read;
-use super::{FIRST_LABEL, FlatTables, REFUSED};
+use super::{CHOICE, FIRST_LABEL, FlatTables, REFUSED};
 use crate::model::TICK;
 use crate::space::Expansion;
 use crate::space::successors::Successors;
@@ -69,7 +69,7 @@ impl FlatTables {
             let mut least_code = REFUSED;
             for key in keys.iter().rev() {
                 let code = code_at(key);
-                taken = taken * 2 + u64::from(code >= FIRST_LABEL);
+                taken = taken * 2 + u64::from(code >= CHOICE);
                 least_code = least_code.min(code);
             }
 
@@ -97,7 +97,7 @@ impl FlatTables {
     ) -> Served {
         let Survey { mut left_over, with_urgent_step, with_step, steps } = self.survey(keys);
 
-        out.make_room(steps + keys.len(), WORDS);
+        out.make_room(steps * self.widest_choice + keys.len(), WORDS);
         let first = out.len;
         let mut len = out.len;
         let successors = out.keys.as_chunks_mut::<WORDS>().0;
@@ -126,10 +126,19 @@ impl FlatTables {
         for (lane, taken) in self.lanes.iter().zip(&self.taken) {
             each_bit(taken & !left_over, |source| {
                 let step = lane.follow(&keys[source], cells);
-                successors[len] = step.successor;
-                labels[len] = step.code - FIRST_LABEL;
-                sources[len] = source as u8;
-                len += 1;
+                let mut add = |label, successor| {
+                    successors[len] = successor;
+                    labels[len] = label;
+                    sources[len] = source as u8;
+                    len += 1;
+                };
+                if step.code == CHOICE {
+                    for (label, successor) in self.chosen_steps(lane, &keys[source]) {
+                        add(label, successor);
+                    }
+                } else {
+                    add(step.code - FIRST_LABEL, step.successor);
+                }
             });
         }
 

@@ -1,6 +1,9 @@
 //! Fills the tables from the memo, after each state that was expanded by the rules.
 
-use super::{Cell, Column, Entry, FIRST_LABEL, FlatTables, Lane, NO_COLUMN, REFUSED, SPECIAL, Tick, UNKNOWN};
+use super::{
+    CHOICE, Cell, Column, Entry, FIRST_LABEL, FlatTables, Lane, MOST_CHOICES, NO_COLUMN, REFUSED, SPECIAL, Tick,
+    UNKNOWN,
+};
 use crate::model::{LabelId, LocalId, Participant, Receiver, Urgency};
 use crate::space::memo::{Memo, Row};
 use crate::store::{KeyField, Layout};
@@ -40,7 +43,7 @@ impl Lane {
         self.entries[local] = entry;
         self.column_numbers[local] = column_number;
 
-        let can_be_taken = entry.first_cell >= FIRST_LABEL;
+        let can_be_taken = entry.first_cell > REFUSED;
         if entry.is_urgent {
             self.has_urgent_offers |= can_be_taken;
         } else {
@@ -86,7 +89,7 @@ impl FlatTables {
         if !has_learnt {
             self.credit -= PENALTY;
         }
-        self.credit > 0 && self.cells.len() * size_of::<Cell>() <= self.most_bytes
+        self.credit > 0 && (self.cells.len() + self.chosen_cells.len()) * size_of::<Cell>() <= self.most_bytes
     }
 
     /// Adapts the tables to the state's layout and to its numbers of offers. Says whether they still fit.
@@ -185,14 +188,50 @@ impl FlatTables {
         let offer = memo.offers[offer];
         let receiver = memo.model.receivers()[offer.receivers.range().start];
         let local = lesson.locals[receiver.instance as usize];
-        let cell = &mut self.cells[entry.first_cell as usize + local as usize];
-        if cell.code != UNKNOWN {
+        let position = entry.first_cell as usize + local as usize;
+        if self.cells[position].code != UNKNOWN {
             return false;
         }
 
         let field = lesson.layout.fields[receiver.instance as usize];
-        *cell = new_cell(memo, offer.label, receiver, local, field);
+        self.cells[position] = self.new_cell(memo, offer.label, receiver, local, field);
         true
+    }
+
+    /// `local` and `field` are the receiver's.
+    fn new_cell(
+        &mut self,
+        memo: &mut Memo,
+        offer: LabelId,
+        receiver: Receiver,
+        local: LocalId,
+        field: KeyField,
+    ) -> Cell {
+        let answer = memo.answer(receiver, local);
+        if answer.fault.is_some() || answer.replies.range().len() > MOST_CHOICES {
+            return Cell::without_step(SPECIAL);
+        }
+
+        let first = self.chosen_cells.len();
+        for reply in &memo.replies[answer.replies.range()] {
+            let Some(next) = reply.next.ok().filter(|&next| !reply.strength.can_drop() && next <= field.mask) else {
+                self.chosen_cells.truncate(first);
+                return Cell::without_step(SPECIAL);
+            };
+            let label =
+                memo.model.label_with(offer, Participant { instance: receiver.instance, variant: reply.variant });
+            self.chosen_cells.push(Cell { change: local ^ next, code: label + FIRST_LABEL });
+        }
+
+        match self.chosen_cells.len() - first {
+            0 => Cell::without_step(REFUSED),
+            1 => self.chosen_cells.swap_remove(first),
+            count => {
+                self.widest_choice = self.widest_choice.max(count);
+                self.choices.push(first as u32..self.chosen_cells.len() as u32);
+                Cell { change: self.choices.len() as u32 - 1, code: CHOICE }
+            }
+        }
     }
 }
 
@@ -200,26 +239,4 @@ impl FlatTables {
 fn lanes_needed(row: &Row) -> usize {
     let offers = row.offers.range().len();
     if offers <= MOST_LANES { offers } else { 1 }
-}
-
-/// `local` and `field` are the receiver's.
-fn new_cell(memo: &mut Memo, offer: LabelId, receiver: Receiver, local: LocalId, field: KeyField) -> Cell {
-    let answer = memo.answer(receiver, local);
-    if answer.fault.is_some() {
-        return Cell::without_step(SPECIAL);
-    }
-    let reply = match memo.replies[answer.replies.range()] {
-        [] => return Cell::without_step(REFUSED),
-        [reply] => reply,
-        _ => return Cell::without_step(SPECIAL),
-    };
-
-    match reply.next {
-        Ok(next) if !reply.strength.can_drop() && next <= field.mask => {
-            let taker = Participant { instance: receiver.instance, variant: reply.variant };
-            let label = memo.model.label_with(offer, taker);
-            Cell { change: local ^ next, code: label + FIRST_LABEL }
-        }
-        _ => Cell::without_step(SPECIAL),
-    }
 }

@@ -1,7 +1,7 @@
 //! Reads the tables for one state.
 
-use super::{Cell, Entry, FIRST_LABEL, FlatTables, Lane, REFUSED};
-use crate::model::TICK;
+use super::{CHOICE, Cell, Entry, FIRST_LABEL, FlatTables, Lane, REFUSED};
+use crate::model::{LabelId, TICK};
 use crate::space::successors::Successors;
 use crate::store::{KeyField, Layout};
 
@@ -50,6 +50,22 @@ impl Lane {
 }
 
 impl FlatTables {
+    /// Each step of a lane's offer, whose cell is a [`CHOICE`], as its label and its successor.
+    #[inline(always)]
+    pub(super) fn chosen_steps<const WORDS: usize>(
+        &self,
+        lane: &Lane,
+        key: &[u64; WORDS],
+    ) -> impl Iterator<Item = (LabelId, [u64; WORDS])> {
+        let entry = lane.entries[read(key, lane.field)];
+        let after_starter = flip(*key, lane.field, entry.change);
+        let choice = &self.choices[entry.cell(key, &self.cells).change as usize];
+        let cells = &self.chosen_cells[choice.start as usize..choice.end as usize];
+        cells
+            .iter()
+            .map(move |cell| (cell.code - FIRST_LABEL, flip(after_starter, entry.receiver_field(), cell.change)))
+    }
+
     /// Says whether the last successor is an idle tick; `None` if this is no state for the tables.
     #[inline(always)]
     pub fn expand(&mut self, layout: &Layout, key: &[u64], out: &mut Successors) -> Option<bool> {
@@ -75,7 +91,7 @@ impl FlatTables {
         key: [u64; WORDS],
         out: &mut Successors,
     ) -> Option<bool> {
-        let most_steps = self.lanes.len() + 1;
+        let most_steps = self.lanes.len() * self.widest_choice + 1;
         out.make_room(most_steps, WORDS);
         let keys = &mut out.keys.as_chunks_mut::<WORDS>().0[out.len..][..most_steps];
         let labels = &mut out.labels[out.len..][..most_steps];
@@ -90,7 +106,14 @@ impl FlatTables {
             keys[count] = step.successor;
             labels[count] = step.code.wrapping_sub(FIRST_LABEL);
             count += usize::from(is_taken);
-            is_urgent |= is_taken & step.is_urgent;
+            if step.code == CHOICE {
+                for (label, successor) in self.chosen_steps(lane, &key) {
+                    keys[count] = successor;
+                    labels[count] = label;
+                    count += 1;
+                }
+            }
+            is_urgent |= (step.code >= CHOICE) & step.is_urgent;
             least_code = least_code.min(step.code);
         }
         if least_code < REFUSED {

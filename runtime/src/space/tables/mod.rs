@@ -1,6 +1,6 @@
-//! Flat tables for the common state: plain rendezvous with at most one taker, and no priority or fault.
+//! Flat tables for the common state: plain rendezvous with one receiver, and no priority or fault.
 //!
-//! Such a state is expanded by a fixed sequence of look-ups with no branch that depends on the data.
+//! Such a state is expanded by a fixed sequence of look-ups, with hardly a branch that depends on the data.
 //! Anything else is left to the [`super::Stepper`], from whose memo the tables are filled.
 //!
 //! A step takes two look-ups. The starter's local state picks an [`Entry`] of a [`Lane`], and the receiver's picks a
@@ -28,9 +28,9 @@ const FIRST_CREDIT: i64 = 20_000;
 /// What becomes of an offer, given its receiver's local state.
 #[derive(Clone, Copy, Default)]
 struct Cell {
-    /// The receiver's number before, xor after.
+    /// The receiver's number before, xor after. For a [`CHOICE`], a position in the list of those.
     change: u32,
-    /// A label plus [`FIRST_LABEL`], or one of the three codes below it.
+    /// A label plus [`FIRST_LABEL`], or one of the codes below it.
     code: u32,
 }
 
@@ -40,7 +40,12 @@ const UNKNOWN: u32 = 0;
 const SPECIAL: u32 = 1;
 /// There is no step.
 const REFUSED: u32 = 2;
-const FIRST_LABEL: u32 = 3;
+/// The receiver can take the message in several ways, as a lossy medium can. From here on, a code stands for steps.
+const CHOICE: u32 = 3;
+const FIRST_LABEL: u32 = 4;
+
+/// Room is made for so many steps for each offer.
+const MOST_CHOICES: usize = 8;
 
 impl Cell {
     fn without_step(code: u32) -> Self {
@@ -119,6 +124,11 @@ pub struct FlatTables {
     /// By instance and local state.
     ticks: Vec<Vec<Tick>>,
     cells: Vec<Cell>,
+    /// For each [`CHOICE`], a cell for each of its steps.
+    choices: Vec<Range<u32>>,
+    chosen_cells: Vec<Cell>,
+    /// The most steps that any cell stands for.
+    widest_choice: usize,
     /// By the label of an offer.
     columns: IndexMap<LabelId, Column, foldhash::fast::RandomState>,
     /// By the label of an internal step: the position of its one cell.
@@ -140,6 +150,9 @@ impl FlatTables {
             lane_counts,
             ticks: vec![Vec::new(); program.instances.len()],
             cells: [UNKNOWN, SPECIAL, REFUSED].map(Cell::without_step).into(),
+            choices: Vec::new(),
+            chosen_cells: Vec::new(),
+            widest_choice: 1,
             columns: IndexMap::default(),
             internal_cells: HashMap::new(),
             most_bytes: bytes.min(MOST_BYTES),

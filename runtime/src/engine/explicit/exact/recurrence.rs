@@ -44,7 +44,12 @@ pub struct Recurrence<'k, 's> {
 
 impl<'k, 's> Recurrence<'k, 's> {
     /// The safety search must have had the system's states just as the graph has them.
-    pub fn new(system: &'s System<'s>, graph: &StoredGraph, safety: SafetyStates<'k, 's>, threads: usize) -> Result<Self, Stop> {
+    pub fn new(
+        system: &'s System<'s>,
+        graph: &StoredGraph,
+        safety: SafetyStates<'k, 's>,
+        threads: usize,
+    ) -> Result<Self, Stop> {
         let Seeds { keys, layout } = safety.states;
         let part = RecurrentPart::of(graph, graph.layout.joined(layout), system.budget)?;
 
