@@ -1,13 +1,12 @@
 """Times rendez against another build of itself, such as the last release."""
 
 import json
+from pathlib import Path
 
-from timing import HARD, HERE, SWEEP, USUAL, Bench, Cost, claims, mean
-
-AMP = HERE.parent / "scenarios/amp-large"
+from timing import FIGURE8, HARD, HERE, USUAL, Bench, Cost, claims, mean
 
 
-def workloads(bench: Bench) -> dict[str, list[str]]:
+def workloads(bench: Bench, scenarios: Path) -> dict[str, list[str]]:
     """The arguments of each command that is timed, by its name."""
     found = {}
     for model in bench.chosen(USUAL | HARD):
@@ -23,17 +22,22 @@ def workloads(bench: Bench) -> dict[str, list[str]]:
         found["pipeline: verify liveness"] = [*liveness, "--threads", "1"]
         found["ten claims: verify"] = ["verify", str(HERE / "ten_claims.scn"), "--threads", "1"]
 
+    if not bench.only or FIGURE8.name in bench.only:
+        found["figure8: verify"] = ["verify", *FIGURE8.arguments(), "--threads", "1"]
+        found["figure8: verify, 2 threads"] = ["verify", *FIGURE8.arguments(), "--threads", "2"]
+
     if not bench.only or "lunar" in bench.only:
-        found["LUNAR sweep: verify, 2 threads"] = ["verify", str(SWEEP), "--threads", "2"]
+        found["LUNAR sweep: verify, 2 threads"] = ["verify", str(scenarios / "lunar/sweep.scn"), "--threads", "2"]
 
     if not bench.only or "amp" in bench.only:
-        churn = [str(AMP / "churn.scn"), "--scenario", "everything_at_once"]
-        transmission = [str(AMP / "transmission.scn"), "--scenario", "four_stations_two_omissions"]
+        churn = [str(scenarios / "amp-large/churn.scn"), "--scenario", "everything_at_once"]
+        transmission = [str(scenarios / "amp-large/transmission.scn"), "--scenario", "four_stations_two_omissions"]
         found["AMp churn: explore"] = ["explore", *churn, "--threads", "1"]
-        found["AMp churn: verify"] = ["verify", *churn, "--threads", "1"]
-        found["AMp churn: verify, 2 threads"] = ["verify", *churn, "--threads", "2"]
+        # In every build, naming the reductions leaves the work to the explicit engine.
+        found["AMp churn: verify"] = ["verify", *churn, "--reduce", "auto", "--threads", "1"]
+        found["AMp churn: verify, 2 threads"] = ["verify", *churn, "--reduce", "auto", "--threads", "2"]
         found["AMp transmission: explore, 2 threads"] = ["explore", *transmission, "--threads", "2"]
-        found["AMp, all small runs: verify, 2 threads"] = ["verify", str(AMP.parent / "amp"), "--threads", "2"]
+        found["AMp, all small runs: verify, 2 threads"] = ["verify", str(scenarios / "amp"), "--threads", "2"]
     return found
 
 
@@ -41,11 +45,11 @@ def states(cost: Cost) -> list[int]:
     return [run["states"] for run in json.loads(cost.output)["runs"]]
 
 
-def against(bench: Bench, other: str) -> None:
+def against(bench: Bench, other: str, scenarios: Path) -> None:
     """Prints this build's time and memory as multiples of the other's."""
     times = []
     memories = []
-    for name, arguments in workloads(bench).items():
+    for name, arguments in workloads(bench, scenarios).items():
         theirs, ours = bench.medians([other, *arguments, "--json"], [bench.binary, *arguments, "--json"])
         times.append(ours.seconds / theirs.seconds)
         memories.append(ours.peak_bytes / theirs.peak_bytes)

@@ -9,7 +9,7 @@ import shlex
 import subprocess
 from collections.abc import Callable
 
-from timing import HARD, HERE, USUAL, Bench, Model, mean, median
+from timing import FIGURE8, HARD, HERE, USUAL, Bench, Model, mean, median
 
 RUMUR = "-q --symmetry-reduction off --deadlock-detection off --counterexample-trace off --scalarset-schedules off"
 
@@ -39,7 +39,7 @@ def duel(bench: Bench, model: Model, peer: str, recipe: Recipe, threads: int) ->
     *steps, run_peer = recipe(model)
     for step in steps:
         subprocess.run(step, cwd=bench.folder, check=True, capture_output=True)
-    explore = bench.rendez("explore", *model.arguments(), threads=threads)
+    explore = bench.rendez("explore", *model.arguments(), threads=threads, reduce=model.reduce)
     # The peer is slow enough to average out the noise by itself, so it runs once, amid the runs of rendez.
     before = [bench.timed(explore) for _ in range(bench.runs // 2)]
     theirs = bench.timed(run_peer)
@@ -67,6 +67,8 @@ def compare(bench: Bench, peer: str, recipe: Recipe, threads: int) -> None:
 def spin(bench: Bench) -> None:
     """against SPIN, one thread each"""
     compare(bench, "SPIN", spin_recipe, threads=1)
+    for model in bench.chosen({FIGURE8.name: FIGURE8}):
+        duel(bench, model, "SPIN", spin_recipe, threads=1)
 
 
 def rumur(bench: Bench) -> None:

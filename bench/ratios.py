@@ -27,6 +27,19 @@ def threads(bench: Bench) -> None:
         gain(model)
 
 
+def temporal(bench: Bench) -> None:
+    """verify with liveness claims and with a measure, two threads against one"""
+    subjects = {
+        "AMp, five observers of cycles": [str(AMP / "churn.scn"), "--scenario", "everything_at_once"],
+        "the pipeline, one formula": [*USUAL["pipeline"].arguments(), *claims("flows")],
+        "ten claims of all kinds": [str(HERE / "ten_claims.scn")],
+        "AMp, a measure": [str(AMP / "bounds.scn"), "-D", "Timeout=16"],
+    }
+    for name, arguments in subjects.items():
+        one, two = bench.medians(*(bench.rendez("verify", *arguments, threads=n) for n in (1, 2)))
+        print(f"{name:30} one {one.seconds:5.2f} s, two {two.seconds:5.2f} s: {one.seconds / two.seconds:.2f} times")
+
+
 def sweep(bench: Bench) -> None:
     """LUNAR's sweep of 187 small runs, two threads against one"""
     one, two = bench.medians(*([bench.binary, "verify", str(SWEEP), "--threads", str(n), "--json"] for n in (1, 2)))

@@ -9,7 +9,7 @@ import builds
 import peers
 import ratios
 import zones
-from timing import HARD, USUAL, Bench
+from timing import FIGURE8, HARD, SCENARIOS, USUAL, Bench
 
 PARTS = {
     part.__name__: part
@@ -17,6 +17,7 @@ PARTS = {
         peers.spin,
         peers.rumur,
         ratios.threads,
+        ratios.temporal,
         ratios.sweep,
         ratios.safety,
         ratios.scaling,
@@ -45,17 +46,19 @@ def main() -> None:
     )
     parser.add_argument("binary", type=absolute)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help="default: all")
-    parser.add_argument(
-        "--models", nargs="+", choices=[*USUAL, *HARD, "lunar", "amp"], default=[], help="in parts that have several"
-    )
+    models = [*USUAL, *HARD, FIGURE8.name, "lunar", "amp"]
+    parser.add_argument("--models", nargs="+", choices=models, default=[], help="in parts that have several")
     parser.add_argument("--runs", type=int, default=3, help="each figure of rendez is the median of so many")
     parser.add_argument("--against", type=absolute, metavar="BINARY", help="compare with another build instead")
+    parser.add_argument(
+        "--scenarios", type=absolute, default=SCENARIOS, metavar="FOLDER", help="studies that the other build can read"
+    )
     args = parser.parse_args()
     if args.runs < 1:
         parser.error("--runs must be at least 1")
     with tempfile.TemporaryDirectory() as folder:
         if args.against:
-            builds.against(Bench(args.binary, args.runs, folder, args.models), args.against)
+            builds.against(Bench(args.binary, args.runs, folder, args.models), args.against, Path(args.scenarios))
             return
         for name in args.parts:
             print(f"\n{name}: {PARTS[name].__doc__}")

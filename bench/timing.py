@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).resolve().parent
-SWEEP = HERE.parent / "scenarios/lunar/sweep.scn"
+SCENARIOS = HERE.parent / "scenarios"
+SWEEP = SCENARIOS / "lunar/sweep.scn"
 
 
 class Model(NamedTuple):
@@ -17,6 +18,8 @@ class Model(NamedTuple):
     states: int
     pan_flags: str
     safety_claims: str = ""
+    # The reductions with which rendez has the same graph as the peers.
+    reduce: str = "none"
 
     def arguments(self) -> list[str]:
         return [str(HERE / self.name / "model.scn"), *self.constants.split()]
@@ -41,6 +44,10 @@ HARD = {
         Model("ring", "-D N=48", 2708328, "-w23 -m650000"),
     )
 }
+
+
+# Raft. Its Promela clears a value once it is dead, and it has no model for Rumur.
+FIGURE8 = Model("figure8", "", 4328472, "-w23 -m200", reduce="dead")
 
 
 class Cost(NamedTuple):
