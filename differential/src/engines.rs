@@ -23,6 +23,14 @@ pub fn all() -> Vec<Entry> {
     for configuration in zones() {
         add(configuration, ZONES);
     }
+    let [shortest, chained] = diagrams();
+    add(shortest, DIAGRAMS);
+    add(chained, Promise { runs: Runs::AnyLength, ..DIAGRAMS });
+    add(
+        Configuration { reductions: Reductions::AUTO, ..shortest },
+        Promise { counts: Counting::Approximate, ..DIAGRAMS },
+    );
+
     let auto = Configuration { engine: Engine::Auto, reductions: Reductions::AUTO, ..baseline };
     add(auto, Promise { runs: Runs::AnyLength, ..REDUCED });
 
@@ -61,6 +69,12 @@ pub fn explicit() -> Vec<Configuration> {
 pub fn zones() -> [Configuration; 2] {
     let plain = Configuration { engine: Engine::Zones, ..Configuration::BASELINE };
     [plain, Configuration { threads: 3, reductions: Reductions::AUTO, ..plain }]
+}
+
+/// The diagram engine, and its twin that collects garbage all the time and builds runs as it does in large systems.
+pub fn diagrams() -> [Configuration; 2] {
+    let usual = Configuration { engine: Engine::Diagrams, ..Configuration::BASELINE };
+    [usual, Configuration { memoise: false, ..usual }]
 }
 
 /// Each reduction alone, the partial order also with the modules that it first leaves opaque, and all together.
@@ -130,6 +144,9 @@ const ZONES: Promise = Promise {
     counts: Counting::Approximate,
 };
 
+const DIAGRAMS: Promise =
+    Promise { support: |kind| if kind == ClaimKind::Measure { Support::Ignores } else { Support::Decides }, ..EXACT };
+
 /// With this much room for so few states, no two states are taken for each other.
 const LOSSY: Promise = Promise {
     support: |kind| match kind {
@@ -192,7 +209,8 @@ impl Configuration {
 pub enum Engine {
     Explicit,
     Zones,
-    /// Whichever of those two is faster.
+    Diagrams,
+    /// Whichever of those three is fastest.
     Auto,
     /// A swarm of depth-first searches.
     Lossy {

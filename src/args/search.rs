@@ -62,10 +62,11 @@ impl Search {
         let saves = checkpoints.is_some_and(Checkpoints::are_wanted);
         let needs_explicit = self.store.is_some() || self.swarm.is_some() || self.mpi || saves;
         Ok(match (self.engine, self.lossy()?, cluster) {
-            (Some(EngineName::Zones), ..) if needs_explicit => {
+            (Some(EngineName::Zones | EngineName::Diagrams), ..) if needs_explicit => {
                 return Err(refuse("--store, --swarm, --mpi, --checkpoint and --resume need --engine explicit"));
             }
             (Some(EngineName::Zones), ..) => Method::Zones,
+            (Some(EngineName::Diagrams), ..) => Method::Diagrams,
             (_, Some(_), _) if saves => {
                 return Err(refuse("checkpoints need the exact store: leave out --store and --swarm"));
             }
@@ -105,12 +106,14 @@ impl Search {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum EngineName {
-    /// Whichever is faster for the model
+    /// Whichever is fastest for the model
     Auto,
     /// One state for each reading of the timers; decides every kind of claim
     Explicit,
     /// Sets of readings, so that the size of a time constant does not matter; decides all but CTL
     Zones,
+    /// Sets of states, for many loosely coupled instances; decides all but measures
+    Diagrams,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -5,7 +5,7 @@ use crate::console::{OPEN, STRONG, counted, paint, refuse, warn};
 use crate::inputs::{Input, Job, NotStarted, Purpose, ends_the_command, prepare_within};
 use crate::report::ending::end_report;
 use crate::report::sizes::Sizes;
-use crate::report::{graph, json, lossy, partition, text};
+use crate::report::{graph, json, large_numbers, lossy, partition, text};
 use crate::watchdog::{Watchdog, start_threads};
 use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
@@ -63,7 +63,7 @@ fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
         ));
     }
 
-    if needs_graph && matches!(method, Method::Zones) {
+    if needs_graph && matches!(method, Method::Zones | Method::Diagrams) {
         return Err(refuse("--aut, --dot and --minimize need --engine explicit"));
     }
 
@@ -123,8 +123,8 @@ fn build_graph(job: &Job, export: &args::Export, watchdog: &Watchdog) -> Outcome
 
 fn to_json(job: &Job, explored: &Explored) -> json::Object {
     let search = &explored.search;
-    let mut run = json::run(job, search.counts, explored.is_complete(), explored.seconds);
-    run.insert("deadlocks".into(), search.counts.deadlocks.into());
+    let mut run = json::run(job, search, explored.is_complete(), explored.seconds);
+    run.insert("deadlocks".into(), large_numbers::count(&search.exact_counts().deadlocks));
     if let Some((states, transitions)) = explored.minimized {
         run.insert("minimized".into(), serde_json::json!({"states": states, "transitions": transitions}));
     }
@@ -144,10 +144,11 @@ fn to_json(job: &Job, explored: &Explored) -> json::Object {
 fn show(job: &Job, explored: &Explored, watchdog: &Watchdog) {
     let Explored { search, seconds, sizes, minimized } = explored;
     let counts = search.counts;
+    let exact = search.exact_counts();
     let figures = [
-        text::states_or_zones(search),
-        counted(counts.transitions, "transition"),
-        counted(counts.deadlocks, "deadlock"),
+        counted(exact.states, text::unit_of(search)),
+        counted(exact.transitions, "transition"),
+        counted(exact.deadlocks, "deadlock"),
     ];
     let reduced = text::reduced_by(search.reductions);
     let ending =

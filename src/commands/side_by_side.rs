@@ -47,6 +47,7 @@ impl<'w> SideBySide<'w> {
             Method::Auto => || Method::Auto,
             Method::Exact => || Method::Exact,
             Method::Zones => || Method::Zones,
+            Method::Diagrams => || Method::Diagrams,
             Method::Lossy(_) | Method::Partitioned(_) => return None,
         };
         let threads = options.threads.min(watchdog.budget.memory / LEAST_BYTES_FOR_A_THREAD);

@@ -67,7 +67,8 @@ impl Boundary<'_> {
 
     pub fn print_json(&self, runs: Vec<Object>) {
         let is_complete = self.unknown.is_none();
-        say!("{:#}", json!({"name": self.range.name, "value": self.value(), "complete": is_complete, "runs": runs}));
+        let document = json!({"name": self.range.name, "value": self.value(), "complete": is_complete, "runs": runs});
+        say!("{}", super::large_numbers::to_text(&document));
     }
 
     pub fn show(&self) {

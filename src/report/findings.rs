@@ -7,7 +7,7 @@ use crate::trace::folder::TraceFolder;
 use crate::trace::itf::Trace;
 use rendez_runtime::budget::Stop;
 use rendez_runtime::bytecode::{Claim, ClaimKind, Expected};
-use rendez_runtime::engine::obstacle_to_zones;
+use rendez_runtime::engine::obstacle;
 use rendez_runtime::ledger::{Decision, EngineKind, Readings, Replayed, ReplayedRun, Shows, Verdict};
 use rendez_runtime::model::{Path, System};
 use rendez_runtime::reduce::Reductions;
@@ -113,7 +113,7 @@ impl<'p> Finding<'p> {
                 exhibit,
                 run_lost_to: decision.run_lost_to,
                 bounds,
-                obstacle: obstacle_to_zones(&job.program, &claim.kind).filter(|_| decision.engine == EngineKind::Zones),
+                obstacle: obstacle(decision.engine, &job.program, &claim.kind),
                 is_moot: has_expected_error && claim.is_implicit && decision.is_open(),
                 engine: decision.engine,
                 reductions: decision.reductions,

@@ -2,10 +2,11 @@
 
 use super::coverage::{InstanceRow, Warning};
 use super::findings::{Exhibit, Finding};
+use super::large_numbers::{count, to_text};
 use crate::inputs::{Job, NotStarted};
 use rendez_runtime::budget::Stop;
 use rendez_runtime::bytecode::{Expected, Value};
-use rendez_runtime::engine::Counts;
+use rendez_runtime::engine::SearchSummary;
 use rendez_runtime::ledger::{EngineKind, Verdict};
 use rendez_runtime::reduce::Reductions;
 use serde_json::{Map, Value as Json, json};
@@ -21,7 +22,7 @@ pub fn print_started_runs(runs: Vec<Object>, not_started: Option<NotStarted>) {
     if let Some(not_started) = not_started {
         document["not_started"] = not_started.runs.into();
     }
-    say!("{document:#}");
+    say!("{}", to_text(&document));
 }
 
 fn constant(value: &Value) -> Json {
@@ -53,13 +54,14 @@ pub fn stop_name(stop: Stop) -> &'static str {
 }
 
 /// The entry of a run that was searched, with its figures.
-pub fn run(job: &Job, counts: Counts, is_complete: bool, seconds: f64) -> Object {
+pub fn run(job: &Job, search: &SearchSummary, is_complete: bool, seconds: f64) -> Object {
+    let exact = search.exact_counts();
     let mut run = identity(job);
     run.insert("complete".into(), is_complete.into());
-    run.insert("states".into(), counts.states.into());
-    run.insert("transitions".into(), counts.transitions.into());
+    run.insert("states".into(), count(&exact.states));
+    run.insert("transitions".into(), count(&exact.transitions));
     run.insert("seconds".into(), seconds.into());
-    if let Some(stop) = counts.stop {
+    if let Some(stop) = search.counts.stop {
         run.insert("stopped".into(), stop_name(stop).into());
     }
     run

@@ -9,6 +9,7 @@ pub mod graph;
 mod history;
 pub mod json;
 pub mod junit;
+pub mod large_numbers;
 pub mod lossy;
 pub mod partition;
 pub mod runs;

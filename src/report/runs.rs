@@ -11,8 +11,8 @@ use crate::inputs::{Job, NotStarted};
 use crate::trace::folder::TraceFolder;
 use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
-use rendez_runtime::engine::{has_large_constants, obstacle_to_zones};
-use rendez_runtime::ledger::Verdict;
+use rendez_runtime::engine::{has_large_constants, obstacle};
+use rendez_runtime::ledger::{EngineKind, Verdict};
 use rendez_runtime::model::System;
 use rendez_runtime::reduce::{Reductions, SYMMETRY, Symmetry};
 use rendez_runtime::verify::Report;
@@ -155,7 +155,7 @@ impl<'a> Reporter<'a> {
 /// Whether zones are likely to decide a claim that is left unknown.
 fn could_use_zones(job: &Job, findings: &[Finding]) -> bool {
     let is_for_zones = |finding: &Finding| {
-        finding.verdict == Verdict::Unknown && obstacle_to_zones(&job.program, &finding.claim.kind).is_none()
+        finding.verdict == Verdict::Unknown && obstacle(EngineKind::Zones, &job.program, &finding.claim.kind).is_none()
     };
     has_large_constants(&job.program) && findings.iter().any(is_for_zones)
 }
@@ -164,7 +164,7 @@ fn to_json(job: &Job, system: &System, described: Described) -> json::Object {
     let Described { searched, findings, sizes, remarks, table } = described;
     let search = &searched.report.search;
     let is_complete = search.loss.is_none() && findings.iter().all(|finding| finding.verdict != Verdict::Unknown);
-    let mut run = json::run(job, search.counts, is_complete, searched.seconds);
+    let mut run = json::run(job, search, is_complete, searched.seconds);
 
     json::add_method(&mut run, search.engine, search.reductions);
     if let Some(reason) = &search.kept_explicit {

@@ -12,6 +12,7 @@ use crate::trace::folder::TraceFolder;
 use crate::trace::remark::Remark;
 use crate::trace::timeline::Timeline;
 use crate::watchdog::Watchdog;
+use num_bigint::BigUint;
 use rendez_runtime::bytecode::ClaimKind;
 use rendez_runtime::engine::SearchSummary;
 use rendez_runtime::ledger::{EngineKind, Verdict};
@@ -20,6 +21,7 @@ use rendez_runtime::reduce::Reductions;
 
 /// A longer chart shows only its end; `replay` shows it all.
 const CHART_ROWS: usize = 80;
+const MOST_DIGITS: usize = 15;
 const LINE_WIDTH: usize = 110;
 /// Of the word that begins a line, such as "holds".
 const WORD_WIDTH: usize = 8;
@@ -32,15 +34,32 @@ pub fn reduced_by(reductions: Reductions) -> String {
     if names.is_empty() { String::new() } else { format!("; reduced by {}", names.join(", ")) }
 }
 
-pub fn states_or_zones(search: &SearchSummary) -> String {
-    counted(search.counts.states, if search.engine == EngineKind::Zones { "zone" } else { "state" })
+/// A count that is too long to read comes with three digits and a power of ten.
+fn roughly_counted(count: &BigUint, noun: &str) -> String {
+    let digits = count.to_string();
+    if digits.len() <= MOST_DIGITS {
+        return counted(count, noun);
+    }
+    format!("{}.{}e{} {noun}s", &digits[..1], &digits[1..3], digits.len() - 1)
+}
+
+/// What a search has counted as its states.
+pub fn unit_of(search: &SearchSummary) -> &'static str {
+    if search.engine == EngineKind::Zones { "zone" } else { "state" }
 }
 
 pub fn show_counts(search: &SearchSummary, seconds: f64, watchdog: &Watchdog) {
     let SearchSummary { counts, reductions, .. } = *search;
-    let states = states_or_zones(search);
-    let transitions = counted(counts.transitions, "transition");
-    let figures = format!("{states}, {transitions}, {seconds:.2} s{}", reduced_by(reductions));
+    let exact = search.exact_counts();
+    let mut figures = roughly_counted(&exact.states, unit_of(search));
+    if search.engine == EngineKind::Diagrams {
+        figures += " in diagrams";
+    }
+    // Diagrams count the transitions only once they have all states.
+    if search.engine != EngineKind::Diagrams || counts.stop.is_none() || counts.transitions > 0 {
+        figures += &format!(", {}", roughly_counted(&exact.transitions, "transition"));
+    }
+    figures += &format!(", {seconds:.2} s{}", reduced_by(reductions));
     match counts.stop {
         Some(stop) => say!("  {} {}, after {figures}", paint(OPEN, "stopped:"), watchdog.explain(stop)),
         None => say!("  {}", paint(FAINT, figures)),

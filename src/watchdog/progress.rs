@@ -41,7 +41,10 @@ impl ProgressLine {
         }
 
         let activity = budget.activity.lock().clone();
-        let states = counted(budget.states.load(Relaxed), "state");
+        let states = match budget.states.load(Relaxed) {
+            u64::MAX => "over 1e19 states".into(),
+            states => counted(states, "state"),
+        };
         let used = HumanBytes(used_bytes as u64);
         let line = line.get_or_insert_with(new_line);
         line.set_message(format!("{name}: {activity}, {states}, {used}, {} s", elapsed.as_secs()));

@@ -35,6 +35,7 @@ pub fn method_of(engine: Engine) -> Method<'static> {
     match engine {
         Engine::Explicit => Method::Exact,
         Engine::Zones => Method::Zones,
+        Engine::Diagrams => Method::Diagrams,
         Engine::Auto => Method::Auto,
         Engine::Lossy { store: Store::Hash, members } => Method::Lossy(Swarm { store: LossyStore::Hash, members }),
         Engine::Lossy { store: Store::Bitstate, members } => {

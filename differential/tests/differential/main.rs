@@ -9,6 +9,7 @@ mod assumptions;
 mod budgets;
 mod checkpoints;
 mod data;
+mod diagrams;
 mod expectations;
 mod lossy;
 mod members;

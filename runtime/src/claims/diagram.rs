@@ -1,15 +1,14 @@
 //! An invariant as a decision diagram over local states, grown as the search meets them.
 //!
 //! An invariant that reads many instances sees nearly every state as new, so remembering its result gains
-//! nothing. But its code needs little of what it has read so far. A node is that code paused before it reads
-//! another instance, and pauses with equal registers are one node.
+//! nothing. Here a node is a pause of its code, and states share the nodes.
 
-use crate::bytecode::{Atoms, Input, Pc};
-use crate::model::{LocalId, System};
+use super::pausing::{Hop, Pause, PausingCode};
+use crate::bytecode::Atoms;
+use crate::model::System;
 use crate::store::{BATCH, KeyField, Layout};
-use crate::vm::{Exit, FUEL, StepEvents, Vm};
+use crate::vm::FUEL;
 use indexmap::IndexSet;
-use std::ops::Range;
 
 /// Past these it is no longer small enough to be quick.
 const MOST_EDGES: usize = 1 << 18;
@@ -30,21 +29,11 @@ struct DecisionNode {
     first_edge: u32,
 }
 
-/// The invariant's code, about to read an instance.
-#[derive(PartialEq, Eq, Hash)]
-struct Pause {
-    instance: u32,
-    pc: Pc,
-    frame: Vec<i64>,
-}
-
 /// The invariant is not fit for a diagram: that would be too large or too slow, or one read spans several instances.
 struct Unfit;
 
 pub struct DecisionDiagram<'s> {
-    system: &'s System<'s>,
-    atoms: &'s Atoms,
-    pub vm: Vm,
+    pub code: PausingCode<'s>,
     /// That of the layout for which the nodes were made.
     stamp: u64,
     root: u32,
@@ -58,9 +47,7 @@ pub struct DecisionDiagram<'s> {
 impl<'s> DecisionDiagram<'s> {
     pub fn new(system: &'s System<'s>, atoms: &'s Atoms) -> Self {
         DecisionDiagram {
-            system,
-            atoms,
-            vm: Vm::new(&atoms.code),
+            code: PausingCode::new(system, atoms),
             stamp: 0,
             root: UNKNOWN,
             nodes: Vec::new(),
@@ -92,7 +79,8 @@ impl<'s> DecisionDiagram<'s> {
         self.nodes = (0..LEAVES).map(|leaf| DecisionNode { field: KeyField::default(), first_edge: leaf }).collect();
         self.edges = (0..LEAVES).collect();
         self.pauses.clear();
-        self.root = self.resume(layout, self.atoms.entries[0].start, None)?;
+        let hop = self.code.start(0, &[]);
+        self.root = self.node_after(layout, hop)?;
         Ok(())
     }
 
@@ -126,72 +114,35 @@ impl<'s> DecisionDiagram<'s> {
             let local = node.field.get(key);
             let edge = (node.first_edge + local) as usize;
             if self.edges[edge] == UNKNOWN {
-                let Pause { instance, pc, ref frame } = self.pauses[(at - LEAVES) as usize];
-                self.vm.write(0, frame);
-                self.load_inputs(instance, local);
-                self.edges[edge] = self.resume(layout, pc, Some(instance))?;
+                let hop = self.code.resume(&self.pauses[(at - LEAVES) as usize], local, &[]);
+                self.edges[edge] = self.node_after(layout, hop)?;
             }
             at = self.edges[edge];
         }
         Err(Unfit)
     }
 
-    fn load_inputs(&mut self, instance: u32, local: LocalId) {
-        let mut cells = Vec::new();
-        self.system.locals_of(instance).read_cells(local, &mut cells);
-        for input in self.atoms.code.inputs.iter().filter(|input| input.instance == instance) {
-            self.vm.write_input(self.system.types(), input, &cells[input.source as usize..]);
+    fn node_after(&mut self, layout: &Layout, hop: Hop) -> Result<u32, Unfit> {
+        // All hops together must stay within what one plain evaluation may take.
+        if self.code.vm.fuel_used() as usize > FUEL as usize / (MOST_HOPS + 1) {
+            return Err(Unfit);
         }
-    }
-
-    /// Runs until the code ends, or is about to read an instance other than the `loaded` one. Gives the node for that.
-    fn resume(&mut self, layout: &Layout, mut pc: Pc, loaded: Option<u32>) -> Result<u32, Unfit> {
-        let code = &self.atoms.code;
-        self.vm.refuel();
-        self.vm.pauses_from = code.frame;
-        self.vm.may_read_once = loaded.is_some();
-
-        loop {
-            let exit = self.vm.run(code, self.system.types(), pc, StepEvents::default());
-            // All hops together must stay within what one plain evaluation may take.
-            if self.vm.fuel_used() as usize > FUEL as usize / (MOST_HOPS + 1) {
-                return Err(Unfit);
-            }
-            let (at, registers) = match exit {
-                Exit::Reads { at, registers } => (at, registers),
-                Exit::Yield(_) => return Ok(HOLDS),
-                _ => return Ok(DOUBTFUL),
-            };
-
-            pc = at;
-            self.vm.may_read_once = true;
-            if let Some(instance) = self.owner_of(registers)?
-                && Some(instance) != loaded
-            {
-                let frame = self.vm.read(0, code.frame).to_vec();
-                return self.node_for(layout, Pause { instance, pc, frame });
-            }
+        match hop {
+            Hop::Pauses(pause) => self.node_for(layout, pause),
+            Hop::Yields(_) => Ok(HOLDS),
+            Hop::Faults => Ok(DOUBTFUL),
+            Hop::Unfit => Err(Unfit),
         }
-    }
-
-    /// The instance whose inputs lie in these registers, if any do.
-    fn owner_of(&self, registers: Range<usize>) -> Result<Option<u32>, Unfit> {
-        let overlaps = |input: &&Input| {
-            let first = input.register as usize;
-            registers.start < first + self.system.types().cells(input.ty) && registers.end > first
-        };
-        let mut owners = self.atoms.code.inputs.iter().filter(overlaps).map(|input| input.instance);
-        let owner = owners.next();
-        if owners.all(|other| Some(other) == owner) { Ok(owner) } else { Err(Unfit) }
     }
 
     /// Adds the node if it is new.
     fn node_for(&mut self, layout: &Layout, pause: Pause) -> Result<u32, Unfit> {
         let field = layout.fields[pause.instance as usize];
+        let cells = pause.frame.len();
         let (number, is_new) = self.pauses.insert_full(pause);
         if is_new {
             let end = self.edges.len() + field.mask as usize + 1;
-            if end > MOST_EDGES || number * self.atoms.code.frame > MOST_CELLS {
+            if end > MOST_EDGES || number * cells > MOST_CELLS {
                 return Err(Unfit);
             }
             self.nodes.push(DecisionNode { field, first_edge: self.edges.len() as u32 });

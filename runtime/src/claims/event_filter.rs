@@ -33,7 +33,7 @@ impl<'s> EventFilter<'s> {
 }
 
 /// `None` if one of the claims may move without an event.
-fn awaited_topics(system: &System, claims: &[usize]) -> Option<HashSet<Topic>> {
+pub fn awaited_topics(system: &System, claims: &[usize]) -> Option<HashSet<Topic>> {
     let mut topics = HashSet::new();
     for &claim in claims {
         let ClaimKind::Observer(observer) = &system.program.claims[claim].kind else { return None };

@@ -80,7 +80,7 @@ impl<'s> Invariant<'s> {
         let DiagramUse::InUse(diagram) = &mut self.diagram else { return None };
         let doubtful = diagram.doubts(layout, keys);
         if doubtful.is_none() {
-            self.earlier_notes = std::mem::take(&mut diagram.vm.notes);
+            self.earlier_notes = std::mem::take(&mut diagram.code.vm.notes);
             self.diagram = DiagramUse::Never;
         }
         doubtful
@@ -89,7 +89,7 @@ impl<'s> Invariant<'s> {
     /// Which of its notes were reached: the union of these.
     pub fn notes(&self) -> [&[bool]; 2] {
         let of_diagram = match &self.diagram {
-            DiagramUse::InUse(diagram) => &diagram.vm.notes,
+            DiagramUse::InUse(diagram) => &diagram.code.vm.notes,
             _ => &self.earlier_notes,
         };
         [self.assertion.notes(), of_diagram]

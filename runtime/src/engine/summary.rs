@@ -5,6 +5,7 @@ use crate::budget::Stop;
 use crate::ledger::EngineKind;
 use crate::reduce::Reductions;
 use crate::space::Coverage;
+use num_bigint::BigUint;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Counts {
@@ -27,6 +28,24 @@ impl Counts {
     }
 }
 
+/// Counts of any size.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ExactCounts {
+    pub states: BigUint,
+    pub transitions: BigUint,
+    pub deadlocks: BigUint,
+}
+
+impl From<Counts> for ExactCounts {
+    fn from(counts: Counts) -> Self {
+        ExactCounts {
+            states: counts.states.into(),
+            transitions: counts.transitions.into(),
+            deadlocks: counts.deadlocks.into(),
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct SearchSummary {
     /// For zones, the counts are those of the zone graph.
@@ -35,6 +54,8 @@ pub struct SearchSummary {
     pub kept_explicit: Option<String>,
     /// Those of the largest search.
     pub counts: Counts,
+    /// Set by an engine whose counts may not fit in those, which then stop at their greatest value.
+    pub exact: Option<ExactCounts>,
     /// Set if every state was seen while claims were checked.
     pub coverage: Option<Coverage>,
     /// What had been seen when memory ran out in a search of the system's states.
@@ -45,4 +66,18 @@ pub struct SearchSummary {
     pub loss: Option<Loss>,
     /// Set by a partitioned search: what fell to each rank.
     pub ranks: Option<Vec<RankLoad>>,
+}
+
+impl SearchSummary {
+    pub fn exact_counts(&self) -> ExactCounts {
+        self.exact.clone().unwrap_or_else(|| self.counts.into())
+    }
+
+    pub(super) fn set_exact_counts(&mut self, exact: ExactCounts) {
+        let capped = |count: &BigUint| u64::try_from(count).unwrap_or(u64::MAX);
+        self.counts.states = capped(&exact.states);
+        self.counts.transitions = capped(&exact.transitions);
+        self.counts.deadlocks = capped(&exact.deadlocks);
+        self.exact = Some(exact);
+    }
 }

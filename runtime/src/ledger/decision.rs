@@ -19,6 +19,7 @@ pub enum EngineKind {
     #[default]
     Explicit,
     Zones,
+    Diagrams,
 }
 
 impl EngineKind {
@@ -27,6 +28,7 @@ impl EngineKind {
         match self {
             EngineKind::Explicit => "explicit",
             EngineKind::Zones => "zones",
+            EngineKind::Diagrams => "diagrams",
         }
     }
 }

@@ -88,6 +88,11 @@ impl Reductions {
         self.filter(|reduction| [DEAD_VARIABLES.name, SYMMETRY.name].contains(&reduction.name))
     }
 
+    /// Those of them that change each instance's states by themselves.
+    pub fn of_local_states(self) -> Self {
+        self.filter(|reduction| reduction.name == DEAD_VARIABLES.name)
+    }
+
     pub fn lengthen_runs(self) -> bool {
         self.iter().any(|reduction| reduction.lengthens_runs)
     }

@@ -13,6 +13,7 @@ mod waiting;
 mod widening;
 
 pub use coverage::{Coverage, CoverageBits};
+pub use memo::Memo;
 pub use stepper::{Arrival, Caches, Stepper};
 pub use successors::Successors;
 pub use waiting::Waiter;

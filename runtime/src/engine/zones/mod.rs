@@ -83,13 +83,6 @@ impl<'s> ZoneEngine<'s> {
         }
     }
 
-    /// While it searches the reachable states: how many zones it has stored, and about how many explicit states each
-    /// stands for, at most.
-    pub fn progress(&self) -> Option<(f64, f64)> {
-        let Stage::Reachable(search) = &self.stage else { return None };
-        Some((self.summary.counts.states as f64, search.valuations_per_zone()?))
-    }
-
     /// Gives a slice to as many claims as there are threads.
     fn advance_questions(&mut self, mut open: Vec<OpenClaim<'s>>, ledger: &Ledger) -> Result<Stage<'s>, Stop> {
         open.retain(|one| ledger.is_open(one.claim));
@@ -169,5 +162,11 @@ impl Engine for ZoneEngine<'_> {
 
     fn summary(&self) -> &SearchSummary {
         &self.summary
+    }
+
+    /// It is known while the reachable states are searched, and errs on the high side.
+    fn states_covered(&self) -> Option<f64> {
+        let Stage::Reachable(search) = &self.stage else { return None };
+        Some(self.summary.counts.states as f64 * search.valuations_per_zone()?)
     }
 }

@@ -12,7 +12,7 @@ impl Strength {
     pub const WEAKEST: Self = Strength(u32::MAX - 1);
 
     /// That of `preempt`, which neither drops nor is dropped.
-    const PREEMPT: Self = Strength(u32::MAX);
+    pub const PREEMPT: Self = Strength(u32::MAX);
 
     /// Whether a possible step with this transition drops one with the other, of the same instance.
     #[inline]
@@ -46,13 +46,26 @@ impl<'p> Strengths<'p> {
         Strengths { automaton, sorted_priorities }
     }
 
+    /// All that its transitions may have besides that of `preempt`, the strongest first.
+    pub fn all(&self) -> Vec<Strength> {
+        let mut priorities = self.sorted_priorities.clone();
+        priorities.push(WEAKEST);
+        priorities.dedup();
+        priorities.into_iter().map(|priority| self.of_priority(priority)).collect()
+    }
+
     #[inline]
     pub fn of(&self, variant: Variant) -> Strength {
         let transition = &self.automaton.transitions[variant.transition as usize];
         if transition.preempt {
             return Strength::PREEMPT;
         }
-        match transition.priority(variant.variant) {
+        self.of_priority(transition.priority(variant.variant))
+    }
+
+    #[inline]
+    fn of_priority(&self, priority: i64) -> Strength {
+        match priority {
             WEAKEST => Strength::WEAKEST,
             priority => Strength(self.sorted_priorities.partition_point(|&other| other < priority) as u32),
         }

@@ -89,6 +89,11 @@ impl<'s> Memo<'s> {
         }
     }
 
+    /// It forgets nothing, so positions among its offers stay valid.
+    pub fn unbounded(model: LocalModel<'s>) -> Self {
+        Memo { next_review: usize::MAX, ..Memo::new(model, usize::MAX) }
+    }
+
     /// To be called before each global state. Positions in its lists may not survive that.
     #[inline]
     pub fn make_room(&mut self) {

@@ -5,13 +5,14 @@
 
 mod attempt;
 mod ctl;
-mod ctl_witness;
+
 mod extremes;
 mod local_search;
 mod measure;
 mod observers;
 mod recurrence;
 mod region;
+mod reversed;
 mod temporal;
 
 use super::claims_for;
@@ -74,11 +75,6 @@ impl<'s> ExactEngine<'s> {
     fn with(system: &'s System<'s>, options: &Options, attempt: Attempt<'s>, counts: Counts) -> Self {
         let summary = SearchSummary { counts, reductions: attempt.plan().used, ..SearchSummary::default() };
         ExactEngine { system, options: *options, attempt, which: WhichAttempt::First, summary }
-    }
-
-    /// Whether the next slice does all the searches for cycles, CTL and measures. Only a budget can cut it off.
-    pub fn is_before_long_slice(&self) -> bool {
-        self.attempt.is_before_temporal_claims()
     }
 
     /// For as many of the open claims as can do with more reductions than the first attempt had.
@@ -148,6 +144,11 @@ impl Engine for ExactEngine<'_> {
 
     fn summary(&self) -> &SearchSummary {
         &self.summary
+    }
+
+    /// That does all the searches for cycles, CTL and measures.
+    fn is_before_long_slice(&self) -> bool {
+        self.attempt.is_before_temporal_claims()
     }
 
     fn unfinished_work(&self) -> Option<UnfinishedWork<'_>> {

@@ -1,13 +1,15 @@
 //! Decides the claims that are about whole runs or about branching: cycles, CTL and measures.
 
-use super::ctl::{CtlQuery, ReversedGraph, check_ctl};
+use super::ctl::StoredPositions;
 use super::extremes::extremes;
 use super::local_search::Setting;
 use super::measure::measure;
 use super::recurrence::{Recurrence, SafetyStates};
+use super::reversed::ReversedGraph;
 use crate::budget::Stop;
 use crate::bytecode::{Atoms, ClaimKind, Temporal};
 use crate::claims::{Letters, Meter, Monitor, monitor, needs_cycles};
+use crate::engine::ctl::check_ctl;
 use crate::engine::options::{Options, Strategy};
 use crate::engine::summary::Counts;
 use crate::graph::{OnTheFly, StoredGraph, cycles};
@@ -179,9 +181,9 @@ impl<'t, 's> TemporalChecks<'t, 's> {
         let reversed = shared.reversed.get_or_init(|| ReversedGraph::of(&shared.graph, self.system));
         let reversed = reversed.as_ref().map_err(|stop| *stop)?;
         let mut letters = Letters::new(self.system, &temporal.atoms);
-        let query = CtlQuery { graph: &shared.graph, reversed, temporal, wants_witness: self.options.witnesses };
-        let (holds, evidence) = check_ctl(self.system, query, &mut letters)?;
-        self.ledger.decide(claim, self.plan, holds, evidence.map(|evidence| evidence.path));
+        let positions = StoredPositions::new(self.system, &shared.graph, reversed, &mut letters)?;
+        let (holds, path) = check_ctl(positions, temporal, self.options.witnesses)?;
+        self.ledger.decide(claim, self.plan, holds, path);
         self.ledger.note(claim, letters.notes());
         Ok(())
     }
