@@ -10,6 +10,7 @@ mod cluster;
 mod conformance;
 mod coverage;
 mod damaged_files;
+mod decision_diagrams;
 mod diagrams;
 mod disasm;
 mod engines;

@@ -82,7 +82,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
             messages: IndexSet::new(),
             subscriptions: IndexSet::new(),
             notes: IndexSet::new(),
-            origin: Origin { span: Span::default(), scope: Outer::None },
+            origin: Origin { span: Span::default(), scope: Outer::None, free_from: 0 },
             routine: None,
             returns: Vec::new(),
             chosen: Vec::new(),
@@ -94,6 +94,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
             }
         }
         needed.into_iter().for_each(|routine| emitter.routine(routine));
+        emitter.code.routines_end = emitter.code.frame;
         emitter
     }
 
@@ -216,7 +217,7 @@ impl<'e, 'a> Emitter<'e, 'a> {
 
     fn push(&mut self, instruction: Instr) -> usize {
         self.code.instructions.push(instruction);
-        self.code.origins.push(self.origin);
+        self.code.origins.push(Origin { free_from: self.top as Reg, ..self.origin });
         self.code.instructions.len() - 1
     }
 

@@ -351,6 +351,8 @@ pub enum Outer {
 pub struct Origin {
     pub span: Span,
     pub scope: Outer,
+    /// The registers of the frame from this one on hold nothing that the routine or the body will read.
+    pub free_from: Reg,
 }
 
 /// A variable of an instance that a claim reads, and where the claim finds it.
@@ -402,6 +404,8 @@ pub struct Code {
     pub names: Vec<LocalName>,
     /// The registers below this one are written to.
     pub frame: usize,
+    /// The registers below this one are the state's cells, and those of the routines.
+    pub routines_end: usize,
     pub constants: Vec<(Reg, Vec<i64>)>,
     pub shapes: Vec<Shape>,
     pub conversions: Vec<(TypeId, TypeId)>,

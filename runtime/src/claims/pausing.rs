@@ -92,9 +92,20 @@ impl<'s> PausingCode<'s> {
                 return Hop::Unfit;
             }
             if Some(instance) != loaded {
-                return Hop::Pauses(Pause { instance, pc, frame: self.vm.read(0, code.frame).to_vec() });
+                return Hop::Pauses(Pause { instance, pc, frame: self.frame_at(pc) });
             }
         }
+    }
+
+    /// What earlier work has left in the free registers is cleared, or it would tell equal pauses apart.
+    fn frame_at(&self, pc: Pc) -> Vec<i64> {
+        let code = &self.atoms.code;
+        let mut frame = self.vm.read(0, code.frame).to_vec();
+        if code.link_at(pc).is_none() {
+            frame[..code.routines_end].fill(0);
+            frame[code.origins[pc as usize].free_from.into()..].fill(0);
+        }
+        frame
     }
 
     /// The instance of each input that lies in these registers.

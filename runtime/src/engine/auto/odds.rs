@@ -12,7 +12,8 @@ const OF_DIAGRAMS: [(f64, f64); 5] = [(0.0, 0.08), (0.3, 0.3), (1.0, 1.0), (10.0
 /// The explicit engine must finish in any case if another cannot decide some claim.
 const BESIDE_AN_OBSTACLE: f64 = 0.33;
 
-/// A state of a search under symmetry may stand for any number of others, so that no promise beats it for sure.
+/// A state of a search under symmetry stands for several others, and for any number at worst. So no promise beats it for sure.
+const STATES_IN_AN_ORBIT: f64 = 10.0;
 const BESIDE_SYMMETRY: f64 = 0.6;
 
 /// What else is known of the race.
@@ -31,8 +32,12 @@ pub fn odds(runner: &Runner, outlook: Outlook) -> f64 {
         EngineKind::Explicit => return 1.0,
         EngineKind::Zones => runner.promise.map_or(1.0, |promise| by_promise(OF_ZONES, promise)),
         EngineKind::Diagrams => {
-            let odds = by_promise(OF_DIAGRAMS, runner.promise.unwrap_or(0.0));
-            if outlook.explicit_has_symmetry { odds.min(BESIDE_SYMMETRY) } else { odds }
+            let promise = runner.promise.unwrap_or(0.0);
+            if outlook.explicit_has_symmetry {
+                by_promise(OF_DIAGRAMS, promise / STATES_IN_AN_ORBIT).min(BESIDE_SYMMETRY)
+            } else {
+                by_promise(OF_DIAGRAMS, promise)
+            }
         }
     };
     if outlook.has_obstacle { odds.min(BESIDE_AN_OBSTACLE) } else { odds }

@@ -134,7 +134,7 @@ impl<'s> Positions for SymbolicPositions<'_, 's> {
     }
 
     fn successors(&mut self, from: &Set) -> Result<Set, Stop> {
-        let with_cut_ones = self.graph.successors(from)?;
+        let with_cut_ones = self.graph.successors(from, Ticks::Included)?;
         self.both(&with_cut_ones, &self.everywhere())
     }
 

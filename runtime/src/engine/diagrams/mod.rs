@@ -133,11 +133,12 @@ impl<'s> DiagramEngine<'s> {
 
     fn count(&mut self, mut reachable: Box<Graph<'s>>, ledger: &Ledger) -> Result<Stage<'s>, Stop> {
         self.system.budget.announce("counting steps");
-        self.record(reachable.counts()?);
+        let Survey { counts, coverage, participants } = reachable.survey()?;
+        self.record(counts);
         if self.task == Task::Explore {
             return Ok(Stage::Over);
         }
-        let Survey { coverage, participants } = reachable.survey()?;
+
         self.summary.coverage = Some(coverage);
 
         // The claims that need no product are cheap, and `no_error` is the first of them.

@@ -94,8 +94,11 @@ impl Order {
             orders.into_iter().min_by_key(|order| order.length_of_links(&neighbours)).expect("there are two")
         };
 
+        // Several hubs may do better among their spokes.
+        let among_spokes = (hubs.len() > 1).then(|| along_links(&[]));
+
         let mut candidates = Vec::new();
-        for order in [along_links(&hubs), along_links(&[])] {
+        for order in std::iter::once(along_links(&hubs)).chain(among_spokes) {
             let reversed = Order::new(order.instances.iter().rev().copied().collect());
             for order in [order, reversed] {
                 if !candidates.contains(&order) {

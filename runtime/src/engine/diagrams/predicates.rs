@@ -1,10 +1,10 @@
 //! Evaluates a claim's atoms on whole sets of states.
 //!
-//! The code runs until it is about to read an instance. The set is then split by what the code would see there, and each
-//! part goes on by itself. Parts that come to the same pause are united again. So the code runs only for states of the
-//! set, and reaches exactly the notes that it would for each of them.
+//! A set is first reduced to what the code can see of it. The code runs until it is about to read an instance. The set is
+//! then split by what it would find there, and each part goes on by itself. Parts that come to the same pause are united
+//! again. So the code runs only for states of the set, and reaches exactly the notes that it would for each of them.
 
-use super::forest::{EMPTY, Forest, Node};
+use super::forest::{EMPTY, Forest, Level, Node};
 use super::order::{Order, WATCHER_LEVEL};
 use super::views::Views;
 use crate::budget::Stop;
@@ -13,7 +13,7 @@ use crate::claims::{Hop, Pause, PausingCode};
 use crate::model::{LocalId, System};
 use crate::vm::{Event, FUEL};
 use foldhash::fast::FixedState;
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use indexmap::IndexMap;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -115,12 +115,23 @@ impl<'s> Predicates<'s> {
 
     /// The states must have a level for each instance that the code reads.
     pub fn evaluate(&mut self, forest: &mut Forest, order: &Order, question: Question) -> Result<Exceptions, Stop> {
-        if question.states != EMPTY
-            && let Some(found) = self.evaluate_by_pauses(forest, order, question)?
-        {
-            return Ok(found);
-        }
-        self.evaluate_view_by_view(forest, order, question)
+        let seen = forest.rename(question.states, |level, value| self.view_at(order, level, value))?;
+        let about_views = Question { states: seen, ..question };
+        let found = match self.evaluate_by_pauses(forest, order, about_views)? {
+            Some(found) => found,
+            None => self.evaluate_one_by_one(forest, order, about_views)?,
+        };
+
+        let mut states_of =
+            |views| forest.select(question.states, views, |level, value| self.view_at(order, level, value));
+        Ok(Exceptions { is_false: states_of(found.is_false)?, faults: states_of(found.faults)? })
+    }
+
+    fn view_at(&mut self, order: &Order, level: Level, value: u32) -> u32 {
+        let instance = (level > WATCHER_LEVEL).then(|| order.instance_at(level));
+        instance
+            .filter(|&instance| self.views.reads(instance))
+            .map_or(0, |instance| self.views.representative(instance, value))
     }
 
     /// `None` if the code is not fit for that.
@@ -131,6 +142,9 @@ impl<'s> Predicates<'s> {
         question: Question,
     ) -> Result<Option<Exceptions>, Stop> {
         let found = Exceptions { is_false: EMPTY, faults: EMPTY };
+        if question.states == EMPTY {
+            return Ok(Some(found));
+        }
         let mut evaluation = Evaluation { pauses: IndexMap::default(), agenda: BinaryHeap::new(), found };
 
         let hop = self.code.start(question.atom, question.events);
@@ -149,16 +163,12 @@ impl<'s> Predicates<'s> {
             }
 
             let level = order.level_of(pause.instance);
-            let mut by_view = HashMap::new();
+
             let mut by_fate = IndexMap::<Fate, Vec<LocalId>, FixedState>::default();
             for local in forest.values_at(states, level) {
                 forest.spend(1)?;
-                let view = self.views.representative(pause.instance, local);
-                let fate = *by_view.entry(view).or_insert_with(|| {
-                    let hop = self.code.resume(&pause, view, question.events);
-                    evaluation.fate_of(hop, fuel + self.code.vm.fuel_used())
-                });
-                let Some(fate) = fate else { return Ok(None) };
+                let hop = self.code.resume(&pause, local, question.events);
+                let Some(fate) = evaluation.fate_of(hop, fuel + self.code.vm.fuel_used()) else { return Ok(None) };
                 by_fate.entry(fate).or_default().push(local);
             }
 
@@ -173,8 +183,7 @@ impl<'s> Predicates<'s> {
         Ok(Some(evaluation.found))
     }
 
-    /// Runs the code once for each combination of all that it could read.
-    fn evaluate_view_by_view(
+    fn evaluate_one_by_one(
         &mut self,
         forest: &mut Forest,
         order: &Order,
@@ -184,25 +193,18 @@ impl<'s> Predicates<'s> {
         let mut locals = vec![0; order.bottom_up().len()];
         let mut left = question.states;
         while left != EMPTY {
-            for (level, local) in forest.least_tuple(left).filter(|&(level, _)| level > WATCHER_LEVEL) {
+            let tuple: Vec<(Level, u32)> = forest.least_tuple(left).collect();
+            for &(level, local) in tuple.iter().filter(|&&(level, _)| level > WATCHER_LEVEL) {
                 locals[order.instance_at(level) as usize] = local;
             }
-
-            let mut alike = left;
-            for instance in self.views.instances().collect::<Vec<_>>() {
-                let level = order.level_of(instance);
-                let view = self.views.representative(instance, locals[instance as usize]);
-                let mut same = forest.values_at(alike, level);
-                same.retain(|&local| self.views.representative(instance, local) == view);
-                alike = forest.filter(alike, level, |local| same.binary_search(&local).is_ok())?;
-            }
+            let one = forest.product(tuple.iter().rev().map(|(_, value)| std::slice::from_ref(value)))?;
 
             match self.code.evaluate_whole(question.atom, &locals, question.events) {
                 Some(true) => {}
-                Some(false) => found.is_false = forest.union(found.is_false, alike)?,
-                None => found.faults = forest.union(found.faults, alike)?,
+                Some(false) => found.is_false = forest.union(found.is_false, one)?,
+                None => found.faults = forest.union(found.faults, one)?,
             }
-            left = forest.difference(left, alike)?;
+            left = forest.difference(left, one)?;
         }
         Ok(found)
     }

@@ -12,8 +12,12 @@ use num_bigint::BigUint;
 /// The work of an order's first turn. A later one adds a quarter to what it has had.
 const FIRST_TURN: u64 = 20_000;
 
-/// Once all have had so much work, the order with the fewest states drops out. So does another at each fourfold.
-const FIRST_ELIMINATION: u64 = 1_000_000;
+/// Once all have had so much work, only the two with the most states stay.
+const ELIMINATION: u64 = 1_000_000;
+
+/// From so much work on, that counts for a third in the order with the most states. The other may yet win: a saturation
+/// can find few states until just before its end.
+const FAVOUR: u64 = 5_000_000;
 
 struct Contender<'s> {
     graph: Graph<'s>,
@@ -29,7 +33,6 @@ impl Contender<'_> {
 
 pub struct Race<'s> {
     contenders: Vec<Contender<'s>>,
-    next_elimination: u64,
 }
 
 impl<'s> Race<'s> {
@@ -37,26 +40,26 @@ impl<'s> Race<'s> {
         let contender =
             |order| Contender { graph: Graph::new(setting, order, Subject::Nothing), states: BigUint::ZERO };
         let contenders = Order::candidates(setting.system.program).into_iter().map(contender).collect();
-        Race { contenders, next_elimination: FIRST_ELIMINATION }
+        Race { contenders }
     }
 
     /// Gives one order a turn. Gives its graph if that is complete.
     pub fn advance(&mut self) -> Result<Option<Graph<'s>>, Stop> {
         let leader = self.leader();
-        // The leader gets as much work as all the others together.
-        let rivals = self.contenders.len() as u64 - 1;
-        let weighted_work = |&place: &usize| self.contenders[place].work() * if place == leader { 1 } else { rivals };
+        let weighted_work = |&place: &usize| {
+            let work = self.contenders[place].work();
+            if place == leader { work - work.saturating_sub(FAVOUR) / 3 * 2 } else { work }
+        };
         let place = (0..self.contenders.len()).min_by_key(weighted_work).expect("one stays in the race");
 
         match self.give_a_turn(place) {
             Ok(true) => return Ok(Some(self.contenders.swap_remove(place).graph)),
             Ok(false) => {}
-            Err(Stop::Memory) if rivals > 0 => self.eliminate(),
+            Err(Stop::Memory) if self.contenders.len() > 1 => self.eliminate(),
             Err(stop) => return Err(stop),
         }
-        if self.contenders.len() > 1 && self.contenders.iter().all(|one| one.work() >= self.next_elimination) {
+        if self.contenders.len() > 2 && self.contenders.iter().all(|one| one.work() >= ELIMINATION) {
             self.eliminate();
-            self.next_elimination *= 4;
         }
         Ok(None)
     }
@@ -67,6 +70,7 @@ impl<'s> Race<'s> {
         contender.graph.relation.forest.work_limit = contender.work() + FIRST_TURN.max(contender.work() / 4);
         let result = contender.graph.explore();
         contender.graph.relation.forest.work_limit = u64::MAX;
+
         if result != Err(Stop::Quota) {
             return result.map(|()| true);
         }

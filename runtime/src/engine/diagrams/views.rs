@@ -15,6 +15,8 @@ pub struct Views<'s> {
     system: &'s System<'s>,
     /// By instance.
     views: Vec<Option<View>>,
+    /// Those that are read, in ascending order.
+    instances: Vec<u32>,
 }
 
 impl<'s> Views<'s> {
@@ -23,7 +25,8 @@ impl<'s> Views<'s> {
         for input in codes.into_iter().flat_map(|code| &code.inputs) {
             views[input.instance as usize].get_or_insert_default().inputs.push(*input);
         }
-        Views { system, views }
+        let instances = (0..).zip(&views).filter(|(_, view)| view.is_some()).map(|(instance, _)| instance).collect();
+        Views { system, views, instances }
     }
 
     #[inline]
@@ -32,7 +35,7 @@ impl<'s> Views<'s> {
     }
 
     pub fn instances(&self) -> impl Iterator<Item = u32> {
-        (0..self.views.len() as u32).filter(|&instance| self.reads(instance))
+        self.instances.iter().copied()
     }
 
     /// For an instance that is read.

@@ -27,8 +27,9 @@ pub enum Watch {
     /// Before the start, and for ever if nothing is remembered.
     Blank,
     Events(Vec<Event>),
-    /// The monitor's state, with the marks that it has earned on the way there.
-    Following(MonitorEdge),
+    /// The monitor's state with the marks that it has earned on the way there, and what it sees of each instance that it
+    /// reads. With that at hand, a step need not reach up to those that take no part in it.
+    Following(MonitorEdge, Vec<LocalId>),
     Broken,
 }
 
@@ -41,7 +42,6 @@ pub struct Watcher<'s> {
     pub monitor: Option<Box<dyn Monitor + 's>>,
     /// A monitor must not see a step that is cut, or it would reach notes that no run does.
     cuts: Option<Cuts<'s>>,
-    /// Of the state after a step.
     pub views: Views<'s>,
     pub topics: HashSet<Topic>,
     /// Whether a step without any of those topics can change its value.
@@ -93,8 +93,13 @@ impl<'s> Watcher<'s> {
         (0..).zip(&self.watches)
     }
 
-    /// Its values after a step. `locals` are by instance, and matter only for those that it [views](Self::views).
-    pub fn step(&mut self, value: u32, label: LabelId, locals: &[LocalId]) -> SmallVec<[u32; 2]> {
+    /// Its values after a step. `arrivals` has the new local state of each instance that may have changed.
+    pub fn step(
+        &mut self,
+        value: u32,
+        label: LabelId,
+        arrivals: impl Iterator<Item = (u32, LocalId)>,
+    ) -> SmallVec<[u32; 2]> {
         let Some(monitor) = &mut self.monitor else {
             if let Subject::Nothing = self.subject {
                 return smallvec![BLANK];
@@ -104,18 +109,30 @@ impl<'s> Watcher<'s> {
             return smallvec![self.watches.insert_full(Watch::Events(events)).0 as u32];
         };
 
-        let state = match self.watches[value as usize] {
-            Watch::Following(edge) => edge.state,
+        let (state, seen) = match &self.watches[value as usize] {
+            Watch::Following(edge, seen) => (edge.state, &seen[..]),
             Watch::Broken => return SmallVec::new(),
-            Watch::Blank | Watch::Events(_) => BEFORE,
+            Watch::Blank | Watch::Events(_) => (BEFORE, &[][..]),
         };
-        let key = self.layout.key(locals);
+        let mut key = self.layout.key(&[]);
+        for (instance, &local) in self.views.instances().zip(seen) {
+            self.layout.fields[instance as usize].set(&mut key, local);
+        }
+        for (instance, local) in arrivals {
+            if self.views.reads(instance) {
+                self.layout.fields[instance as usize].set(&mut key, self.views.representative(instance, local));
+            }
+        }
         if self.cuts.as_mut().is_some_and(|cuts| cuts.drop_key(&self.layout, &key)) {
             return SmallVec::new();
         }
 
         let edges = monitor.step(state, Position { label, key: &key, layout: &self.layout });
-        let watch_of = |&edge: &MonitorEdge| if edge.state == BROKEN { Watch::Broken } else { Watch::Following(edge) };
+        let seen: Vec<LocalId> =
+            self.views.instances().map(|instance| self.layout.fields[instance as usize].get(&key)).collect();
+        let watch_of = |&edge: &MonitorEdge| {
+            if edge.state == BROKEN { Watch::Broken } else { Watch::Following(edge, seen.clone()) }
+        };
         edges.iter().map(|edge| self.watches.insert_full(watch_of(edge)).0 as u32).collect()
     }
 }

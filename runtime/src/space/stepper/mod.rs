@@ -238,12 +238,15 @@ impl StateSpace for Stepper<'_> {
             let faulty = (0..count).filter(|&source| cuts.error_in(layout, key_of(source)).is_some());
             let errors = faulty.fold(0, |errors, source| errors | 1 << source);
             let is_kept = |source: u8| errors >> source & 1 == 0;
-let is_dropped_transition = |&step: &usize| {
-let is_idle = out.labels[step] == TICK && out.keys[step * layout.words..][..layout.words] == *key_of(out.sources[step].into());
-!is_kept(out.sources[step]) && !is_idle };
-if errors != 0 {
-batch.transitions -= (first_step..out.len).filter(is_dropped_transition).count();
-out.retain(first_step, layout.words, |_, source| is_kept(source)); }
+            let is_dropped_transition = |&step: &usize| {
+                let is_idle = out.labels[step] == TICK
+                    && out.keys[step * layout.words..][..layout.words] == *key_of(out.sources[step].into());
+                !is_kept(out.sources[step]) && !is_idle
+            };
+            if errors != 0 {
+                batch.transitions -= (first_step..out.len).filter(is_dropped_transition).count();
+                out.retain(first_step, layout.words, |_, source| is_kept(source));
+            }
             batch = Batch {
                 errors: batch.errors | errors,
                 deadlocks: batch.deadlocks & !errors,

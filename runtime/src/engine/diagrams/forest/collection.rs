@@ -1,6 +1,6 @@
 //! Collects garbage. Nodes keep their numbers, and only their edges move.
 
-use super::{CONSTANTS, EMPTY, Edge, Forest, Header, Key, Node};
+use super::{CONSTANTS, EMPTY, Edge, Forest, Header, Node};
 use crate::budget::Budget;
 use fixedbitset::FixedBitSet;
 use std::rc::{Rc, Weak};
@@ -80,9 +80,9 @@ impl Forest<'_> {
 
     /// Without the slack of its tables.
     fn bytes(&self) -> usize {
-        self.unique.len() * (size_of::<Header>() + size_of::<Node>())
+        self.unique.len() * (size_of::<Header>() + size_of::<(Node, u32)>())
             + self.edges.len() * size_of::<Edge>()
-            + self.results.len() * size_of::<(Key, Node)>()
+            + self.results.bytes()
     }
 
     #[inline]
@@ -94,8 +94,8 @@ impl Forest<'_> {
     pub fn collect(&mut self, roots: impl IntoIterator<Item = Node>) {
         let alive = self.mark(roots);
         let is_alive = |node: Node| alive[node.0 as usize];
-        self.unique.retain(|&mut node| is_alive(node));
-        self.results.retain(|&(_, a, b), &mut result| is_alive(a) && is_alive(b) && is_alive(result));
+        self.unique.retain(|&mut (node, _)| is_alive(node));
+        self.results.retain(is_alive);
         self.collector.free = alive.zeroes().map(|number| Node(number as u32)).collect();
 
         let mut by_start: Vec<u32> = alive.ones().map(|number| number as u32).collect();

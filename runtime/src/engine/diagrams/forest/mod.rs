@@ -6,15 +6,18 @@
 mod collection;
 mod operations;
 mod queries;
+mod results;
 
 pub use collection::{Collecting, Set};
+pub use results::{Key, Operation};
 
 use crate::budget::{Budget, Stop};
 use collection::Collector;
 use foldhash::fast::FixedState;
-use hashbrown::{HashMap, HashTable};
+use hashbrown::HashTable;
+use results::Results;
 use smallvec::SmallVec;
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 use std::ops::Range;
 
 pub type Level = u32;
@@ -53,32 +56,13 @@ impl Header {
     }
 }
 
-/// The operations whose results are remembered. The numbers in them mean nothing to the forest.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Operation {
-    Union,
-    Intersection,
-    Difference,
-    Everywhere { test: u32 },
-    Offers,
-    Image { label: u32, mode: u32 },
-    Preimage { label: u32, mode: u32 },
-    Successors,
-    Predecessors { mode: u32, top: Level },
-    Cut,
-    ForwardClosure,
-    BackwardClosure,
-}
-
-/// An operation with its operands.
-pub type Key = (Operation, Node, Node);
-
 pub struct Forest<'s> {
     budget: &'s Budget,
     headers: Vec<Header>,
     edges: Vec<Edge>,
-    unique: HashTable<Node>,
-    results: HashMap<Key, Node, FixedState>,
+    /// Each node with its hash, so that the table can grow without reading any edges.
+    unique: HashTable<(Node, u32)>,
+    results: Results,
     collector: Collector,
     /// About how many edges its operations have gone through. Unlike time, that is the same in every run.
     pub work: u64,
@@ -86,8 +70,17 @@ pub struct Forest<'s> {
     pub work_limit: u64,
 }
 
-fn hash_of(level: Level, edges: &[Edge]) -> u64 {
-    FixedState::default().hash_one((level, edges))
+/// A hash table looks at both ends of a word.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+fn hash_of(level: Level, edges: &[Edge]) -> u32 {
+    let mut hasher = FixedState::with_seed(level.into()).build_hasher();
+    for edge in edges {
+        hasher.write_u64(u64::from(edge.value) << 32 | u64::from(edge.child.0));
+    }
+    hasher.finish() as u32
 }
 
 impl<'s> Forest<'s> {
@@ -97,7 +90,7 @@ impl<'s> Forest<'s> {
             headers: vec![Header::default(); CONSTANTS],
             edges: Vec::new(),
             unique: HashTable::new(),
-            results: HashMap::default(),
+            results: Results::default(),
             collector: Collector::new(budget, collecting),
             work: 0,
             work_limit: u64::MAX,
@@ -140,7 +133,9 @@ impl<'s> Forest<'s> {
             return Ok(EMPTY);
         }
         let hash = hash_of(level, edges);
-        if let Some(&known) = self.unique.find(hash, |&node| self.level(node) == level && self.edges(node) == edges) {
+        let is_same =
+            |&(node, other): &(Node, u32)| other == hash && self.level(node) == level && self.edges(node) == edges;
+        if let Some(&(known, _)) = self.unique.find(spread(hash), is_same) {
             return Ok(known);
         }
 
@@ -159,11 +154,7 @@ impl<'s> Forest<'s> {
         if self.unique.len() == self.unique.capacity() {
             self.budget.admit(2 * self.unique.allocation_size())?;
         }
-        let rehash = |node: &Node| {
-            let header = self.headers[node.0 as usize];
-            hash_of(header.level, &self.edges[header.range()])
-        };
-        self.unique.insert_unique(hash, node, rehash);
+        self.unique.insert_unique(spread(hash), (node, hash), |&(_, hash)| spread(hash));
         Ok(node)
     }
 
@@ -198,22 +189,18 @@ impl<'s> Forest<'s> {
     }
 
     /// If the result is not known, the work of finding it is counted.
-    #[inline]
+    #[inline(always)]
     pub fn recall(&mut self, key: Key) -> Result<Option<Node>, Stop> {
-        let known = self.results.get(&key).copied();
+        let known = self.results.get(key);
         if known.is_none() {
             self.spend(1 + self.places(key.1).len())?;
         }
         Ok(known)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn remember(&mut self, key: Key, result: Node) -> Result<Node, Stop> {
-        if self.results.len() == self.results.capacity() {
-            self.budget.admit(2 * self.results.allocation_size())?;
-            self.results.try_reserve(1).map_err(|_| Stop::Memory)?;
-        }
-        self.results.insert(key, result);
+        self.results.put(key, result, self.budget)?;
         Ok(result)
     }
 }
@@ -249,7 +236,15 @@ mod tests {
             forest.collect([b]);
 
             let filtered = left.iter().filter(|tuple| tuple[1] != 1).copied().collect();
+            let halve = |_, value: u32| value / 2;
+            let halved =
+                |tuples: &Tuples| -> Tuples { tuples.iter().map(|tuple| tuple.map(|value| value / 2)).collect() };
+            let images = build(&mut forest, &halved(&right));
+            let selected =
+                left.iter().filter(|tuple| halved(&right).contains(&tuple.map(|value| value / 2))).copied().collect();
             let results = [
+                (forest.rename(a, halve), halved(&left)),
+                (forest.select(a, images, halve), selected),
                 (forest.union(a, b), &left | &right),
                 (forest.intersection(a, b), &left & &right),
                 (forest.difference(a, b), &left - &right),

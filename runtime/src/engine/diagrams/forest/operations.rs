@@ -1,6 +1,6 @@
 //! The operations on sets.
 
-use super::{ANY, EMPTY, Edge, Edges, Forest, Level, Node, Operation};
+use super::{ANY, EMPTY, Edge, Edges, Forest, Key, Level, Node, Operation, UNIT};
 use crate::budget::Stop;
 use hashbrown::HashMap;
 
@@ -48,7 +48,8 @@ impl Forest<'_> {
         if a == EMPTY || b == EMPTY {
             return Ok(EMPTY);
         }
-        let (a, b) = (a.min(b), a.max(b));
+        // It goes through the edges of the first.
+        let (a, b) = if (self.places(a).len(), a) < (self.places(b).len(), b) { (a, b) } else { (b, a) };
         self.map_children((Operation::Intersection, a, b), |forest, edge| {
             forest.intersection(edge.child, forest.child(b, edge.value))
         })
@@ -70,7 +71,7 @@ impl Forest<'_> {
     #[inline]
     fn map_children(
         &mut self,
-        key: super::Key,
+        key: Key,
         new_child: impl FnMut(&mut Self, Edge) -> Result<Node, Stop>,
     ) -> Result<Node, Stop> {
         if let Some(known) = self.recall(key)? {
@@ -120,6 +121,53 @@ impl Forest<'_> {
             self.with_children(node, |forest, edge| forest.filter_once(edge.child, level, keeps, known))?
         };
         known.insert(node, result);
+        Ok(result)
+    }
+
+    /// The tuples with each number replaced.
+    pub fn rename(&mut self, node: Node, mut new_value: impl FnMut(Level, u32) -> u32) -> Result<Node, Stop> {
+        let mut renamed = HashMap::<Node, Node>::from([(EMPTY, EMPTY), (UNIT, UNIT)]);
+        for node in self.descendants(node, 1).into_iter().rev() {
+            let level = self.level(node);
+            self.spend(1 + self.places(node).len())?;
+            let rename_edge = |edge: &Edge| Edge { value: new_value(level, edge.value), child: renamed[&edge.child] };
+            let edges = self.edges(node).iter().map(rename_edge).collect();
+            renamed.insert(node, self.gather(level, edges)?);
+        }
+        Ok(renamed[&node])
+    }
+
+    /// The tuples that [`Self::rename`] would turn into one of the `images`.
+    pub fn select(
+        &mut self,
+        node: Node,
+        images: Node,
+        mut new_value: impl FnMut(Level, u32) -> u32,
+    ) -> Result<Node, Stop> {
+        self.select_once(node, images, &mut new_value, &mut HashMap::new())
+    }
+
+    fn select_once(
+        &mut self,
+        node: Node,
+        images: Node,
+        new_value: &mut impl FnMut(Level, u32) -> u32,
+        known: &mut HashMap<(Node, Node), Node>,
+    ) -> Result<Node, Stop> {
+        let level = self.level(node);
+        if images == EMPTY || level == 0 {
+            return Ok(node.min(images));
+        }
+        if let Some(&result) = known.get(&(node, images)) {
+            return Ok(result);
+        }
+        self.spend(1 + self.places(node).len())?;
+
+        let result = self.with_children(node, |forest, edge| {
+            let images = forest.child(images, new_value(level, edge.value));
+            forest.select_once(edge.child, images, new_value, known)
+        })?;
+        known.insert((node, images), result);
         Ok(result)
     }
 

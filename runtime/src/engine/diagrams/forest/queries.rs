@@ -44,15 +44,11 @@ impl Forest<'_> {
     }
 
     pub fn count(&self, node: Node) -> BigUint {
-        self.count_with(node, &mut HashMap::new())
+        self.count_once(node, &mut HashMap::new()).clone()
     }
 
     /// The same, for a caller that counts many nodes between two collections.
-    pub fn count_with(&self, node: Node, known: &mut HashMap<Node, BigUint>) -> BigUint {
-        self.count_once(node, known).clone()
-    }
-
-    fn count_once<'k>(&self, node: Node, known: &'k mut HashMap<Node, BigUint>) -> &'k BigUint {
+    pub fn count_once<'k>(&self, node: Node, known: &'k mut HashMap<Node, BigUint>) -> &'k BigUint {
         if !known.contains_key(&node) {
             let mut count = BigUint::from(node == UNIT);
             for edge in self.edges(node) {

@@ -53,7 +53,7 @@ impl<'s> Graph<'s> {
         for (_, watch) in watcher.watches() {
             let mut demanded = vec![0; marks.div_ceil(64).max(1)];
             let mut earned = demanded.clone();
-            if let Watch::Following(edge) = watch {
+            if let Watch::Following(edge, _) = watch {
                 monitor.demand(edge.state, &mut demanded);
                 monitor.earn(edge.marks, &mut earned);
             }
@@ -80,7 +80,7 @@ impl<'s> Graph<'s> {
             return Ok(in_a_state);
         }
         let aim = Aim::Step(condition.supplied_by);
-        let by_a_step = self.set(|relation| relation.predecessors(states.node(), states.node(), aim, None))?;
+        let by_a_step = self.set(|relation| relation.predecessors(states.node(), states.node(), aim))?;
         self.either(&in_a_state, &by_a_step)
     }
 
@@ -127,7 +127,7 @@ impl<'s> Graph<'s> {
         let takes_part = |participant, label| system.label(label).participants.contains(&participant);
 
         let start = run.path.length();
-        let entry = self.only(run, start)?;
+        let entry = self.end_of(run)?;
         let mut standings = vec![Standing::default(); conditions.len()];
         let mut assessed = start;
         loop {

@@ -4,6 +4,7 @@
 
 mod fairness;
 mod reachable;
+mod routes;
 mod runs;
 mod survey;
 
@@ -116,8 +117,7 @@ impl<'s> Graph<'s> {
 
     /// The states of `within` that have a step to one of the targets.
     pub fn predecessors(&mut self, within: &Set, targets: &Set, ticks: Ticks) -> Result<Set, Stop> {
-        let by_steps =
-            self.set(|relation| relation.predecessors(within.node(), targets.node(), Aim::Step(None), None))?;
+        let by_steps = self.set(|relation| relation.predecessors(within.node(), targets.node(), Aim::Step(None)))?;
         if ticks == Ticks::LeftOut {
             return Ok(by_steps);
         }
@@ -132,8 +132,11 @@ impl<'s> Graph<'s> {
     }
 
     /// With those that are cut.
-    pub fn successors(&mut self, states: &Set) -> Result<Set, Stop> {
-        let by_steps = self.set(|relation| relation.successors(states.node()))?;
+    pub fn successors(&mut self, states: &Set, ticks: Ticks) -> Result<Set, Stop> {
+        let by_steps = self.set(|relation| relation.successors(states.node(), None))?;
+        if ticks == Ticks::LeftOut {
+            return Ok(by_steps);
+        }
         let by_ticks = self.after_a_tick(states)?;
         self.either(&by_steps, &by_ticks)
     }

@@ -2,7 +2,7 @@
 //!
 //! Whether time may pass depends on all instances at once, so the tick cannot be part of a saturation.
 
-use super::Graph;
+use super::{Graph, Ticks};
 use crate::budget::Stop;
 use crate::engine::diagrams::forest::{ANY, Node, Set};
 use crate::engine::diagrams::relation::{Aim, Direction, LocalTest, Saturation};
@@ -92,7 +92,7 @@ impl Graph<'_> {
     /// A state in which a cut cannot be evaluated is entered, has an error, and is never left.
     fn add_faulty_cuts(&mut self) -> Result<Layer, Stop> {
         if self.relation.has_met_a_faulty_cut {
-            let later = self.successors(&self.live.clone())?;
+            let later = self.successors(&self.live.clone(), Ticks::Included)?;
             let entered = self.either(&later, &self.first.clone())?;
             let faulty = self.set(|relation| Ok(relation.split_by_cuts(entered.node())?.1))?;
             self.states = self.either(&self.states.clone(), &faulty)?;
@@ -128,8 +128,14 @@ impl Graph<'_> {
     /// Apart from errors in the conditions of final states.
     fn free_of_errors(&mut self, states: &Set) -> Result<Set, Stop> {
         let mut sound = self.everywhere(states, LocalTest::HasNoFault)?;
-        for aim in [Aim::FaultsInAGuard, Aim::FaultsInABody] {
-            let faulty = self.sources(states, aim)?;
+
+        // The saturation has looked at every move that counts, except that it asks no receiver once another has refused.
+        if self.relation.has_met_a_fault || self.relation.has_multicasts() {
+            let faulty = self.sources(states, Aim::FaultsInAGuard)?;
+            sound = self.without(&sound, &faulty)?;
+        }
+        if self.relation.has_met_a_fault {
+            let faulty = self.sources(states, Aim::FaultsInABody)?;
             sound = self.without(&sound, &faulty)?;
         }
 

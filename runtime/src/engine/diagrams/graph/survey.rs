@@ -11,35 +11,37 @@ use crate::space::{Coverage, CoverageBits};
 use fixedbitset::FixedBitSet;
 
 pub struct Survey {
+    pub counts: ExactCounts,
     pub coverage: Coverage,
     /// Those that take part in some step.
     pub participants: Vec<Participant>,
 }
 
 impl Graph<'_> {
-    pub fn counts(&mut self) -> Result<ExactCounts, Stop> {
+    pub fn survey(&mut self) -> Result<Survey, Stop> {
         let has_cuts = self.relation.setting.system.program.assumptions.cuts.is_some();
-        let targets = if has_cuts { self.states.node() } else { ANY };
-
         let tickable = self.tickable.clone();
         let idle = self.everywhere(&tickable, LocalTest::StaysInATick)?;
         let ageing = self.without(&tickable, &idle)?;
         let ticking = if has_cuts { self.before_a_tick(&ageing, &self.states.clone())? } else { ageing };
 
-        let steps = self.relation.count_steps(self.live.node(), targets)?;
+        let targets = if has_cuts { self.states.node() } else { ANY };
+        let mut census = self.relation.census(self.live.node(), targets, Aim::Step(None))?;
         let forest = &self.relation.forest;
-        Ok(ExactCounts {
+        let counts = ExactCounts {
             states: forest.count(self.states.node()),
-            transitions: steps + forest.count(ticking.node()),
+            transitions: &census.steps + forest.count(ticking.node()),
             deadlocks: forest.count(self.deadlocks.node()),
-        })
-    }
+        };
 
-    pub fn survey(&mut self) -> Result<Survey, Stop> {
-        let refusing = self.sources(&self.tickable.clone(), Aim::Refused)?;
+        // A transition has fired even if its step is then cut, or meets an error.
+        if has_cuts || !self.errors.is_empty() {
+            census = self.relation.census(self.states.node(), ANY, Aim::Surviving)?;
+        }
+        let participants = census.participants;
+
+        let refusing = self.sources(&tickable, Aim::Refused)?;
         let refused = self.relation.refused_offers(refusing.node())?;
-        let participants = self.relation.participants(self.states.node())?;
-
         let bits = CoverageBits {
             refused: refused.into_iter().map(|label| label as usize).collect(),
             ..self.local_states_in(self.states.node())
@@ -48,7 +50,7 @@ impl Graph<'_> {
         for participant in &participants {
             coverage.instances[participant.instance as usize].fired[participant.variant.transition as usize] = true;
         }
-        Ok(Survey { coverage, participants })
+        Ok(Survey { counts, coverage, participants })
     }
 
     pub fn local_states_in(&self, states: Node) -> CoverageBits {

@@ -75,7 +75,7 @@ impl Aim {
 pub enum Note {
     /// All of this receiver's replies but those with `preempt` are dropped.
     OnlyPreempts(u32),
-    /// These two are for the watcher: a receiver's transition, and what it sees of an instance after the step.
+    /// These two are for the watcher: a receiver's transition, and what it sees of a participant after the step.
     Heard(Participant),
     Seen(u32, LocalId),
 }
@@ -176,7 +176,8 @@ impl Relation<'_> {
             None if cursor.label == TICK => {
                 smallvec![(self.setting.memo.borrow_mut().row(instance, value).after_tick, cursor)]
             }
-            None => smallvec![(value, cursor)],
+            None if cursor.label == START => smallvec![(value, cursor)],
+            None => return smallvec![(value, cursor)],
         };
 
         if self.watcher.views.reads(instance) && self.is_watched(cursor) {
@@ -194,7 +195,7 @@ impl Relation<'_> {
 
     /// `None` if the instance takes no part.
     #[inline]
-    pub(super) fn part(&self, cursor: Cursor, instance: u32, local: LocalId) -> Option<Part> {
+    pub(super) fn part(&mut self, cursor: Cursor, instance: u32, local: LocalId) -> Option<Part> {
         let Span { starter, receivers, .. } = &**self.spans.of(cursor.label);
         let starter = (*starter)?;
         let is_receiver = starter.instance != instance;
@@ -219,6 +220,7 @@ impl Relation<'_> {
             }
         }
 
+        self.has_met_a_fault |= part.has_faulty_guard || part.moves.iter().any(|one| one.next.is_err());
         if is_receiver && self.spans.rankings[instance as usize].is_some() {
             self.drop_outranked_replies(cursor, instance, &mut part);
         }
@@ -260,11 +262,11 @@ impl Relation<'_> {
 
     fn pass_the_watcher(&mut self, cursor: Cursor, value: u32) -> Passages {
         let system = self.setting.system;
-        let mut locals = vec![0; system.program.instances.len()];
+        let mut arrivals = Vec::new();
         let mut heard = Vec::new();
         for note in self.modes.notes(cursor.mode) {
             match note {
-                Note::Seen(instance, local) => locals[instance as usize] = local,
+                Note::Seen(instance, local) => arrivals.push((instance, local)),
                 Note::Heard(participant) => heard.push(participant),
                 Note::OnlyPreempts(_) => {}
             }
@@ -279,6 +281,6 @@ impl Relation<'_> {
             }
             label = system.number_label(longer);
         }
-        self.watcher.step(value, label, &locals).into_iter().map(|value| (value, cursor)).collect()
+        self.watcher.step(value, label, arrivals.into_iter()).into_iter().map(|value| (value, cursor)).collect()
     }
 }

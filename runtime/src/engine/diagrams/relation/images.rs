@@ -7,7 +7,7 @@ use super::Relation;
 use super::cursors::{Aim, Cursor};
 use super::departures::Departure;
 use crate::budget::Stop;
-use crate::engine::diagrams::forest::{EMPTY, Edge, Edges, Level, Node, Operation};
+use crate::engine::diagrams::forest::{ANY, EMPTY, Edge, Edges, Level, Node, Operation};
 use crate::engine::diagrams::order::WATCHER_LEVEL;
 use crate::model::TICK;
 
@@ -61,13 +61,13 @@ impl Relation<'_> {
         self.forest.remember(key, preimage)
     }
 
-    /// After any step but a tick, whether or not that is cut.
-    pub fn successors(&mut self, states: Node) -> Result<Node, Stop> {
+    /// After any step but a tick, whether or not that is cut. With a `top`, only the steps of that level count.
+    pub fn successors(&mut self, states: Node, top: Option<Level>) -> Result<Node, Stop> {
         let level = self.forest.level(states);
-        if level <= WATCHER_LEVEL {
+        if level <= WATCHER_LEVEL || top.is_some_and(|top| level < top) {
             return Ok(EMPTY);
         }
-        let key = (Operation::Successors, states, EMPTY);
+        let key = (Operation::Successors { top: top.unwrap_or(0) }, states, EMPTY);
         if let Some(known) = self.forest.recall(key)? {
             return Ok(known);
         }
@@ -76,7 +76,10 @@ impl Relation<'_> {
         let mut edges = Edges::new();
         for place in self.forest.places(states) {
             let edge = self.forest.edge_at(place);
-            edges.push(Edge { child: self.successors(edge.child)?, ..edge });
+            edges.push(Edge { child: self.successors(edge.child, top)?, ..edge });
+            if top.is_some_and(|top| level > top) {
+                continue;
+            }
             for Departure { value, cursor, source } in self.departures(level, edge, mode)? {
                 edges.push(Edge { value, child: self.image(source, cursor)? });
             }
@@ -85,24 +88,18 @@ impl Relation<'_> {
         self.forest.remember(key, successors)
     }
 
-    /// The states from which a step other than a tick leads to one of the targets. With a `top`, only its steps count.
-    pub fn predecessors(&mut self, states: Node, targets: Node, aim: Aim, top: Option<Level>) -> Result<Node, Stop> {
+    /// The states from which a step other than a tick leads to one of the targets.
+    pub fn predecessors(&mut self, states: Node, targets: Node, aim: Aim) -> Result<Node, Stop> {
         let mode = self.modes.plain(aim);
-        self.predecessors_in_mode(states, targets, mode, top)
+        self.predecessors_in_mode(states, targets, mode)
     }
 
-    fn predecessors_in_mode(
-        &mut self,
-        states: Node,
-        targets: Node,
-        mode: u32,
-        top: Option<Level>,
-    ) -> Result<Node, Stop> {
+    fn predecessors_in_mode(&mut self, states: Node, targets: Node, mode: u32) -> Result<Node, Stop> {
         let level = self.forest.level(states);
-        if targets == EMPTY || level <= WATCHER_LEVEL || top.is_some_and(|top| level < top) {
+        if targets == EMPTY || level <= WATCHER_LEVEL {
             return Ok(EMPTY);
         }
-        let key = (Operation::Predecessors { mode, top: top.unwrap_or(0) }, states, targets);
+        let key = (Operation::Predecessors { mode }, states, targets);
         if let Some(known) = self.forest.recall(key)? {
             return Ok(known);
         }
@@ -110,9 +107,11 @@ impl Relation<'_> {
         let mut edges = Edges::new();
         for place in self.forest.places(states) {
             let edge = self.forest.edge_at(place);
-            let mut child = self.predecessors_in_mode(edge.child, self.forest.child(targets, edge.value), mode, top)?;
-            if child != edge.child && top.is_none_or(|top| top == level) {
+            let mut child = self.predecessors_in_mode(edge.child, self.forest.child(targets, edge.value), mode)?;
+            if child != edge.child {
                 for Departure { value, cursor, source } in self.departures(level, edge, mode)? {
+                    // Mostly few states are left in which no other step has been found.
+                    let source = if targets == ANY { self.forest.difference(source, child)? } else { source };
                     let more = self.preimage(source, self.forest.child(targets, value), cursor)?;
                     child = self.forest.union(child, more)?;
                     if child == edge.child {

@@ -59,6 +59,8 @@ pub struct Relation<'s> {
     spans: Spans,
     modes: Modes,
     cuts: Option<Predicates<'s>>,
+    /// Whether a guard or a body has faulted in any move that it has looked at.
+    pub has_met_a_fault: bool,
     /// Whether some step has led to a state in which the cuts cannot be evaluated.
     pub has_met_a_faulty_cut: bool,
 }
@@ -74,6 +76,7 @@ impl<'s> Relation<'s> {
             order,
             modes: Modes::default(),
             cuts: system.program.assumptions.cuts.as_ref().map(|atoms| Predicates::new(system, atoms)),
+            has_met_a_fault: false,
             has_met_a_faulty_cut: false,
         }
     }
@@ -89,7 +92,7 @@ impl<'s> Relation<'s> {
 
     /// The states from which a step other than a tick does what the aim asks.
     pub fn sources(&mut self, states: Node, aim: Aim) -> Result<Node, Stop> {
-        self.predecessors(states, ANY, aim, None)
+        self.predecessors(states, ANY, aim)
     }
 
     /// The states in which every instance passes a test.
@@ -108,6 +111,11 @@ impl<'s> Relation<'s> {
             }
         };
         self.forest.everywhere(states, test as u32, &mut passes)
+    }
+
+    /// Among the offers that it has met.
+    pub fn has_multicasts(&self) -> bool {
+        self.spans.has_multicasts
     }
 
     pub fn has_priorities(&self) -> bool {

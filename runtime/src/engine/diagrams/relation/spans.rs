@@ -16,7 +16,7 @@ pub struct Span {
     /// The levels of the highest and the lowest participant.
     pub highest: Level,
     pub lowest: Level,
-    /// Nothing above this level has a say in its steps. Priorities, cuts and the watcher raise it above `highest`.
+    /// Nothing above this level has a say in its steps. Priorities and cuts raise it above `highest`.
     pub top: Level,
     /// The participants whose modules have priorities.
     pub ranked: Vec<u32>,
@@ -35,6 +35,7 @@ pub struct Ranking {
 
 pub struct Spans {
     by_label: Vec<Option<Rc<Span>>>,
+    pub has_multicasts: bool,
     /// By instance.
     pub rankings: Vec<Option<Rc<Ranking>>>,
 }
@@ -61,7 +62,11 @@ impl Spans {
             let rivals_reach = senders.map(|&sender| reach_of_links(sender)).fold(reach_of_links(instance), Level::max);
             Some(Rc::new(Ranking { strengths, rivals_reach }))
         };
-        Spans { by_label: Vec::new(), rankings: (0..program.instances.len() as u32).map(ranking).collect() }
+        Spans {
+            by_label: Vec::new(),
+            has_multicasts: false,
+            rankings: (0..program.instances.len() as u32).map(ranking).collect(),
+        }
     }
 
     pub fn has_priorities(&self) -> bool {
@@ -86,6 +91,7 @@ impl Relation<'_> {
     pub(super) fn meet<When, Next>(&mut self, offer: &Offer<When, Next>) {
         if !self.spans.knows(offer.label) {
             let receivers = self.setting.memo.borrow().model.receivers()[offer.receivers.range()].to_vec();
+            self.spans.has_multicasts |= receivers.len() > 1;
             let span = self.span_of_offer(offer.label, receivers);
             *grown_to(&mut self.spans.by_label, offer.label as usize) = Some(Rc::new(span));
         }
@@ -98,7 +104,11 @@ impl Relation<'_> {
         }
         let is_heard = match label {
             START => !matches!(self.watcher.subject, Subject::Nothing),
-            _ => self.watcher.hears_every_step || self.watcher.topics.contains(&TICK_TOPIC),
+            _ => {
+                self.watcher.hears_every_step
+                    || self.watcher.topics.contains(&TICK_TOPIC)
+                    || self.watcher.views.instances().next().is_some()
+            }
         };
         let root = self.order.root_level();
         let span = Span {
@@ -129,10 +139,8 @@ impl Relation<'_> {
 
         let is_heard = self.watcher.hears_every_step
             || system.events(label).iter().any(|event| self.watcher.topics.contains(&event.topic))
-            || receivers.iter().any(|&receiver| self.may_be_heard(receiver));
-        if is_heard {
-            top = self.watcher.views.instances().map(level_of).fold(top, Level::max);
-        }
+            || receivers.iter().any(|&receiver| self.may_be_heard(receiver))
+            || participants().any(|instance| self.watcher.views.reads(instance));
 
         let cuts = self.cuts.as_ref().filter(|cuts| participants().any(|instance| cuts.views.reads(instance)));
         if let Some(cuts) = cuts {
