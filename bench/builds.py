@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from engines import STUDIES
 from timing import FIGURE8, HARD, HERE, USUAL, Bench, Cost, claims, mean
 
 
@@ -37,7 +38,11 @@ def workloads(bench: Bench, scenarios: Path) -> dict[str, list[str]]:
         found["AMp churn: verify"] = ["verify", *churn, "--reduce", "auto", "--threads", "1"]
         found["AMp churn: verify, 2 threads"] = ["verify", *churn, "--reduce", "auto", "--threads", "2"]
         found["AMp transmission: explore, 2 threads"] = ["explore", *transmission, "--threads", "2"]
-        found["AMp, all small runs: verify, 2 threads"] = ["verify", str(scenarios / "amp"), "--threads", "2"]
+
+    for study in STUDIES:
+        # An older build has the studies of its day.
+        if (not bench.only or study in bench.only) and (scenarios / study).is_dir():
+            found[f"study {study}: verify, 2 threads"] = ["verify", str(scenarios / study), "--threads", "2"]
     return found
 
 

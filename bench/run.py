@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import builds
+import engines
 import peers
 import ratios
 import zones
@@ -30,7 +31,8 @@ PARTS = {
         ratios.members,
         zones.tchecker,
         zones.constants,
-        zones.choice,
+        engines.choice,
+        engines.diagrams,
     )
 }
 
@@ -46,7 +48,7 @@ def main() -> None:
     )
     parser.add_argument("binary", type=absolute)
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS), metavar="PART", help="default: all")
-    models = [*USUAL, *HARD, FIGURE8.name, "lunar", "amp"]
+    models = [*USUAL, *HARD, FIGURE8.name, *engines.STUDIES]
     parser.add_argument("--models", nargs="+", choices=models, default=[], help="in parts that have several")
     parser.add_argument("--runs", type=int, default=3, help="each figure of rendez is the median of so many")
     parser.add_argument("--against", type=absolute, metavar="BINARY", help="compare with another build instead")

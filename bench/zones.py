@@ -1,13 +1,11 @@
-"""Times the zone engine: against TChecker, at larger constants, and against the choice that `auto` makes."""
+"""Times the zone engine: against TChecker, and at larger constants."""
 
 import os
 import re
 import subprocess
 from pathlib import Path
 
-from timing import HERE, USUAL, Bench, mean
-
-SCENARIOS = HERE.parent / "scenarios"
+from timing import SCENARIOS, Bench, mean
 
 # For each of TChecker's generators: the size, and the zones that it stores.
 CLASSICS = {"fischer": (9, 81035), "csmacd": (10, 144898), "fddi": (10, 459)}
@@ -19,17 +17,6 @@ STUDIES = {
     "WTP": "wtp/bearers.scn --scenario fresh_id",
     "LUNAR": "lunar/paper.scn --scenario timed",
     "AMp": "amp/join.scn --scenario crash_during_join",
-}
-
-# From runs on which the explicit engine is far ahead to those on which zones are.
-CHOICES = {
-    "traffic lights": "traffic-large/full_radio.scn --scenario two_ask --claim safe_ctl --claim live_ltl",
-    "AMp, two senders": "amp/combined.scn --scenario crash_with_two_senders",
-    "AODV": "aodv/mobility.scn --scenario one_change",
-    "BRP, 4,000 chunks": "timed/brp.scn --scenario safety -D N=4000",
-    "WTP, times 3": "wtp/bearers.scn --scenario fresh_id -D Scale=3",
-    "AMp, times 100": "amp/join.scn --scenario crash_during_join -D Scale=100",
-    "AMp, uneven, times 3": "amp/omissions.scn --scenario uneven_delay -D Scale=3",
 }
 
 
@@ -76,20 +63,3 @@ def constants(bench: Bench) -> None:
         )
         ratio = scaled.seconds / plain.seconds
         print(f"{name:8} {plain.seconds:5.2f} s, and {scaled.seconds:5.2f} s: {ratio:.2f} times as long")
-
-
-def choice(bench: Bench) -> None:
-    """--engine auto against the better of the two engines, one thread"""
-    subjects = {name: in_scenarios(line) for name, line in CHOICES.items()}
-    subjects["Fischer"] = USUAL["fischer"].arguments()
-    ratios = []
-    for name, arguments in subjects.items():
-        explicit, zones, auto = bench.medians(
-            *(verify(bench, engine, *arguments) for engine in ("explicit", "zones", "auto"))
-        )
-        ratios.append(auto.seconds / min(explicit.seconds, zones.seconds))
-        print(
-            f"{name:21} explicit {explicit.seconds:5.2f} s, zones {zones.seconds:5.2f} s, auto {auto.seconds:5.2f} s:"
-            f" {ratios[-1]:.2f} times the better"
-        )
-    print(mean(ratios))
