@@ -10,6 +10,7 @@ mod cluster;
 mod commands;
 mod diagram;
 mod inputs;
+mod log;
 mod outputs;
 mod report;
 mod trace;
@@ -72,6 +73,11 @@ fn run(command: Command) -> Outcome {
         Command::Diagram(args) => commands::diagram::run(&args),
         Command::Replay(args) => commands::replay::run(&args),
         Command::Simulate(args) => commands::simulate::run(&args),
+        #[cfg(unix)]
+        Command::Drive(args) => commands::drive::run(&args),
+        #[cfg(not(unix))]
+        Command::Drive(_) => Err(console::refuse("`drive` needs a Unix system")),
+        Command::Act(args) => commands::act::run(&args),
         Command::Tests(args) => commands::tests::run(&args),
         Command::Conform(args) => commands::conform::run(&args),
         Command::Fmt(args) => commands::fmt::run(&args),

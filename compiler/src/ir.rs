@@ -239,4 +239,6 @@ pub struct Tables<'a> {
     pub locals: Vec<Local<'a>>,
     pub routines: Vec<Routine<'a>>,
     pub inputs: indexmap::IndexSet<Input>,
+    /// The `if` and `case` statements of the source. The compiler makes further ones.
+    pub written_branches: hashbrown::HashSet<Span>,
 }

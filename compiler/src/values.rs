@@ -75,8 +75,7 @@ fn write(types: &Types, ty: TypeId, written: Expr, out: &mut [i64]) -> Result<()
             for member in members {
                 let mut cells = vec![0; types.cells(element)];
                 write(types, element, member, &mut cells)?;
-                let bit = types.ordinal(element, &cells) + types.first_set_bit(element);
-                out[bit as usize / 64] |= 1 << (bit % 64);
+                types.insert_member(element, &cells, out);
             }
         }
         _ => return Err(format!("expected a value of {}", types.name(ty))),

@@ -59,6 +59,21 @@ Examples:
   rendez simulate abp.scn --scenario lossy --interactive            take the steps by hand
   rendez simulate --interactive --from traces/NAME.itf.json --at 12";
 
+pub const DRIVE: &str = "\
+Examples:
+  rendez drive abp.scn --scenario lossy --of sender -- python3 abp.py sender
+  rendez drive raft.scn --of 's[1]' --do reboot --runs 5000 -- ./server     also make it reboot
+  rendez drive abp.scn --of sender --repeat traces/NAME.jsonl -- ./sender   a saved departure, as a regression test
+
+The command reads one line at a time, and answers with its outputs and then {\"done\": true}:
+  {\"reset\": true}   {\"in\": \"rx\", \"message\": …}   {\"tick\": 1}   {\"do\": \"reboot\"}   →   {\"out\": \"tx\", \"message\": …}
+
+Exit codes: 0 no departure, 1 a departure or a command that fails, 2 wrong input, 3 inconclusive.";
+
+pub const ACT: &str = "\
+Examples:
+  rendez drive abp.scn --scenario sound --of sender -- rendez act abp.scn --scenario faulty --of sender";
+
 pub const TESTS: &str = "\
 Examples:
   rendez tests abp.scn --scenario lossy --of sender --traces tests";

@@ -5,12 +5,14 @@ mod examples;
 mod export;
 mod find;
 mod search;
+mod testing;
 mod values;
 
 pub use checkpoints::*;
 pub use export::*;
 pub use find::*;
 pub use search::*;
+pub use testing::*;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::path::PathBuf;
@@ -51,7 +53,13 @@ pub enum Command {
     /// Make random runs, or take the steps by hand
     #[command(after_help = examples::SIMULATE)]
     Simulate(Simulate),
-    /// Write traces that cover the transitions of one instance
+    /// Test a program against one instance, over its standard input and output
+    #[command(after_help = examples::DRIVE)]
+    Drive(Drive),
+    /// Play one instance as a program would, for `drive` or as a stand-in
+    #[command(after_help = examples::ACT)]
+    Act(Act),
+    /// Write traces that cover the transitions and branches of one instance
     #[command(after_help = examples::TESTS)]
     Tests(Tests),
     /// Say whether a log of messages and ticks is a behaviour of one instance
@@ -222,6 +230,11 @@ pub struct Replay {
     /// Write what this instance takes and sends as a log for `conform`, in place of the chart
     #[arg(long, value_name = "INSTANCE", conflicts_with_all = ["format", "json", "only", "fold"])]
     pub log_of: Option<String>,
+    #[command(flatten)]
+    pub controlled: Controlled,
+    /// How that log has its messages
+    #[arg(long, value_enum, value_name = "NOTATION", default_value_t = MessageNotation::Text, requires = "log_of")]
+    pub messages: MessageNotation,
 }
 
 #[derive(Args)]
@@ -255,47 +268,6 @@ pub struct Simulate {
     /// The step of that trace to start from [default: its last]
     #[arg(long, value_name = "STEP", requires = "from")]
     pub at: Option<u64>,
-    /// Write one JSON document to standard output, and nothing else
-    #[arg(long)]
-    pub json: bool,
-}
-
-#[derive(Args)]
-pub struct Tests {
-    /// A file with scenarios
-    pub file: PathBuf,
-    /// The instance to test
-    #[arg(long, value_name = "INSTANCE")]
-    pub of: String,
-    #[command(flatten)]
-    pub selection: Selection,
-    #[command(flatten)]
-    pub limits: Limits,
-    #[command(flatten)]
-    threads: OneThread,
-    /// Where the tests are saved
-    #[arg(long, value_name = "DIR", default_value = "traces")]
-    pub traces: PathBuf,
-    /// Write one JSON document to standard output, and nothing else
-    #[arg(long)]
-    pub json: bool,
-}
-
-#[derive(Args)]
-pub struct Conform {
-    /// A file with scenarios
-    pub file: PathBuf,
-    /// JSON Lines, such as {"in": "rx", "message": "ack(0)"}, {"out": "tx", "message": "data(0, 1)"} and {"tick": 3}
-    pub log: PathBuf,
-    /// The instance that the log was recorded at
-    #[arg(long, value_name = "INSTANCE")]
-    pub of: String,
-    #[command(flatten)]
-    pub selection: Selection,
-    #[command(flatten)]
-    pub limits: Limits,
-    #[command(flatten)]
-    threads: OneThread,
     /// Write one JSON document to standard output, and nothing else
     #[arg(long)]
     pub json: bool,

@@ -49,10 +49,14 @@ impl Chart<'_, '_> {
         self.columns.iter().map(|&instance| self.timeline.instances[instance].as_str())
     }
 
-    /// How many characters a step's number or a time may need, or their headings do.
     fn number_width(&self) -> usize {
-        self.timeline.steps().to_string().len().max("step".len())
+        number_width(self.timeline.steps())
     }
+}
+
+/// How many characters a step's number or a time may need, or their headings do.
+fn number_width(steps: u64) -> usize {
+    steps.to_string().len().max("step".len())
 }
 
 impl ChartRow {

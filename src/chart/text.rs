@@ -1,6 +1,6 @@
 //! The chart for a terminal.
 
-use super::{Chart, ChartRow, Drawing};
+use super::{Chart, ChartRow, Drawing, number_width};
 use crate::console::{FAINT, OPEN, STRONG, counted, inert, paint, write_lines};
 use crate::trace::remark::Remark;
 use rendez_compiler::Sources;
@@ -45,6 +45,13 @@ pub fn show_rows(chart: &Chart, most_rows: usize) {
     show_pages(chart, rows);
 }
 
+/// Rows that come from no run of a system, between lifelines of these names.
+pub fn show_lifelines(names: &[&str], rows: &[ChartRow]) {
+    let grid = Grid::new(names, number_width(rows.last().map_or(0, |row| *row.steps.end())));
+    say!("{}", paint(STRONG, &grid.header));
+    write_lines(rows.iter().map(|row| grid.row(row)));
+}
+
 /// Also says whether earlier rows are left out.
 fn choose_rows<'c>(chart: &'c Chart, most_rows: usize) -> (Box<dyn Iterator<Item = ChartRow> + 'c>, bool) {
     if most_rows == ALL_ROWS {
@@ -55,7 +62,7 @@ fn choose_rows<'c>(chart: &'c Chart, most_rows: usize) -> (Box<dyn Iterator<Item
 }
 
 fn show_pages(chart: &Chart, mut rows: impl Iterator<Item = ChartRow>) {
-    let grid = Grid::new(chart);
+    let grid = Grid::new(&chart.column_names().collect::<Vec<_>>(), chart.number_width());
     write_lines(std::iter::from_fn(|| {
         let lines: Vec<String> = rows.by_ref().take(ROWS_PER_PAGE).map(|row| grid.row(&row)).collect();
         if lines.is_empty() {
@@ -88,12 +95,12 @@ struct Grid {
 }
 
 impl Grid {
-    fn new(chart: &Chart) -> Self {
-        let names_width: usize = chart.column_names().map(|name| name.width() + 2).sum();
+    fn new(names: &[&str], number_width: usize) -> Self {
+        let names_width: usize = names.iter().map(|name| name.width() + 2).sum();
         let line_count = if names_width > HEADER_WIDTH { 2 } else { 1 };
         let mut name_lines = vec![String::new(); line_count];
         let mut lifelines: Vec<usize> = Vec::new();
-        for (column, name) in chart.column_names().enumerate() {
+        for (column, name) in names.iter().enumerate() {
             let line = &mut name_lines[column % line_count];
             let half = name.width() / 2;
             let is_first_on_line = column < line_count;
@@ -105,7 +112,6 @@ impl Grid {
             lifelines.push(start + half);
         }
 
-        let number_width = chart.number_width();
         let mut header = Vec::new();
         for (number, names) in (1..).zip(&name_lines) {
             let (step, time) = if number == line_count { ("step", "time") } else { ("", "") };

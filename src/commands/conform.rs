@@ -1,33 +1,23 @@
 //! `rendez conform`
 
-use crate::console::{BAD, GOOD, OPEN, counted, inert, paint};
+use crate::console::{BAD, GOOD, OPEN, counted, inert, paint, warn};
 use crate::inputs::{Job, prepare_file_within};
+use crate::log::departure::is_owed;
+use crate::log::{Lines, find_subject};
 use crate::report::json;
-use crate::trace::log::{InstanceUnderTest, LogEntry};
 use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
 use rendez_compiler::Arena;
 use rendez_runtime::budget::Stop;
 use rendez_runtime::model::System;
-use rendez_runtime::testing::{ConformanceCheck, Observation};
-use rendez_runtime::vm::Fault;
-use serde_json::Value as Json;
+use rendez_runtime::testing::{LogDeparture, LogEntry, Observation, Pace, check_log};
+use serde_json::{Value as Json, json};
 
 enum Conformance {
-    Conforms,
-    Departs(Departure),
+    /// With where it would depart if its environment had taken each output at once.
+    Conforms(Option<LogDeparture>),
+    Departs(LogDeparture),
     Stopped(Stop),
-}
-
-/// Where a log stops being a behaviour of the instance.
-struct Departure {
-    line: usize,
-    time: u64,
-    observation: Observation,
-    /// A run-time error that the instance meets there.
-    fault: Option<Fault>,
-    /// What the instance could do instead, apart from inputs.
-    possible: Vec<Observation>,
 }
 
 pub fn run(args: &args::Conform) -> Outcome {
@@ -36,113 +26,107 @@ pub fn run(args: &args::Conform) -> Outcome {
     let mut input = prepare_file_within(&arena, &args.file, &args.selection, &watchdog.budget)?;
     let job = input.only_job()?;
     let system = System::new(&job.program, &watchdog.budget);
-    let tested = InstanceUnderTest::find(&job, "--of", &args.of)?;
-    let log = tested.read_log(&args.log)?;
-    let checked = watchdog.budget.abandonable(|| check_log(&system, tested, &log));
-    let conformance = checked.flatten().unwrap_or_else(Conformance::Stopped);
 
+    let mut subject = find_subject(&job.program, "--of", &args.of, &args.controlled.names)?;
+    let notation = args::MessageNotation::Text;
+    let log = Lines { system: &system, subject: &subject, notation }.read_log(&args.log, |_| true)?;
+    subject.control_all_in(&log);
+    let lines = Lines { system: &system, subject: &subject, notation };
+
+    let conformance = judge(lines, &log, args.prompt);
     if args.json {
-        print_json(&job, tested, &conformance);
+        print_json(&job, lines, &conformance);
     } else {
-        let log_name = inert(&args.log.display().to_string());
-        match &conformance {
-            Conformance::Conforms => {
-                let lines = counted(log.len(), "line");
-                say!("{log_name} {} of {} ({lines}).", paint(GOOD, "is a behaviour"), tested.name());
-            }
-            Conformance::Departs(departure) => show_departure(&job, tested, &log_name, departure),
-            Conformance::Stopped(stop) => {
-                say!("{}", paint(OPEN, format!("Inconclusive: {}.", watchdog.explain(*stop))))
-            }
-        }
+        show(&job, lines, &inert(&args.log.display().to_string()), log.len(), &conformance, &watchdog);
     }
     Ok(match conformance {
-        Conformance::Conforms => Status::AsExpected,
+        Conformance::Conforms(_) => Status::AsExpected,
         Conformance::Departs(_) => Status::Unexpected,
         Conformance::Stopped(_) => Status::Inconclusive,
     })
 }
 
-fn check_log<'s>(system: &'s System<'s>, tested: InstanceUnderTest, log: &[LogEntry]) -> Result<Conformance, Stop> {
-    let mut check = ConformanceCheck::new(system, tested.instance)?;
-    let mut time = 0u64;
-    for entry in log {
-        let accepted = observe_repeatedly(&mut check, &entry.observation, entry.count)?;
-        if entry.observation == Observation::Tick {
-            time = time.saturating_add(accepted);
-        }
-        if accepted < entry.count {
-            let fault = check.fault.clone();
-            let possible = check.possible();
-            let observation = entry.observation.clone();
-            return Ok(Conformance::Departs(Departure { line: entry.line, time, observation, fault, possible }));
-        }
-    }
-    Ok(Conformance::Conforms)
-}
-
-/// How many of `count` equal observations in a row the instance allows.
-///
-/// A log can hold billions of ticks. The sets of states that they lead through must repeat, so the cycle is
-/// found, as in Brent's algorithm, and its whole rounds are skipped.
-fn observe_repeatedly(check: &mut ConformanceCheck, observation: &Observation, count: u64) -> Result<u64, Stop> {
-    let mut accepted = 0;
-    let mut saved_states = None;
-    let mut saved_after = 0;
-    while accepted < count && check.observe(observation)? {
-        accepted += 1;
-        if saved_states.as_ref() == Some(&check.states) {
-            let period = accepted - saved_after;
-            let remaining = (count - accepted) % period;
-            accepted = count - remaining;
-        } else if accepted.is_power_of_two() && accepted < count {
-            saved_states = Some(check.states.clone());
-            saved_after = accepted;
-        }
-    }
-    Ok(accepted)
-}
-
-fn show_departure(job: &Job, tested: InstanceUnderTest, log_name: &str, departure: &Departure) {
-    let Departure { line, time, observation, fault, possible } = departure;
-    let who = tested.name();
-    let reason = match observation {
-        Observation::Tick => format!("time cannot pass, since {who} has an urgent step to take first"),
-        Observation::Input { .. } => format!("{who} does not take {}", tested.log_line(observation, 1)),
-        Observation::Output(_) => format!("{who} cannot send {}", tested.log_line(observation, 1)),
-    };
-    say!("{log_name}:{line}: {} at time {time}: {reason}.", paint(BAD, "the log departs"));
-    if let Some(fault) = fault {
-        say!("It meets an error there: {} ({}).", inert(&fault.message), job.sources.position(fault.span));
-    }
-    if possible.is_empty() {
-        say!("There it can neither send nor let time pass.");
-    } else {
-        say!("Apart from inputs, these are possible there:");
-    }
-    for observation in possible {
-        say!("  {}", tested.log_line(observation, 1));
+fn judge(lines: Lines, log: &[LogEntry], is_prompt: bool) -> Conformance {
+    let check = |pace| lines.system.budget.abandonable(|| check_log(lines.system, lines.subject, pace, log)).flatten();
+    match check(if is_prompt { Pace::AtOnce } else { Pace::Leisurely }) {
+        Err(stop) => Conformance::Stopped(stop),
+        Ok(Some(departure)) => Conformance::Departs(departure),
+        Ok(None) if is_prompt => Conformance::Conforms(None),
+        // This serves only a warning, so a budget that ends it takes nothing from the verdict.
+        Ok(None) => Conformance::Conforms(check(Pace::AtOnce).unwrap_or_default()),
     }
 }
 
-fn print_json(job: &Job, tested: InstanceUnderTest, conformance: &Conformance) {
-    let mut run = json::identity(job);
-    run.insert("instance".into(), tested.name().into());
+fn reason(lines: Lines, departure: &LogDeparture) -> String {
+    let who = &lines.subject.name;
+    let text = |observation| lines.line(observation, 1).to_string();
+    let owed = is_owed(&departure.possible).then(|| text(&departure.possible[0]));
+    let one_of = if departure.possible.len() > 1 { ", or another output," } else { "" };
+    match (&departure.observation, owed) {
+        (None, owed) => format!("{}{one_of} is still owed at the end", owed.unwrap_or_default()),
+        (Some(Observation::Tick), Some(owed)) => format!("time cannot pass, since {owed}{one_of} is due first"),
+        (Some(Observation::Tick), None) => format!("time cannot pass, since {who} has an urgent step to take first"),
+        (Some(input @ Observation::Input { .. }), _) => format!("{who} does not take {}", text(input)),
+        (Some(action @ Observation::Do(_)), _) => format!("{who} cannot do {}", text(action)),
+        (Some(output @ Observation::Output(_)), _) => format!("{who} cannot send {}", text(output)),
+    }
+}
+
+fn wrong_fields(lines: Lines, departure: &LogDeparture) -> Vec<String> {
+    let Some(Observation::Output(output)) = &departure.observation else { return Vec::new() };
+    lines.wrong_fields(output, &departure.possible)
+}
+
+fn lateness(lines: Lines, late: &LogDeparture) -> String {
+    format!("an output is late; --prompt would reject the log at time {}: {}", late.time, reason(lines, late))
+}
+
+fn show(job: &Job, lines: Lines, log_name: &str, length: usize, conformance: &Conformance, watchdog: &Watchdog) {
     match conformance {
-        Conformance::Conforms => {
-            run.insert("conforms".into(), true.into());
+        Conformance::Conforms(late) => {
+            say!(
+                "{log_name} {} of {} ({}).",
+                paint(GOOD, "is a behaviour"),
+                lines.subject.name,
+                counted(length, "line")
+            );
+            if let Some(late) = late {
+                warn(format!("{log_name}:{}: {}", late.line, lateness(lines, late)));
+            }
         }
         Conformance::Departs(departure) => {
-            let possible = departure.possible.iter().map(|observation| tested.log_line(observation, 1));
-            run.insert("conforms".into(), false.into());
-            run.insert("line".into(), departure.line.into());
-            run.insert("time".into(), departure.time.into());
-            run.insert("possible".into(), possible.collect());
+            let LogDeparture { line, time, fault, possible, .. } = departure;
+            let reason = inert(&reason(lines, departure));
+            say!("{log_name}:{line}: {} at time {time}: {reason}.", paint(BAD, "the log departs"));
+            for field in wrong_fields(lines, departure) {
+                say!("Its {}.", inert(&field));
+            }
+            if let Some(fault) = fault {
+                say!("It meets an error there: {} ({}).", inert(&fault.message), job.sources.position(fault.span));
+            }
+            lines.show_possible(possible);
         }
-        Conformance::Stopped(stop) => {
-            run.insert("conforms".into(), Json::Null);
-            run.insert("stopped".into(), json::stop_name(*stop).into());
-        }
+        Conformance::Stopped(stop) => say!("{}", paint(OPEN, format!("Inconclusive: {}.", watchdog.explain(*stop)))),
     }
+}
+
+fn print_json(job: &Job, lines: Lines, conformance: &Conformance) {
+    let mut run = json::identity(job);
+    run.insert("instance".into(), lines.subject.name.as_str().into());
+    run.extend(json::object(match conformance {
+        Conformance::Conforms(late) => {
+            let warning = |late: &LogDeparture| json!({"line": late.line, "message": lateness(lines, late)});
+            json!({"conforms": true, "warnings": Json::from_iter(late.iter().map(warning))})
+        }
+        Conformance::Departs(departure) => json!({
+            "conforms": false,
+            "line": departure.line,
+            "time": departure.time,
+            "possible": Json::from_iter(departure.possible.iter().map(|observation| lines.line(observation, 1))),
+            "reason": reason(lines, departure),
+            "fields": wrong_fields(lines, departure),
+        }),
+        Conformance::Stopped(stop) => json!({"conforms": null, "stopped": json::stop_name(*stop)}),
+    }));
     json::print_runs(vec![run]);
 }

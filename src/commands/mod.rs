@@ -1,10 +1,13 @@
 //! One file or folder for each subcommand.
 
+pub mod act;
 pub mod check;
 pub mod completions;
 pub mod conform;
 pub mod diagram;
 pub mod disasm;
+#[cfg(unix)]
+pub mod drive;
 pub mod explore;
 pub mod find;
 pub mod fmt;

@@ -5,11 +5,11 @@ use crate::chart::text::ALL_ROWS;
 use crate::chart::{self, Chart};
 use crate::console::{BAD, GOOD, counted, inert, paint, refuse, warn, write_stream};
 use crate::inputs::Job;
+use crate::log::{Lines, OBSERVED, find_subject};
 use crate::report::json::Object;
 use crate::trace::explain::explain;
 use crate::trace::export;
 use crate::trace::itf::Trace;
-use crate::trace::log::{InstanceUnderTest, OBSERVED};
 use crate::trace::matching::match_recording;
 use crate::trace::recording::Recording;
 use crate::trace::remark::Remark;
@@ -52,7 +52,7 @@ pub fn run(args: &args::Replay) -> Outcome {
         return Err(refuse(format!("{name} is damaged: the model has not changed, yet it does not replay. {reason}")));
     }
     match &args.log_of {
-        Some(instance) => show_log(&job, &system, &trace, instance)?,
+        Some(instance) => show_log(args, &system, &trace, instance)?,
         None => show_run(args, &job, &system, &trace, &recording)?,
     }
     Ok(trace.status(args))
@@ -117,16 +117,16 @@ impl CheckedTrace {
     }
 }
 
-fn show_log(job: &Job, system: &System, trace: &CheckedTrace, instance: &str) -> Outcome<()> {
-    let tested = InstanceUnderTest::find(job, "--log-of", instance)?;
-    let lines = tested.log_lines(system, &trace.path);
+fn show_log<'s>(args: &args::Replay, system: &'s System<'s>, trace: &CheckedTrace, instance: &str) -> Outcome<()> {
+    let subject = find_subject(system.program, "--log-of", instance, &args.controlled.names)?;
+    let lines = Lines { system, subject: &subject, notation: args.messages }.log_of_run(&trace.path);
     for line in &lines {
         say!("{line}");
     }
     if !trace.replays() {
         warn("the trace does not replay; the log has the part that does");
     } else if lines.is_empty() {
-        warn(format!("the log is empty: no time passes, and {} neither takes nor sends", tested.name()));
+        warn(format!("the log is empty: no time passes, and {} neither takes nor sends", subject.name));
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ pub mod boundary;
 pub mod coverage;
 pub mod ending;
 pub mod findings;
+pub mod goals;
 pub mod graph;
 mod history;
 pub mod json;

@@ -7,7 +7,7 @@ pub mod export;
 pub mod folder;
 pub mod itf;
 pub mod locals;
-pub mod log;
+
 pub mod matching;
 pub mod recording;
 pub mod remark;

@@ -104,21 +104,27 @@ fn claims_that_fill_the_address_space_are_left_unknown() {
 fn every_kind_of_claim_keeps_to_a_tight_budget_under_every_engine() {
     let claims = [
         ("invariant", "property p: always(d[2].x < 1000000);"),
-        ("watcher", "observer o; state calm, bad (error); trans from calm to bad provided d[1].x > d[2].x + 999999; end;"),
+        (
+            "watcher",
+            "observer o; state calm, bad (error); trans from calm to bad provided d[1].x > d[2].x + 999999; end;",
+        ),
         ("linear", "property p: always(eventually(d[3].x >= 0));"),
         ("bounded", "property p: always(within(5, d[3].x >= 0));"),
         ("branching", "property p: AG(EF(d[1].x = 0));"),
         ("stopwatch", "measure m: from d[1].x = 0 to d[1].x = 1;"),
         ("extremes", "measure m: d[1].x + d[2].x;"),
     ];
-    let dial = "module Dial; var x: 0..999999; trans any d: 1..7 do delay(0, 2) begin x := (x + d) mod 1000000 end; end;";
+    let dial =
+        "module Dial; var x: 0..999999; trans any d: 1..7 do delay(0, 2) begin x := (x + d) mod 1000000 end; end;";
     let scenarios = claims.map(|(name, claim)| format!("scenario {name}; modvar d[i: 1..8]: Dial; {claim} end;"));
     let dir = WorkDir::with(&format!("{dial} {}", scenarios.concat()));
 
     for engine in ["--engine explicit", "--engine zones", "--engine diagrams", "--engine auto", "--store hash"] {
         for (budget, reason) in [("--timeout 50ms", "timeout"), ("--memory 24M", "memory")] {
             for (name, _) in claims {
-if engine == "--engine diagrams" && ["stopwatch", "extremes"].contains(&name) { continue; }
+                if engine == "--engine diagrams" && ["stopwatch", "extremes"].contains(&name) {
+                    continue;
+                }
                 let line = format!("verify model.scn --json --threads 2 --scenario {name} {engine} {budget}");
                 let run = dir.run(&line).exits(3).first_run();
                 assert_eq!(run["stopped"], reason, "{line}");

@@ -54,6 +54,9 @@ impl<'a> Checker<'a> {
 
     fn statement(&mut self, statement: ast::Stmt<'a>) -> Option<Stmt<'a>> {
         let span = statement.span;
+        if let StmtKind::If(..) | StmtKind::Case(..) = statement.kind {
+            self.tables.written_branches.insert(span);
+        }
         let action = match statement.kind {
             StmtKind::Declare(name, ty, value) => self.declaration_statement(name, ty, value),
             StmtKind::Assign(target @ ast::Node { kind: ExprKind::State, .. }, value) => {

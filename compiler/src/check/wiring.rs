@@ -7,7 +7,7 @@ use super::paths::{Segment, segments};
 use super::scopes::{Entity, ScopeId, Sort, SymbolId};
 use crate::{Diagnostic, limits};
 use hashbrown::HashMap;
-use rendez_runtime::bytecode::{Endpoint, Instance, TypeId, Types};
+use rendez_runtime::bytecode::{Endpoint, Instance, Structure, TypeId, Types};
 use rendez_syntax::ast::{self, Item, LinkKind, Span};
 
 /// An instance of a module of either kind.
@@ -182,11 +182,23 @@ impl<'a> Checker<'a> {
         });
         if is_structure {
             self.network.open_modules.push(symbol);
+            let first_member = self.program.instances.len() as u32;
             self.wire(&members, Some(node));
+            self.add_structure(node, first_member);
             self.network.open_modules.pop();
             self.check_unused(scope, |_, _| true);
         }
         Some(node)
+    }
+
+    fn add_structure(&mut self, node: usize, first_member: u32) {
+        let node = &self.network.nodes[node];
+        let ports = self.interfaces[node.interface].ports.iter().zip(&node.endpoints);
+        self.program.structures.push(Structure {
+            name: node.name.clone(),
+            members: first_member..self.program.instances.len() as u32,
+            ports: ports.filter_map(|(port, &endpoint)| Some((port.name.clone(), endpoint?))).collect(),
+        });
     }
 
     fn link(&mut self, link: ast::Link<'a>, parent: Option<usize>) -> Option<()> {

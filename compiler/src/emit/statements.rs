@@ -4,7 +4,8 @@ use super::Emitter;
 use super::expressions::Place;
 use crate::diagnostics::span;
 use crate::ir::{Action, Block, Expr, Kind, Stmt};
-use rendez_runtime::bytecode::{Instr, Reg, Slot, Type, Use};
+use rendez_runtime::bytecode::{Branch, Instr, Pc, Reg, Slot, Type, Use};
+use rendez_syntax::ast::Span;
 
 impl<'a> Emitter<'_, 'a> {
     pub(super) fn block(&mut self, block: Block<'a>) {
@@ -19,7 +20,7 @@ impl<'a> Emitter<'_, 'a> {
         }
         self.scoped(|emitter| {
             emitter.origin.span = span(statement.span);
-            emitter.action(statement.action);
+            emitter.action(statement);
         });
     }
 
@@ -32,8 +33,16 @@ impl<'a> Emitter<'_, 'a> {
         std::iter::successors(whole(&place), whole).any(|base| matches!(self.types[base.ty], Type::Enum(..)))
     }
 
-    fn action(&mut self, action: Action<'a>) {
-        match action {
+    /// A test that constants decide, in whole or in part, is left out.
+    fn add_branch(&mut self, test: Span, jumps: &[usize]) {
+        let is_conditional = |&jump: &usize| !matches!(self.code.instructions[jump], Instr::Jump { .. });
+        if !jumps.is_empty() && jumps.iter().all(is_conditional) {
+            self.code.branches.push(Branch { span: span(test), jumps: jumps.iter().map(|&jump| jump as Pc).collect() });
+        }
+    }
+
+    fn action(&mut self, statement: &Stmt<'a>) {
+        match statement.action {
             Action::Declare(..) => unreachable!("a declaration outlives its statement"),
             Action::Assign(target, value) => {
                 let (from, cells) = (self.value(value), self.types.cells(target.ty));
@@ -70,6 +79,9 @@ impl<'a> Emitter<'_, 'a> {
                 let mut done = Vec::new();
                 for (position, (condition, block)) in arms.iter().enumerate() {
                     let skip = self.branch(condition, false);
+                    if self.tables.written_branches.contains(&statement.span) {
+                        self.add_branch(condition.span, &skip);
+                    }
                     self.block(block);
                     if position + 1 < arms.len() || !otherwise.is_empty() {
                         done.push(self.jump());

@@ -36,7 +36,10 @@ pub fn simulate(program: &Program, room: usize) -> Vec<Simulated> {
 /// A transition tour of the first instance.
 pub fn tour(program: &Program, memory: usize) -> Tour {
     let budget = budget_of(memory);
-    let found = testing::tour(&System::new(program, &budget), 0);
+    let subject = testing::Subject::of_instance(program, 0);
+    let found = testing::tour(&System::new(program, &budget), &subject);
+    let covered =
+        (0..program.module_of(0).transitions.len() as u32).map(|one| found.taken.contains(&(0, one))).collect();
     let run_lengths = found.runs.iter().map(Path::length).collect();
-    Tour { run_lengths, covered: found.covered, stop: found.stop.map(stop_from) }
+    Tour { run_lengths, covered, stop: found.stop.map(stop_from) }
 }

@@ -355,6 +355,14 @@ pub struct Origin {
     pub free_from: Reg,
 }
 
+/// The test of an arm of an `if` or a `case`, as the user wrote it.
+#[derive(Clone, Debug)]
+pub struct Branch {
+    pub span: Span,
+    /// The test fails if any of these jumps is taken, and holds if the last one is not.
+    pub jumps: Vec<Pc>,
+}
+
 /// A variable of an instance that a claim reads, and where the claim finds it.
 #[derive(Clone, Copy, Debug)]
 pub struct Input {
@@ -413,6 +421,7 @@ pub struct Code {
     pub inputs: Vec<Input>,
     pub subscriptions: Vec<Subscription>,
     pub notes: Vec<(NoteKind, Span)>,
+    pub branches: Vec<Branch>,
     /// Names for the places where routines, guards and bodies start.
     pub labels: Vec<(Pc, String)>,
     /// In the order of the code.

@@ -32,6 +32,7 @@ pub struct Program {
     pub modules: Vec<Automaton>,
     pub instances: Vec<Instance>,
     pub endpoints: Vec<Endpoint>,
+    pub structures: Vec<Structure>,
     pub claims: Vec<Claim>,
     pub assumptions: Assumptions,
     pub symmetries: Symmetries,
@@ -254,6 +255,16 @@ pub struct Instance {
     pub first_endpoint: u32,
     /// Its transitions are the topics from here on.
     pub first_topic: Topic,
+}
+
+/// An instance of a module that is made of others.
+#[derive(Clone, Debug)]
+pub struct Structure {
+    pub name: String,
+    /// The behaviour instances in it, at any depth.
+    pub members: Range<u32>,
+    /// Each of its own ports by name, with the endpoint of a member that it is attached to.
+    pub ports: Vec<(String, u32)>,
 }
 
 /// One port of one instance.

@@ -150,6 +150,10 @@ impl Types {
         set_bits(set).map(|bit| self.nth(element, bit - first_bit)).collect()
     }
 
+    pub fn insert_member(&self, element: TypeId, member: &[i64], set: &mut [i64]) {
+        insert_bit(set, self.first_set_bit(element) + self.ordinal(element, member));
+    }
+
     /// Writes a value of `from` as a value of the matching type `to`.
     pub fn convert(&self, from: TypeId, cells: &[i64], to: TypeId, out: &mut [i64]) -> Result<(), Misfit> {
         let size = self.cells(to);

@@ -29,7 +29,7 @@ pub use machine::{ClockSetting, DeadVariables, Effect, Eraser, Machine, Move, Mo
 pub use path::Path;
 pub use rules::{
     Answer, Blame, Diagnosis, Offer, Partners, Receiver, Reply, Share, Steps, Strength, Strengths, Stretch, Timing,
-    Urgency, is_deadlock, may_tick,
+    Urgency, drop_outranked, is_deadlock, may_tick,
 };
 pub use sites::{Sites, call_stack, correspond};
 pub use system::{FIRST_STEP, FaultId, System, automata};

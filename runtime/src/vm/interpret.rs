@@ -49,7 +49,7 @@ impl Vm {
     /// Runs from `start` until the code ends, faults or needs the caller.
     #[inline]
     pub fn run(&mut self, code: &Code, types: &Types, start: Pc, step: StepEvents) -> Exit {
-        if self.footprint.is_some() {
+        if self.footprint.is_some() || self.trail.is_some() {
             self.run_until_exit::<true>(code, types, start, step)
         } else {
             self.run_until_exit::<false>(code, types, start, step)
@@ -57,7 +57,7 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn run_until_exit<const WITH_FOOTPRINT: bool>(
+    fn run_until_exit<const IS_RECORDED: bool>(
         &mut self,
         code: &Code,
         types: &Types,
@@ -65,7 +65,7 @@ impl Vm {
         step: StepEvents,
     ) -> Exit {
         let mut next = start;
-        match self.interpret::<WITH_FOOTPRINT>(code, types, &mut next, step) {
+        match self.interpret::<IS_RECORDED>(code, types, &mut next, step) {
             Ok(exit) => exit,
             Err(trap) => self.fail(trap, code, types, next - 1),
         }
@@ -73,7 +73,7 @@ impl Vm {
 
     /// One loop with one `match`, for speed. `next` is kept just past the instruction at hand.
     #[inline(always)]
-    fn interpret<const WITH_FOOTPRINT: bool>(
+    fn interpret<const IS_RECORDED: bool>(
         &mut self,
         code: &Code,
         types: &Types,
@@ -104,8 +104,9 @@ impl Vm {
         loop {
             let instruction = code.instructions[*next as usize];
             *next += 1;
-            if WITH_FOOTPRINT {
+            if IS_RECORDED {
                 self.extend_footprint(instruction, code, types);
+                self.extend_trail(instruction, *next - 1);
             }
             match instruction {
                 Instr::Move { to, from } => r!(to) = r!(from),

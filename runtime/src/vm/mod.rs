@@ -4,10 +4,12 @@ mod clocks;
 mod fault;
 mod footprint;
 mod interpret;
+mod trail;
 
 pub use clocks::{ClockProbe, ClockTest, clock_handle};
 pub use fault::Fault;
 pub use footprint::Footprint;
+pub use trail::Turn;
 
 use crate::budget::abandon;
 use crate::bytecode::{Code, Input, LocalName, Outer, Pc, REGISTERS, Reg, Topic, TypeId, Types};
@@ -92,6 +94,8 @@ pub struct Vm {
     pub may_read_once: bool,
     /// While it is set, all code that runs adds to it.
     pub footprint: Option<Footprint>,
+    /// Likewise.
+    pub trail: Option<Vec<Turn>>,
     /// What the code has listed so far.
     listed: Vec<Vec<i64>>,
     /// A stack.
@@ -119,6 +123,7 @@ impl Default for Vm {
             pauses_from: usize::MAX,
             may_read_once: false,
             footprint: None,
+            trail: None,
             listed: Vec::new(),
             alternatives: Vec::new(),
             saved_frames: Vec::new(),
@@ -213,6 +218,7 @@ impl Vm {
         self.registers[..code.frame].copy_from_slice(&self.saved_frames[start..]);
         self.saved_frames.truncate(start);
         self.tag = tag;
+        self.record(Turn::Resumes);
         if let Some(footprint) = &mut self.footprint {
             footprint.begin_alternative();
         }

@@ -6,7 +6,7 @@ use crate::bytecode::{CONTROL, Pc, Reg, Trigger};
 use crate::model::label::Output;
 use crate::model::rules::Timing;
 use crate::model::variants::Variant;
-use crate::vm::{Exit, Fault, StepEvents};
+use crate::vm::{Exit, Fault, StepEvents, Turn};
 
 /// What all the moves of one run of a body have in common.
 #[derive(Clone, Copy)]
@@ -42,10 +42,14 @@ impl Machine<'_> {
         let mut outputs = Vec::new();
         self.vm.tag = 0;
         self.vm.refuel();
+        self.vm.record(Turn::BodyBegins);
         let mut next = Some(start);
         while let Some(pc) = next {
             self.budget.abandon_if_overdue();
             let effect = self.run_alternative(firing, pc, events, &mut outputs);
+            if effect.is_some() {
+                self.vm.record(Turn::MoveEnds);
+            }
             let sent = (self.vm.tag as usize).checked_sub(1);
             next = self.vm.next_alternative(&self.automaton.code);
             if let Some(effect) = effect {
@@ -57,6 +61,7 @@ impl Machine<'_> {
                 moves.push(Move { variant, resumes, timing, output, effect });
             }
         }
+        self.vm.record(Turn::BodyEnds);
         self.vm.write(0, &self.cells);
         if let Some(footprint) = &mut self.vm.footprint {
             footprint.written.clear();

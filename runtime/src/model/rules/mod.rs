@@ -7,7 +7,7 @@ mod priority;
 mod rendezvous;
 mod urgency;
 
-pub use priority::{Strength, Strengths};
+pub use priority::{Strength, Strengths, drop_outranked};
 pub use rendezvous::{Answer, Offer, Partners, Receiver, Reply, Share, Steps, Stretch};
 pub use urgency::{Timing, Urgency, may_tick};
 

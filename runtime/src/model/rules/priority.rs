@@ -78,3 +78,13 @@ impl<'p> Strengths<'p> {
         possible.retain(|one| !strongest.drops(strength(one)));
     }
 }
+
+/// Applies priorities to steps that are all possible at once. `shares` gives each instance of a step with its strength.
+pub fn drop_outranked<T>(possible: &mut Vec<T>, shares: impl Fn(&T) -> &[(u32, Strength)]) {
+    let mut dropping: Vec<_> = possible.iter().flat_map(&shares).copied().filter(|share| share.1.can_drop()).collect();
+    dropping.dedup();
+    let is_outranked = |&(instance, strength): &(u32, Strength)| {
+        dropping.iter().any(|&(other, stronger)| other == instance && stronger.drops(strength))
+    };
+    possible.retain(|step| !shares(step).iter().any(is_outranked));
+}

@@ -1,0 +1,113 @@
+//! What a stimulus would do in the model, up to the next one.
+
+use crate::budget::Stop;
+use crate::testing::moves::{Feature, feature};
+use crate::testing::open_system::{OpenSystem, State, Step};
+use crate::testing::subject::Observation;
+use crate::vm::Fault;
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
+use indexmap::IndexSet;
+use std::rc::Rc;
+
+/// So many of the states that may follow a stimulus are looked at.
+const MOST_STATES_AHEAD: usize = 200;
+const MOST_REMEMBERED: usize = 20_000;
+
+#[derive(Clone, Default)]
+pub struct Outlook {
+    /// Those of all the code that may run.
+    pub features: Vec<Feature>,
+    /// The way through that code, and the transitions alone.
+    pub path: Feature,
+    pub transitions: Feature,
+    pub fault: Option<Rc<Fault>>,
+}
+
+impl Outlook {
+    fn add_step(&mut self, step: &Step) {
+        self.features.extend(&step.trail.features);
+        self.path = feature((self.path, step.trail.path));
+        for one in &step.beginners {
+            self.transitions = feature((self.transitions, one.instance, one.variant.transition));
+        }
+        self.fault = self.fault.take().or(step.next.clone().err());
+    }
+
+    fn add(&mut self, later: &Outlook) {
+        self.features.extend(&later.features);
+        self.path = feature((self.path, later.path));
+        self.transitions = feature((self.transitions, later.transitions));
+        self.fault = self.fault.take().or(later.fault.clone());
+    }
+}
+
+#[derive(Default)]
+pub struct Foresight {
+    aftermaths: HashMap<State, Rc<Outlook>>,
+}
+
+impl Foresight {
+    /// `None` if the state cannot take the stimulus.
+    pub fn of_stimulus(
+        &mut self,
+        open: &mut OpenSystem,
+        state: &State,
+        stimulus: &Observation,
+    ) -> Result<Option<Outlook>, Stop> {
+        let choices = open.choices(state, Some(stimulus))?;
+        if *stimulus == Observation::Tick {
+            return if choices.let_time_pass() { self.of_ticks(open, state, 1).map(Some) } else { Ok(None) };
+        }
+
+        let guards = &choices.guards;
+        let mut outlook = Outlook {
+            features: guards.features.clone(),
+            path: guards.path,
+            transitions: 0,
+            fault: choices.fault.clone(),
+        };
+        let mut is_taken = false;
+        for step in choices.steps.iter().filter(|step| step.shown.as_ref() == Some(stimulus)) {
+            is_taken = true;
+            outlook.add_step(step);
+            if let Ok(next) = &step.next {
+                outlook.add(&*self.aftermath(open, next)?);
+            }
+        }
+        Ok((is_taken || outlook.fault.is_some()).then_some(outlook))
+    }
+
+    /// For no more ticks than up to the state's nearest horizon.
+    pub fn of_ticks(&mut self, open: &mut OpenSystem, state: &State, ticks: u32) -> Result<Outlook, Stop> {
+        let later = open.after_ticks(state, ticks);
+        Ok(Outlook::clone(&*self.aftermath(open, &later)?))
+    }
+
+    /// What may happen from a state on without any stimulus.
+    pub fn aftermath(&mut self, open: &mut OpenSystem, state: &State) -> Result<Rc<Outlook>, Stop> {
+        if let Some(known) = self.aftermaths.get(state) {
+            return Ok(known.clone());
+        }
+
+        let mut outlook = Outlook::default();
+        let mut states = IndexSet::<State, FixedState>::from_iter([state.clone()]);
+        for next in 0..MOST_STATES_AHEAD {
+            let Some(state) = states.get_index(next) else { break };
+            let choices = open.choices(state, None)?;
+            outlook.features.extend(&choices.guards.features);
+            outlook.fault = outlook.fault.or(choices.fault);
+            for step in &choices.steps {
+                outlook.add_step(step);
+                states.extend(step.next.clone());
+            }
+        }
+        outlook.features.sort_unstable();
+        outlook.features.dedup();
+
+        if self.aftermaths.len() >= MOST_REMEMBERED {
+            self.aftermaths.clear();
+        }
+        Ok(self.aftermaths.entry(state.clone()).or_insert(outlook.into()).clone())
+    }
+}
