@@ -87,7 +87,7 @@ pub struct Drive {
     /// The same seed gives the same runs
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub seed: u64,
-    /// How many runs [default: as many as make 100,000 steps, but at least 20]
+    /// How many runs [default: as many as make 60,000 steps, but at least 20]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     pub runs: Option<u64>,
     /// The most steps in one run [default: 100, and five times the longest delay]

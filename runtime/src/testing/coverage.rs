@@ -16,7 +16,7 @@ pub enum Goal {
         branch: u32,
         holds: bool,
     },
-    /// Its pattern and its `provided` together.
+    /// Its `provided`, together with any pattern.
     Guard {
         transition: u32,
         holds: bool,
@@ -49,7 +49,11 @@ pub fn goals_of(module: &Automaton) -> Vec<Goal> {
         }
         let states = (0..module.states.len() as u32).filter(|&state| transition.starts_from(state.into()));
         goals.extend(states.map(|state| Goal::Transition { transition: number, from: Some(state) }));
-        if transition.guard.is_some() && !transition.otherwise {
+        let has_a_provided = transition
+            .head
+            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .any(|word| word == "provided");
+        if has_a_provided && !transition.otherwise {
             goals.extend([true, false].map(|holds| Goal::Guard { transition: number, holds }));
         }
         if transition.delays.iter().any(|delay| delay.ceiling() > 0) {

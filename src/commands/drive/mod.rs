@@ -5,7 +5,7 @@ mod process;
 mod protocol;
 mod report;
 
-use crate::console::{refuse, warn};
+use crate::console::{refuse, refuse_with, warn};
 use crate::inputs::{Job, prepare_file_within};
 use crate::log::{Lines, find_subject};
 use crate::watchdog::Watchdog;
@@ -19,7 +19,7 @@ use report::Driven;
 use std::path::Path;
 
 /// Without `--runs`, it makes runs until they have so many steps in all, within these bounds.
-const USUAL_TOTAL_STEPS: u64 = 100_000;
+const USUAL_TOTAL_STEPS: u64 = 60_000;
 const USUAL_RUNS: std::ops::RangeInclusive<u64> = 20..=10_000;
 
 pub fn run(args: &args::Drive) -> Outcome {
@@ -98,7 +98,15 @@ fn repeat(driver: &mut Driver, log: &Path, script: &[LogEntry], runs: &mut u64) 
 }
 
 fn require_a_sound_start(job: &Job, ending: Option<&Ending>) -> Outcome<()> {
-    let Some(Ending::ModelError(fault)) = ending else { return Ok(()) };
-    let place = job.sources.position(fault.span);
-    Err(refuse(format!("the model meets an error before any input: {} ({place})", fault.message)))
+    match ending {
+        Some(Ending::ModelError(fault)) => {
+            let place = job.sources.position(fault.span);
+            Err(refuse(format!("the model meets an error before any input: {} ({place})", fault.message)))
+        }
+        Some(Ending::NeverRests) => Err(refuse_with(
+            "the model sends for ever before any time can pass, so no answer could end",
+            Some("name the transitions that it repeats with --do, so that they happen only on request".into()),
+        )),
+        _ => Ok(()),
+    }
 }

@@ -42,7 +42,7 @@ impl Driven<'_> {
         Ok(match self.ending {
             None => Status::AsExpected,
             Some(Ending::Stop(_)) => Status::Inconclusive,
-            Some(Ending::Departs(_) | Ending::ModelError(_)) => Status::Unexpected,
+            Some(Ending::Departs(_) | Ending::ModelError(_) | Ending::NeverRests) => Status::Unexpected,
         })
     }
 

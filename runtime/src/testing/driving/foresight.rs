@@ -22,6 +22,8 @@ pub struct Outlook {
     pub path: Feature,
     pub transitions: Feature,
     pub fault: Option<Rc<Fault>>,
+    /// Whether the model may then have to send for ever before time can pass. No answer could end.
+    pub is_restless: bool,
 }
 
 impl Outlook {
@@ -39,7 +41,37 @@ impl Outlook {
         self.path = feature((self.path, later.path));
         self.transitions = feature((self.transitions, later.transitions));
         self.fault = self.fault.take().or(later.fault.clone());
+        self.is_restless |= later.is_restless;
     }
+
+    /// Whether a correct implementation can answer.
+    pub fn is_sound(&self) -> bool {
+        self.fault.is_none() && !self.is_restless
+    }
+}
+
+/// A state that may follow a stimulus.
+struct Ahead {
+    /// Their positions. Those past the last state that was looked at are unknown.
+    successors: Vec<usize>,
+    sends: bool,
+    can_rest: bool,
+}
+
+/// Whether any of them sends, and cannot come to one in which time may pass.
+fn is_restless(mut states: Vec<Ahead>) -> bool {
+    let unknown_ones_rest = states.iter().any(|state| state.can_rest);
+    let mut has_changed = true;
+    while std::mem::take(&mut has_changed) {
+        for position in (0..states.len()).rev() {
+            let can_rest = |&next: &usize| states.get(next).map_or(unknown_ones_rest, |next| next.can_rest);
+            if !states[position].can_rest && states[position].successors.iter().any(can_rest) {
+                states[position].can_rest = true;
+                has_changed = true;
+            }
+        }
+    }
+    states.iter().any(|state| state.sends && !state.can_rest)
 }
 
 #[derive(Default)]
@@ -64,8 +96,8 @@ impl Foresight {
         let mut outlook = Outlook {
             features: guards.features.clone(),
             path: guards.path,
-            transitions: 0,
             fault: choices.fault.clone(),
+            ..Outlook::default()
         };
         let mut is_taken = false;
         for step in choices.steps.iter().filter(|step| step.shown.as_ref() == Some(stimulus)) {
@@ -92,16 +124,23 @@ impl Foresight {
 
         let mut outlook = Outlook::default();
         let mut states = IndexSet::<State, FixedState>::from_iter([state.clone()]);
-        for next in 0..MOST_STATES_AHEAD {
-            let Some(state) = states.get_index(next) else { break };
+        let mut ahead = Vec::new();
+        while let Some(state) = states.get_index(ahead.len())
+            && ahead.len() < MOST_STATES_AHEAD
+        {
             let choices = open.choices(state, None)?;
             outlook.features.extend(&choices.guards.features);
-            outlook.fault = outlook.fault.or(choices.fault);
+            outlook.fault = outlook.fault.or(choices.fault.clone());
+
+            let mut successors = Vec::new();
             for step in &choices.steps {
                 outlook.add_step(step);
-                states.extend(step.next.clone());
+                successors.extend(step.next.clone().map(|next| states.insert_full(next).0));
             }
+            let sends = choices.steps.iter().any(|step| step.shown.is_some());
+            ahead.push(Ahead { successors, sends, can_rest: choices.let_time_pass() });
         }
+        outlook.is_restless = is_restless(ahead);
         outlook.features.sort_unstable();
         outlook.features.dedup();
 

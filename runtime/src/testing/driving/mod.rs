@@ -79,8 +79,9 @@ pub struct Departure {
 #[derive(Debug)]
 pub enum Ending {
     Departs(Box<Departure>),
-    /// The model meets it before any stimulus.
+    /// Before any stimulus, the model may meet this error, or may have to send for ever while no time passes.
     ModelError(Box<Fault>),
+    NeverRests,
     Stop(Stop),
 }
 
@@ -137,22 +138,23 @@ impl<'d, 's> Driver<'d, 's> {
         let Driver { session, steering } = self;
         session.reset()?;
         let last_step = session.steps.saturating_add(most_steps);
-        let mut stimuli = steering.begin_run(most_steps);
+        for stimulus in steering.begin_run(session, most_steps) {
+            let Some(outlook) = session.foresee(&stimulus)? else { break };
+            session.give(&stimulus)?;
+            steering.pass(&stimulus, &outlook);
+        }
+
         let mut idle_choices = 0;
-        loop {
+        while session.steps < last_step && idle_choices < IDLE_CHOICES {
             let before = session.calm.clone();
-            for stimulus in stimuli.into_iter().take((last_step - session.steps) as usize) {
+            for stimulus in steering.choose(session, last_step - session.steps)? {
                 let Some(outlook) = session.foresee(&stimulus)? else { break };
                 session.give(&stimulus)?;
                 steering.learn(&stimulus, &outlook, session);
             }
-
             idle_choices = if session.calm == before { idle_choices + 1 } else { 0 };
-            if session.steps == last_step || idle_choices == IDLE_CHOICES {
-                return Ok(());
-            }
-            stimuli = steering.choose(session, last_step - session.steps)?;
         }
+        Ok(())
     }
 
     /// Makes one run of given stimuli. Gives the position of the first that the model does not allow, if any: the

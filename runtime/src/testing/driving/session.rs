@@ -9,6 +9,7 @@ use crate::testing::moves::Recording;
 use crate::testing::open_system::{Pace, State};
 use crate::testing::subject::{Observation, Subject};
 use crate::testing::tracker::Tracker;
+use crate::vm::Fault;
 
 pub struct Session<'d, 's> {
     implementation: &'d mut dyn Implementation,
@@ -40,8 +41,12 @@ impl<'d, 's> Session<'d, 's> {
         self.run.clear();
         self.reached.extend(self.tracker.reset()?.goals);
         for state in self.tracker.states.keys() {
-            if let Some(fault) = &self.foresight.aftermath(&mut self.tracker.open, state)?.fault {
-                return Err(Ending::ModelError(Box::new((**fault).clone())));
+            let outlook = self.foresight.aftermath(&mut self.tracker.open, state)?;
+            if let Some(fault) = &outlook.fault {
+                return Err(Ending::ModelError(Box::new(Fault::clone(fault))));
+            }
+            if outlook.is_restless {
+                return Err(Ending::NeverRests);
             }
         }
         self.hear(None)
@@ -53,7 +58,7 @@ impl<'d, 's> Session<'d, 's> {
         let mut first = None;
         for state in &self.calm {
             let outlook = self.foresight.of_stimulus(&mut self.tracker.open, state, stimulus)?;
-            let Some(outlook) = outlook.filter(|outlook| outlook.fault.is_none()) else { return Ok(None) };
+            let Some(outlook) = outlook.filter(Outlook::is_sound) else { return Ok(None) };
             first.get_or_insert(outlook);
         }
         Ok(first)

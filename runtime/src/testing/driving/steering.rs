@@ -7,6 +7,7 @@ use super::foresight::Outlook;
 use super::messages::MessageMaker;
 use super::session::Session;
 use crate::budget::Stop;
+use crate::bytecode::TypeId;
 use crate::model::{Participant, System};
 use crate::testing::moves::{Feature, feature};
 use crate::testing::subject::{Observation, Subject};
@@ -18,7 +19,10 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 /// So many inputs are made up for each choice, and at most so many controlled transitions are looked at.
-const CANDIDATES: usize = 10;
+const CANDIDATES: usize = 5;
+
+/// Then the rarest input so far is varied so often. One that has come far in a guard may need little more to pass it.
+const CLIMBING_STEPS: usize = 5;
 
 /// One choice in so many is a wait, whatever the features. A wrong state often shows only when a timer runs out.
 const ODDS_OF_A_WAIT: u32 = 6;
@@ -29,7 +33,7 @@ const LINES_IN_SIGHT: usize = 4;
 /// So many inputs are kept for each transition, to be varied.
 const EXAMPLES: usize = 16;
 
-/// A run begins with the way to the rarest of so many features.
+/// A run begins with one of so many ways: that at whose end the fewest choices have been made.
 const TOURNAMENT: usize = 32;
 
 /// A feature of single conditions outweighs one of their combinations, of which there is no end.
@@ -44,6 +48,12 @@ struct Candidate {
     features: Vec<Feature>,
 }
 
+/// The stimuli that lead to a feature, and the state that they end in.
+struct Way {
+    stimuli: Vec<Observation>,
+    end: Feature,
+}
+
 pub struct Steering<'s> {
     system: &'s System<'s>,
     subject: &'s Subject,
@@ -53,7 +63,7 @@ pub struct Steering<'s> {
     ports: Vec<u32>,
     /// How often each feature has come up.
     counts: HashMap<Feature, u32>,
-    ways: IndexMap<Feature, Rc<[Observation]>, FixedState>,
+    ways: IndexMap<Feature, Rc<Way>, FixedState>,
     /// By instance and transition.
     examples: IndexMap<(u32, u32), VecDeque<Observation>, FixedState>,
 
@@ -88,18 +98,33 @@ impl<'s> Steering<'s> {
         self.counts.get(&feature).copied().unwrap_or(0)
     }
 
-    /// Gives the run's first stimuli, which leave it room to go on.
-    pub fn begin_run(&mut self, most_steps: u64) -> Vec<Observation> {
+    /// Gives the first stimuli of a run that has just been reset. They leave it room to go on.
+    pub fn begin_run(&mut self, session: &Session, most_steps: u64) -> Vec<Observation> {
         self.so_far.clear();
         self.last_transitions = 0;
-        if self.ways.is_empty() {
-            return Vec::new();
+        let from_the_start = Way { stimuli: Vec::new(), end: Self::place(session) };
+
+        let draws = TOURNAMENT.min(self.ways.len());
+        let places: Vec<usize> = (0..draws).map(|_| self.random.usize(..self.ways.len())).collect();
+        let ways = places
+            .into_iter()
+            .map(|place| &*self.ways[place])
+            .filter(|way| way.stimuli.len() as u64 <= most_steps * 3 / 4);
+        ways.chain([&from_the_start])
+            .min_by_key(|way| self.count(way.end))
+            .map_or(Vec::new(), |way| way.stimuli.clone())
+    }
+
+    fn place(session: &Session) -> Feature {
+        feature(&session.calm[0])
+    }
+
+    /// To be told of each stimulus of the run's first ones once it has been answered. They do not count as tests.
+    pub fn pass(&mut self, stimulus: &Observation, outlook: &Outlook) {
+        self.so_far.push(stimulus.clone());
+        if *stimulus != Observation::Tick || outlook.transitions != 0 {
+            self.last_transitions = outlook.transitions;
         }
-        let places: Vec<usize> = (0..TOURNAMENT).map(|_| self.random.usize(..self.ways.len())).collect();
-        let ways = places.into_iter().filter_map(|place| self.ways.get_index(place));
-        let rarest =
-            ways.filter(|(_, way)| way.len() as u64 <= most_steps * 3 / 4).min_by_key(|&(&one, _)| self.count(one));
-        rarest.map_or(Vec::new(), |(_, way)| way.to_vec())
     }
 
     /// Which of the subject's own guards hold, and why not.
@@ -111,21 +136,20 @@ impl<'s> Steering<'s> {
         [outlook.path, feature((self.last_transitions, outlook.transitions))]
     }
 
-    /// To be told of each stimulus once it has been answered.
+    /// The same for each later one.
     pub fn learn(&mut self, stimulus: &Observation, outlook: &Outlook, session: &Session) {
-        self.so_far.push(stimulus.clone());
-        let mut way: Option<Rc<[Observation]>> = None;
-        for &feature in &outlook.features {
-            *self.counts.entry(feature).or_default() += 1;
-            if self.ways.get(&feature).is_none_or(|known| known.len() > self.so_far.len()) {
-                self.ways.insert(feature, way.get_or_insert_with(|| Rc::from(&self.so_far[..])).clone());
-            }
-        }
         for feature in self.combinations(outlook) {
             *self.counts.entry(feature).or_default() += 1;
         }
-        if *stimulus != Observation::Tick || outlook.transitions != 0 {
-            self.last_transitions = outlook.transitions;
+        self.pass(stimulus, outlook);
+
+        let mut way = None;
+        for &feature in &outlook.features {
+            *self.counts.entry(feature).or_default() += 1;
+            if self.ways.get(&feature).is_none_or(|known| known.stimuli.len() > self.so_far.len()) {
+                let new_way = || Rc::new(Way { stimuli: self.so_far.clone(), end: Self::place(session) });
+                self.ways.insert(feature, Rc::clone(way.get_or_insert_with(new_way)));
+            }
         }
 
         let exchange = session.run.iter().rfind(|exchange| exchange.observation == *stimulus);
@@ -148,15 +172,14 @@ impl<'s> Steering<'s> {
 
     /// The next stimulus, or the ticks of a wait. It gives none if it has found none that the model allows.
     pub fn choose(&mut self, session: &mut Session, steps_left: u64) -> Result<Vec<Observation>, Stop> {
+        *self.counts.entry(Self::place(session)).or_default() += 1;
         let mut candidates = self.waits(session, steps_left)?;
         let has_a_horizon = candidates.len() > 1;
         if !has_a_horizon || self.random.u32(..ODDS_OF_A_WAIT) > 0 {
             for stimulus in self.other_stimuli(session)? {
-                if let Some(outlook) = session.foresee(&stimulus)? {
-                    let weight = self.weight(&outlook.features, &self.combinations(&outlook));
-                    candidates.push(Candidate { stimulus, count: 1, weight, features: Vec::new() });
-                }
+                self.consider(stimulus, session, &mut candidates)?;
             }
+            self.climb(session, &mut candidates)?;
         }
 
         let mut ticket = self.random.f64() * candidates.iter().map(|candidate| candidate.weight).sum::<f64>();
@@ -169,6 +192,31 @@ impl<'s> Steering<'s> {
             *self.counts.entry(feature).or_default() += 1;
         }
         Ok(vec![chosen.stimulus; chosen.count as usize])
+    }
+
+    fn consider(
+        &self,
+        stimulus: Observation,
+        session: &mut Session,
+        candidates: &mut Vec<Candidate>,
+    ) -> Result<(), Stop> {
+        if candidates.iter().all(|known| known.stimulus != stimulus)
+            && let Some(outlook) = session.foresee(&stimulus)?
+        {
+            let weight = self.weight(&outlook.features, &self.combinations(&outlook));
+            candidates.push(Candidate { stimulus, count: 1, weight, features: Vec::new() });
+        }
+        Ok(())
+    }
+
+    fn climb(&mut self, session: &mut Session, candidates: &mut Vec<Candidate>) -> Result<(), Stop> {
+        for _ in 0..CLIMBING_STEPS {
+            let inputs = candidates.iter().filter(|candidate| matches!(candidate.stimulus, Observation::Input { .. }));
+            let Some(rarest) = inputs.max_by(|one, other| one.weight.total_cmp(&other.weight)) else { break };
+            let varied = self.vary(rarest.stimulus.clone());
+            self.consider(varied, session, candidates)?;
+        }
+        Ok(())
     }
 
     /// One tick, and the waits up to each horizon and up to the tick before it.
@@ -207,10 +255,7 @@ impl<'s> Steering<'s> {
         stimuli.truncate(CANDIDATES);
 
         self.look_around(session);
-        for _ in 0..CANDIDATES {
-            let input = self.make_input();
-            stimuli.extend(input.filter(|input| !stimuli.contains(input)));
-        }
+        stimuli.extend((0..CANDIDATES).filter_map(|_| self.make_input()));
         Ok(stimuli)
     }
 
@@ -237,18 +282,23 @@ impl<'s> Steering<'s> {
 
     /// A new one, or a variation of one that some transition has taken.
     fn make_input(&mut self) -> Option<Observation> {
-        let type_at = |port| self.subject.port(self.system.program, port).receives;
         if !self.examples.is_empty() && self.random.bool() {
             let examples = &self.examples[self.random.usize(..self.examples.len())];
-            let mut input = examples[self.random.usize(..examples.len())].clone();
-            if let Observation::Input { port, message } = &mut input {
-                for _ in 0..self.random.u8(..3) {
-                    self.messages.vary(type_at(*port)?, message, &mut self.random);
-                }
-            }
-            return Some(input);
+            let example = examples[self.random.usize(..examples.len())].clone();
+            return Some((0..self.random.u8(..3)).fold(example, |input, _| self.vary(input)));
         }
         let port = *self.random.choice(&self.ports)?;
-        Some(Observation::Input { port, message: self.messages.make(type_at(port)?, &mut self.random) })
+        Some(Observation::Input { port, message: self.messages.make(self.type_at(port), &mut self.random) })
+    }
+
+    fn vary(&mut self, mut input: Observation) -> Observation {
+        if let Observation::Input { port, message } = &mut input {
+            self.messages.vary(self.type_at(*port), message, &mut self.random);
+        }
+        input
+    }
+
+    fn type_at(&self, port: u32) -> TypeId {
+        self.subject.port(self.system.program, port).receives.unwrap_or_default()
     }
 }
