@@ -4,7 +4,6 @@
 #[path = "cli/support.rs"]
 mod support;
 
-use serde_json::json;
 use support::{WorkDir, named, project_file};
 
 fn quoted(file: &str) -> String {
@@ -38,20 +37,18 @@ fn losing_one_frame_in_ten_shows_in_the_packets_delivered() {
 }
 
 #[test]
-fn logs_from_the_network_cover_a_node_and_expose_faulty_ones() {
+#[cfg(unix)]
+fn driving_exposes_each_faulty_node() {
     let dir = WorkDir::with("");
-    let bench = quoted("one_node.rdz");
-    let run = dir.run(&format!("tests {bench} --scenario sound --of 'node[2]' --json")).exits(0).first_run();
-    assert_eq!(run["uncovered"], json!([]));
-    let conforms = |scenario: &str| {
-        run["tests"].as_array().unwrap().iter().all(|test| {
-            let line = format!("conform {bench} --scenario {scenario} --of 'node[2]' {} --json", test["log"]);
-            dir.run(&line).first_run()["conforms"].as_bool().unwrap()
-        })
+    let node = format!("{} --of 'node[2]'", quoted("one_node.rdz"));
+    let drive = |flags: &str, scenario: &str| {
+        let player = format!("'{}' act {node} --scenario {scenario}", env!("CARGO_BIN_EXE_rendez"));
+        dir.run(&format!("drive {node} --scenario sound {flags} -- {player}"))
     };
-    assert!(conforms("sound"));
-    assert!(!conforms("keeps_number"));
-    assert!(!conforms("ignores_errors"));
+    drive("--runs 10", "sound").exits(0);
+    for fault in ["keeps_number", "ignores_errors", "answers_when_stale", "takes_longer_route"] {
+        drive("", fault).exits(1).says("The command departs");
+    }
 }
 
 #[test]

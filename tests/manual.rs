@@ -5,6 +5,7 @@
 //! | `rendez` | a complete file: it must verify, or only compile if it has no scenario |
 //! | `rendez fragment` | nothing |
 //! | `rendez file=NAME`, `rendez append=NAME` | in the tutorial: written to that file |
+//! | `python file=NAME` | in the tutorial: written to that file, which must end up as the one in `examples/` |
 //! | `diff file=NAME` | in the tutorial: the `-` lines of that file become the `+` lines |
 //! | `console` | in the tutorial: each `$ rendez …` is run, and must print what follows it |
 //!
@@ -124,13 +125,14 @@ fn every_complete_example_verifies() {
 }
 
 #[test]
+#[ignore = "needs Python"]
 fn the_tutorial_goes_as_it_says() {
     let folder = tempfile::tempdir().unwrap();
     let mut codes = Vec::new();
     for block in blocks(&root().join("docs/tutorial.md")) {
         let target = block.fence.get(1).and_then(|word| word.split_once('='));
         match (block.fence.first().map(String::as_str), target.map(|(how, name)| (how, folder.path().join(name)))) {
-            (Some("rendez"), Some(("file", file))) => fs::write(file, &block.text).unwrap(),
+            (Some("rendez" | "python"), Some(("file", file))) => fs::write(file, &block.text).unwrap(),
             (Some("rendez"), Some(("append", file))) => {
                 fs::write(&file, fs::read_to_string(&file).unwrap() + "\n" + &block.text).unwrap();
             }
@@ -143,6 +145,7 @@ fn the_tutorial_goes_as_it_says() {
         }
     }
     assert!(codes.contains(&1) && codes.ends_with(&[0]), "the tutorial should meet a bug and end without it");
+    assert_eq!(fs::read_to_string(folder.path().join("abp.py")).unwrap(), include_str!("../examples/abp.py"));
 }
 
 #[test]

@@ -13,6 +13,10 @@ mod damaged_files;
 mod decision_diagrams;
 mod diagrams;
 mod disasm;
+#[cfg(unix)]
+mod drive;
+#[cfg(unix)]
+mod driven_commands;
 mod engines;
 mod find;
 mod fmt;
@@ -38,6 +42,7 @@ mod new;
 mod other_tools;
 mod output_streams;
 mod page;
+mod prompt_logs;
 mod reader_limits;
 mod reductions;
 mod released;

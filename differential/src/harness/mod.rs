@@ -3,6 +3,7 @@
 
 mod checkpoints;
 mod deadlines;
+mod driving;
 mod from_runtime;
 mod graphs;
 mod ranks;
@@ -13,6 +14,7 @@ mod waits;
 
 pub use checkpoints::Saved;
 pub use deadlines::{Deadline, Work};
+pub use driving::{Player, departure_of, judge_log_of_random_run};
 pub use graphs::{local_graph, text_graph};
 pub use ranks::RankDeadline;
 pub use rendez_runtime::bytecode::Program;

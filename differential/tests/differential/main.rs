@@ -10,6 +10,7 @@ mod budgets;
 mod checkpoints;
 mod data;
 mod diagrams;
+mod driving;
 mod expectations;
 mod lossy;
 mod members;
