@@ -7,6 +7,7 @@ use rendez_runtime::budget::Budget;
 use rendez_syntax::SyntaxError;
 use rendez_syntax::ast::{self, Item, Name};
 use std::io::{self, Read};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -69,6 +70,8 @@ pub struct Specification<'a> {
     pub(crate) arena: &'a Bump,
     pub(crate) files: Vec<File<'a>>,
     pub(crate) definitions: Vec<(Name<'a>, ast::Expr<'a>)>,
+    /// The constants that are given a range, and so a run for each of its values. The first is slowest.
+    pub(crate) swept: Vec<(Name<'a>, RangeInclusive<i64>)>,
     /// The positions of the declarations that some run has checked.
     pub(crate) checked: std::cell::RefCell<hashbrown::HashSet<u32>>,
     /// Set while checking for an editor.
@@ -103,6 +106,7 @@ impl<'a> Specification<'a> {
             arena,
             files: Vec::new(),
             definitions: Vec::new(),
+            swept: Vec::new(),
             checked: Default::default(),
             index: None,
         };
@@ -113,11 +117,21 @@ impl<'a> Specification<'a> {
         loader.specification
     }
 
-    /// Replaces a constant in every scenario that has it, as `-D name=expression` does.
+    /// Replaces a constant in every scenario that has it, as `-D name=expression` does. `1..5` gives it a run for each value.
     pub fn define(&mut self, name: &str, expression: &str, diagnostics: &mut Diagnostics) {
-        if let Some(value) = self.parse_expression(format!("-D {name}"), expression, diagnostics) {
-            let text = self.arena.alloc_str(&rendez_syntax::lexer::on_one_line(name));
-            self.definitions.retain(|(earlier, _)| earlier.text != text);
+        let text = &*self.arena.alloc_str(&rendez_syntax::lexer::on_one_line(name));
+        self.definitions.retain(|(earlier, _)| earlier.text != text);
+        self.swept.retain(|(earlier, _)| earlier.text != text);
+
+        let origin = format!("-D {name}");
+        if let Some(range) = range_of_numbers(expression) {
+            let start = self.sources.add(origin, expression.into());
+            let span = ast::Span { start, end: start + expression.len() as u32 };
+            if range.is_empty() {
+                diagnostics.push(Diagnostic::error(span, "this range is empty; write the lower end first"));
+            }
+            self.swept.push((Name { text, span }, range));
+        } else if let Some(value) = self.parse_expression(origin, expression, diagnostics) {
             self.definitions.push((Name { text, span: value.span }, value));
         }
     }
@@ -132,6 +146,11 @@ impl<'a> Specification<'a> {
         let parsed = rendez_syntax::parse_expression(self.arena, self.arena.alloc_str(text), base);
         parsed.map_err(|errors| errors.into_iter().for_each(|error| diagnostics.push(error.into()))).ok()
     }
+}
+
+fn range_of_numbers(text: &str) -> Option<RangeInclusive<i64>> {
+    let (low, high) = text.split_once("..")?;
+    Some(low.trim().parse().ok()?..=high.trim().parse().ok()?)
 }
 
 impl Loader<'_, '_> {

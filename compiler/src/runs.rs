@@ -4,7 +4,7 @@ use crate::check::{Checker, with_inherited_items};
 use crate::{Diagnostic, Diagnostics, Specification, limits, with_stack};
 use bumpalo::Bump;
 use rendez_runtime::bytecode::{Atoms, Program, TypeId, Types, Value};
-use rendez_syntax::ast::{Item, System, Vary};
+use rendez_syntax::ast::{Item, Span, System, Vary};
 use std::collections::BTreeSet;
 
 /// One scenario with one value for each `vary`.
@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 pub struct Run {
     pub scenario: String,
     index: usize,
-    /// For each `vary`, the position of its value.
+    /// For each constant that `-D` sweeps and then for each `vary`, the position of its value.
     choices: Vec<u64>,
 }
 
@@ -42,6 +42,10 @@ pub struct Probe {
 
 /// How many values of a sweep an editor tries from each end before it gives up on finding runs there.
 const PATIENCE: u32 = 300;
+
+fn too_many_values(span: Span) -> Diagnostic {
+    Diagnostic::error(span, format!("this sweep tries more than the limit of {} values", limits::SWEEP_CANDIDATES))
+}
 
 impl<'a> Specification<'a> {
     fn scenario_items(&self) -> impl Iterator<Item = &'a System<'a>> + use<'a> {
@@ -79,19 +83,37 @@ impl<'a> Specification<'a> {
         self.in_scenario((index, &[]), &mut Diagnostics::default(), |checker| checker.replaceable_constants())
     }
 
+    /// Each choice of values for the constants that `-D` sweeps. One that the scenario does not have adds no runs.
+    fn swept_choices(&self, index: usize, diagnostics: &mut Diagnostics) -> Vec<Vec<u64>> {
+        let mut all = vec![Vec::new()];
+        for (name, range) in &self.swept {
+            let is_its_own = self.replaceable_constants(index).iter().any(|constant| constant == name.text);
+            let last = if is_its_own { range.end().abs_diff(*range.start()) } else { 0 };
+            if last.saturating_add(1).saturating_mul(all.len() as u64) > limits::SWEEP_CANDIDATES {
+                diagnostics.push(too_many_values(name.span));
+                return Vec::new();
+            }
+            all =
+                all.iter().flat_map(|prefix| (0..=last).map(move |choice| [&prefix[..], &[choice]].concat())).collect();
+        }
+        all
+    }
+
     /// The runs of the scenario at `index`, the first `vary` slowest.
     pub fn runs(&self, index: usize, diagnostics: &mut Diagnostics) -> Vec<Run> {
         let scenario = self.scenario_items().nth(index).expect("the index of a scenario");
-        let (mut prefixes, mut candidates, errors) = (vec![Vec::new()], 0u64, diagnostics.errors);
+        let mut prefixes = self.swept_choices(index, diagnostics);
+        if prefixes.is_empty() {
+            return Vec::new();
+        }
+        let (mut candidates, errors) = (0u64, diagnostics.errors);
         for (level, vary) in self.varies(scenario).enumerate() {
             let mut longer = Vec::new();
             for prefix in &prefixes {
                 let count = self.in_scenario((index, prefix), diagnostics, |mut checker| checker.vary_count(level));
                 candidates = candidates.saturating_add(count);
                 if candidates > limits::SWEEP_CANDIDATES {
-                    let message =
-                        format!("this sweep tries more than the limit of {} values", limits::SWEEP_CANDIDATES);
-                    diagnostics.push(Diagnostic::error(vary.domain.span, message));
+                    diagnostics.push(too_many_values(vary.domain.span));
                 }
                 for choice in 0..count {
                     if diagnostics.errors > errors {

@@ -30,7 +30,7 @@ pub fn explore<'s>(system: &'s System<'s>, options: &Options, method: Method<'s>
 }
 
 fn search<'s>(system: &'s System<'s>, options: &Options, method: Method<'s>, task: Task) -> Report {
-    let ledger = Ledger::new(system, options.after_failure());
+    let ledger = options.ledger(system);
     let mut engine = None;
     let mut work = || run(system, &mut **engine.insert(method.engine(system, options, task)), &ledger, None);
     let stop = if matches!(method, Method::Partitioned(_)) {
@@ -55,7 +55,7 @@ pub fn verify_from<'s>(
     restored: Option<Restored>,
     keeper: Option<&dyn Keeper>,
 ) -> Report {
-    let ledger = Ledger::new(system, options.after_failure());
+    let ledger = options.ledger(system);
     let mut resumed = None;
     if let Some(Restored { decisions, search, rest }) = restored {
         for (claim, decision) in decisions.into_iter().enumerate() {

@@ -85,7 +85,7 @@ pub struct Selection {
     /// Only this scenario; may be repeated
     #[arg(long = "scenario", value_name = "NAME")]
     pub scenarios: Vec<String>,
-    /// Replace a constant; may be repeated
+    /// Replace a constant, or sweep it as in N=1..5; may be repeated
     #[arg(short = 'D', value_name = "NAME=EXPR", value_parser = definition)]
     pub definitions: Vec<(String, String)>,
 }
@@ -156,6 +156,12 @@ pub struct Verify {
     /// List what fired and was entered, and which variables make the model large
     #[arg(long)]
     pub coverage: bool,
+    /// Report each run of a sweep in full, with all constants and all warnings
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// End a run, with success, once all the failures that it expects are found
+    #[arg(long)]
+    pub stop_when_found: bool,
     /// Also write the verdicts to this file as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
@@ -221,6 +227,12 @@ pub struct Replay {
     pub format: ChartFormat,
     #[command(flatten)]
     pub view: View,
+    /// Write records and messages with the names of their fields
+    #[arg(long)]
+    pub fields: bool,
+    /// A table of these variables in place of the chart, as in term,role or server[1].term
+    #[arg(long, value_name = "VARIABLES", value_parser = instance_list, conflicts_with_all = ["format", "json", "log_of"])]
+    pub show: Vec<Vec<String>>,
     /// Exit 0 if the trace no longer shows its fault, and 1 if it still does
     #[arg(long)]
     pub expect_gone: bool,

@@ -1,17 +1,16 @@
 //! Chooses the columns of a chart, and turns the steps of a run into its rows.
 
+use super::buffer::Buffer;
 use super::{Chart, ChartRow, Drawing};
 use crate::Outcome;
 use crate::args::View;
 use crate::console::counted;
 use crate::inputs::{is_named, require_known};
 use crate::trace::timeline::{Change, Frame, PARKED, Timeline};
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 /// In a system with more instances than this, those that take no step get no column.
 const MOST_INSTANCES_ALL_SHOWN: usize = 6;
-/// A folded buffer remembers so many of the messages that went into it.
-const MOST_REMEMBERED: usize = 256;
 
 /// What `--only` and `--fold` make of an instance.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,18 +22,13 @@ pub(super) enum Role {
 }
 
 /// Who first sent a message, and when.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Sending {
     sender: usize,
+    position: usize,
     time: u64,
-}
-
-/// A message that went into a folded buffer.
-#[derive(Clone)]
-struct Buffered {
-    message: String,
-    sending: Sending,
-    has_left: bool,
+    /// Those of that step, if it has no row of its own.
+    details: Vec<String>,
 }
 
 struct ChartBuilder<'t, 's> {
@@ -42,7 +36,10 @@ struct ChartBuilder<'t, 's> {
     roles: &'t [Role],
     columns: &'t [usize],
     /// By instance; empty unless it is folded.
-    buffers: Vec<Vec<Buffered>>,
+    buffers: Vec<Buffer<Sending>>,
+    /// The positions of the sendings that get no row, and of those that have arrived so far.
+    arriving: &'t HashSet<usize>,
+    arrived: HashSet<usize>,
     /// Those that have not been handed on yet.
     rows: VecDeque<ChartRow>,
     /// The time at which the latest row of ticks begins.
@@ -53,7 +50,34 @@ impl<'t, 's> Chart<'t, 's> {
     pub fn new(timeline: &'t Timeline<'t, 's>, view: &View) -> Outcome<Self> {
         let roles = roles(timeline, view)?;
         let columns = columns(timeline, &roles);
-        Ok(Chart { timeline, columns, roles })
+        let mut chart = Chart { timeline, columns, roles, arriving: HashSet::new() };
+        if chart.roles.contains(&Role::Folded) {
+            chart.arriving = chart.sendings_that_arrive();
+        }
+        Ok(chart)
+    }
+
+    /// A message that never leaves its buffer keeps the row in which it went in, and only the whole run tells which do.
+    fn sendings_that_arrive(&self) -> HashSet<usize> {
+        let mut builder = self.builder();
+        for frame in self.timeline.frames_after(0) {
+            builder.add_frame(&frame);
+            builder.rows.clear();
+        }
+        builder.arrived
+    }
+
+    fn builder(&self) -> ChartBuilder<'_, 's> {
+        ChartBuilder {
+            timeline: self.timeline,
+            roles: &self.roles,
+            columns: &self.columns,
+            buffers: vec![Buffer::new(); self.roles.len()],
+            arriving: &self.arriving,
+            arrived: HashSet::new(),
+            rows: VecDeque::new(),
+            ticks_begin: 0,
+        }
     }
 
     pub fn rows(&self) -> impl Iterator<Item = ChartRow> {
@@ -78,14 +102,7 @@ impl<'t, 's> Chart<'t, 's> {
     }
 
     fn rows_after(&self, start: usize) -> impl Iterator<Item = ChartRow> {
-        let mut builder = ChartBuilder {
-            timeline: self.timeline,
-            roles: &self.roles,
-            columns: &self.columns,
-            buffers: vec![Vec::new(); self.roles.len()],
-            rows: VecDeque::new(),
-            ticks_begin: 0,
-        };
+        let mut builder = self.builder();
         if start == 0 {
             builder.add_initial_choices();
         }
@@ -148,7 +165,7 @@ impl ChartBuilder<'_, '_> {
         if !details.is_empty() {
             let drawing = Drawing::Mark(Vec::new());
             let caption = "at the start".into();
-            self.rows.push_back(ChartRow { steps: 0..=0, position: 0, time: 0, drawing, caption, details });
+            self.rows.push_back(ChartRow { steps: 0..=0, time: 0, drawing, caption, details });
         }
     }
 
@@ -167,7 +184,6 @@ impl ChartBuilder<'_, '_> {
         let step = self.timeline.steps_up_to(position - 1) + 1;
         self.rows.push_back(ChartRow {
             steps: step..=step,
-            position,
             time: self.rows.back().map_or(0, |row| row.time),
             drawing: Drawing::LoopStart,
             caption: "from here on, for ever".into(),
@@ -186,7 +202,6 @@ impl ChartBuilder<'_, '_> {
         };
         self.rows.push_back(ChartRow {
             steps: first_step..=frame.step,
-            position: frame.position,
             time: frame.time,
             drawing: Drawing::Ticks,
             caption: counted(frame.time - self.ticks_begin, "tick"),
@@ -197,11 +212,23 @@ impl ChartBuilder<'_, '_> {
     fn add_step(&mut self, frame: &Frame) {
         let starter = frame.actors[0].instance;
         let shown = frame.actors.iter().filter(|actor| self.roles[actor.instance] == Role::Shown);
-        let details: Vec<String> =
+        let mut details: Vec<String> =
             shown.filter_map(|actor| self.detail(actor.instance, actor.label.as_deref(), &frame.changes)).collect();
         let (drawing, caption) = match &frame.message {
             Some(message) => {
-                let original = self.pass_through_buffers(frame, message);
+                let reaches_a_column = frame.actors[1..].iter().any(|actor| self.column_of(actor.instance).is_some());
+                let is_drawn_later = !reaches_a_column && self.arriving.contains(&frame.position);
+                let withheld = if is_drawn_later { std::mem::take(&mut details) } else { Vec::new() };
+                let original = self.pass_through_buffers(frame, message, withheld);
+                if is_drawn_later {
+                    return;
+                }
+                if let Some(original) = &original
+                    && reaches_a_column
+                    && self.arrived.insert(original.position)
+                {
+                    details.splice(0..0, original.details.iter().cloned());
+                }
                 self.draw_message(frame, message, original)
             }
             None if details.is_empty() => (self.mark_at(starter), self.timeline.instances[starter].clone()),
@@ -210,29 +237,19 @@ impl ChartBuilder<'_, '_> {
         let touches_no_column = matches!(&drawing, Drawing::Mark(columns) if columns.is_empty());
         if !touches_no_column {
             let steps = frame.step..=frame.step;
-            self.rows.push_back(ChartRow {
-                steps,
-                position: frame.position,
-                time: frame.time,
-                drawing,
-                caption,
-                details,
-            });
+            self.rows.push_back(ChartRow { steps, time: frame.time, drawing, caption, details });
         }
     }
 
     /// Takes the message out of a folded sender, and puts it into the folded receivers.
     /// If it comes out of a buffer, the result is how it first went into one.
-    fn pass_through_buffers(&mut self, frame: &Frame, message: &str) -> Option<Sending> {
-        let starter = frame.actors[0].instance;
-        let original = take_from_buffer(&mut self.buffers[starter], message);
-        let sending = original.unwrap_or(Sending { sender: starter, time: frame.time });
-        for receiver in &frame.actors[1..] {
-            if self.roles[receiver.instance] == Role::Folded {
-                let buffer = &mut self.buffers[receiver.instance];
-                buffer.push(Buffered { message: message.into(), sending, has_left: false });
-                buffer.drain(..buffer.len().saturating_sub(MOST_REMEMBERED));
-            }
+    fn pass_through_buffers(&mut self, frame: &Frame, message: &str, details: Vec<String>) -> Option<Sending> {
+        let sender = frame.actors[0].instance;
+        let original = self.buffers[sender].take(message);
+        let sending =
+            original.clone().unwrap_or(Sending { sender, position: frame.position, time: frame.time, details });
+        for receiver in frame.actors[1..].iter().filter(|receiver| self.roles[receiver.instance] == Role::Folded) {
+            self.buffers[receiver.instance].put(message, sending.clone());
         }
         original
     }
@@ -248,7 +265,7 @@ impl ChartBuilder<'_, '_> {
             return (self.mark_at(starter), format!("{message} to {}", receivers.join(", ")));
         }
         let (sender, via) = match original {
-            Some(Sending { sender, time }) => (sender, format!(", sent at {time} via {}", names[starter])),
+            Some(Sending { sender, time, .. }) => (sender, format!(", sent at {time} via {}", names[starter])),
             None => (starter, String::new()),
         };
         match self.column_of(sender) {
@@ -281,20 +298,4 @@ impl ChartBuilder<'_, '_> {
         }
         Some(detail)
     }
-}
-
-/// Guesses which message that went into a buffer is the one that comes out. An equal one is best; failing that, one
-/// that wraps it or is wrapped in it, since a buffer may add or strip a header.
-fn take_from_buffer(buffer: &mut [Buffered], message: &str) -> Option<Sending> {
-    let is_equal = |inside: &str| inside == message;
-    let is_wrapped = |inside: &str| message.contains(inside) || inside.contains(message);
-    let position = find_buffered(buffer, is_equal).or_else(|| find_buffered(buffer, is_wrapped))?;
-    buffer[position].has_left = true;
-    Some(buffer[position].sending)
-}
-
-/// The oldest match that has not left yet. If all have left, the buffer has duplicated one, and the latest is taken.
-fn find_buffered(buffer: &[Buffered], is_match: impl Fn(&str) -> bool) -> Option<usize> {
-    let waiting = buffer.iter().position(|entry| is_match(&entry.message) && !entry.has_left);
-    waiting.or_else(|| buffer.iter().rposition(|entry| is_match(&entry.message)))
 }

@@ -1,13 +1,16 @@
 //! Message sequence charts: a timeline filtered and folded into rows, which each format then draws.
 
+mod buffer;
 mod builder;
 pub mod html;
 pub mod mermaid;
 pub mod svg;
+pub mod table;
 pub mod text;
 
 use crate::trace::timeline::Timeline;
 use builder::Role;
+use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 /// Its rows are made as they are asked for.
@@ -17,13 +20,14 @@ pub struct Chart<'t, 's> {
     pub columns: Vec<usize>,
     /// By instance.
     roles: Vec<Role>,
+    /// The positions at which a message goes into a folded buffer, to be drawn when it arrives.
+    arriving: HashSet<usize>,
 }
 
 pub struct ChartRow {
     /// The steps that it stands for.
     pub steps: RangeInclusive<u64>,
-    /// The position of the run that the last of them leads to.
-    pub position: usize,
+
     pub time: u64,
     pub drawing: Drawing,
     /// The message, or what happens.

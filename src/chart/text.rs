@@ -30,6 +30,10 @@ pub fn show(chart: &Chart, sources: &Sources, most_rows: usize) {
         show_pages(chart, rows);
         say!("");
     }
+    show_ending(chart, sources);
+}
+
+pub fn show_ending(chart: &Chart, sources: &Sources) {
     if chart.timeline.steps() == 0 {
         say!("In the first state:");
     }

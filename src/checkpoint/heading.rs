@@ -67,6 +67,9 @@ pub fn flags(options: &Options, format: Format) -> String {
     if options.keep_going {
         flags += " --keep-going";
     }
+    if options.stop_when_found {
+        flags += " --stop-when-found";
+    }
     if options.witnesses {
         flags += " --witness";
     }

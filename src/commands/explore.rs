@@ -99,7 +99,7 @@ fn run_in(args: &args::Explore, cluster: Option<&Cluster>) -> Outcome {
 fn count(job: &Job, options: &Options, method: Method, watchdog: &Watchdog) -> Explored {
     let system = System::new(&job.program, &watchdog.budget);
     let (search, seconds) = watchdog.during(&job.title(), || explore(&system, options, method));
-    let sizes = search.sizes.as_ref().map(|seen| Sizes::of(job, &system, seen));
+    let sizes = Sizes::of(job, &system, &search);
     Explored { search, seconds, sizes, minimized: None }
 }
 

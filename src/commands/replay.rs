@@ -1,6 +1,7 @@
 //! `rendez replay`
 
 use crate::args::{self, ChartFormat};
+use crate::chart::table::Table;
 use crate::chart::text::ALL_ROWS;
 use crate::chart::{self, Chart};
 use crate::console::{BAD, GOOD, counted, inert, paint, refuse, warn, write_stream};
@@ -13,7 +14,7 @@ use crate::trace::itf::Trace;
 use crate::trace::matching::match_recording;
 use crate::trace::recording::Recording;
 use crate::trace::remark::Remark;
-use crate::trace::timeline::Timeline;
+use crate::trace::timeline::{Fields, Timeline};
 use crate::{Outcome, Status};
 use rendez_compiler::Arena;
 use rendez_runtime::budget::Budget;
@@ -161,7 +162,8 @@ fn show_run<'s>(
     if let Some(claim) = claim {
         title += &format!(", {}", inert(claim));
     }
-    let timeline = Timeline::new(job, system, &trace.path, title, trace.ending(job, system));
+    let fields = if args.fields { Fields::Named } else { Fields::Bare };
+    let timeline = Timeline::new(job, system, &trace.path, title, trace.ending(job, system), fields);
     // Also with `--json`, since it checks the names in `--only` and `--fold`.
     let chart = Chart::new(&timeline, &args.view)?;
     let steps = timeline.steps();
@@ -171,6 +173,13 @@ fn show_run<'s>(
         return Ok(());
     }
     match args.format {
+        ChartFormat::Text if !args.show.is_empty() => {
+            let table = Table::new(&chart, &args.show.concat())?;
+            say!("{}\n", timeline.title);
+            table.show();
+            chart::text::show_ending(&chart, job.sources);
+            say!("{}", trace.verdict_line(args, steps));
+        }
         ChartFormat::Text => {
             say!("{}\n", timeline.title);
             chart::text::show(&chart, job.sources, ALL_ROWS);
@@ -178,7 +187,9 @@ fn show_run<'s>(
         }
         ChartFormat::Mermaid => write_stream(|out| chart::mermaid::write(out, &chart)),
         ChartFormat::Svg => write_stream(|out| chart::svg::write(out, &chart)),
-        ChartFormat::Html => write_stream(|out| chart::html::write(out, &chart, job.sources)),
+        ChartFormat::Html => {
+            write_stream(|out| chart::html::write(out, &chart, trace.shows, trace.result.as_ref().ok().copied()))
+        }
         ChartFormat::Itf => show_itf(job, system, trace, recording)?,
     }
     if !trace.replays() && args.format != ChartFormat::Text {

@@ -17,7 +17,7 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 /// So long is a run tried. That time is lost for a large run.
-const TRIAL: Duration = Duration::from_secs(1);
+const TRIAL: Duration = Duration::from_millis(300);
 
 /// So many runs for each thread are compiled at a time. The threads wait for each other at the end of such a batch.
 const RUNS_FOR_A_THREAD: usize = 32;

@@ -45,6 +45,7 @@ pub(super) fn start_with_options(args: &args::Verify) -> Outcome<Options> {
     Ok(Options {
         threads: start_threads(&args.search)?,
         keep_going: args.claims.keep_going,
+        stop_when_found: args.stop_when_found,
         witnesses: args.witness,
         reductions: args.search.reductions(Reductions::ALL),
         ..Options::default()

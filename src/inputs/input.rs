@@ -1,6 +1,7 @@
 //! One source file, and the runs of it that a command works on.
 
 use super::names::KnownNames;
+use super::sweep::Sweep;
 use super::{Job, Purpose, is_named};
 use crate::args::Selection;
 use crate::console::refuse_with;
@@ -9,6 +10,7 @@ use rendez_compiler::api::{Disk, require_first_state};
 use rendez_compiler::{Arena, Compiled, Diagnostics, Run, Specification, normalized};
 use rendez_runtime::budget::{Budget, Stop, abandon};
 use rendez_runtime::bytecode::Claim;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -21,6 +23,8 @@ pub struct Input<'a> {
     pub path: PathBuf,
     pub specification: Specification<'a>,
     runs: Vec<(Run, Option<Compiled>)>,
+    /// By scenario.
+    sweeps: HashMap<String, Sweep>,
     /// How many further runs there are, which the budget left no time to compile.
     unchecked_runs: usize,
     /// The names after `--claim`. None stands for all claims.
@@ -43,7 +47,14 @@ impl<'a> Input<'a> {
         for (name, value) in &selection.definitions {
             specification.define(name, value, diagnostics);
         }
-        Input { path: path.into(), specification, runs: Vec::new(), unchecked_runs: 0, claims: claims.to_vec() }
+        Input {
+            path: path.into(),
+            specification,
+            runs: Vec::new(),
+            sweeps: HashMap::new(),
+            unchecked_runs: 0,
+            claims: claims.to_vec(),
+        }
     }
 
     pub(super) fn check(
@@ -98,6 +109,7 @@ impl<'a> Input<'a> {
             let claims = &compiled.program.claims;
             known.claims.extend(claims.iter().filter(|claim| !claim.is_no_run()).map(|claim| claim.name.clone()));
             if claims.iter().any(|claim| self.is_selected(claim)) {
+                self.sweeps.entry(run.scenario.clone()).or_default().add_run(&compiled.constants);
                 let kept = if self.runs.len() < MOST_PROGRAMS_KEPT { Some(compiled) } else { None };
                 self.runs.push((run, kept));
             }
@@ -144,6 +156,7 @@ impl<'a> Input<'a> {
             path: &self.path,
             specification,
             sources: &specification.sources,
+            sweep: &self.sweeps[&run.scenario],
             run,
             program,
             constants,

@@ -1,5 +1,6 @@
 //! What a command works on: one run of a scenario, compiled.
 
+use super::sweep::Sweep;
 use crate::console::inert;
 use rendez_compiler::{Run, Setting, Sources, Specification};
 use rendez_runtime::bytecode::Program;
@@ -16,6 +17,8 @@ pub struct Job<'j> {
     pub run: Run,
     pub program: Program,
     pub constants: Vec<Setting>,
+    /// All the selected runs of its scenario.
+    pub sweep: &'j Sweep,
     pub(super) digest: OnceLock<String>,
 }
 

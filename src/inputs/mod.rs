@@ -6,6 +6,7 @@ mod input;
 mod job;
 mod names;
 mod not_started;
+mod sweep;
 
 pub use files::{SOURCE_EXTENSIONS, find_files, has_extension, without_byte_order_mark};
 pub use input::Input;

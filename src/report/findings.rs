@@ -46,7 +46,8 @@ pub struct Finding<'p> {
     pub bounds: Option<[Option<Bound<'p>>; 2]>,
     /// Why the engine that was named has left it unknown.
     pub obstacle: Option<&'static str>,
-    /// Whether nobody asked for it, and an error that the scenario expects has left it unknown. It does not count then.
+    /// Whether it is unknown and does not count: `--stop-when-found` has left it, or an expected error has and nobody
+    /// asked for it.
     pub is_moot: bool,
     /// These two are those of the search that decided it.
     pub engine: EngineKind,

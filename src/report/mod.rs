@@ -16,5 +16,6 @@ pub mod partition;
 pub mod runs;
 pub mod sizes;
 pub mod summary;
+mod sweep_table;
 pub mod text;
 pub mod wording;

@@ -1,69 +1,105 @@
-//! What the text report says across runs: headings, the warnings of each scenario and file, and the total.
+//! What the text report says across runs: headings, tables, warnings, and the total.
 
-use super::coverage::Warning;
+use super::assumptions;
+use super::coverage::{PendingWarnings, Warning, identity};
 use super::findings::Finding;
-use super::text::{line, wrap_list};
+use super::sweep_table::SweepTable;
+use super::text::wrap_list;
 use crate::Status;
-use crate::console::{BAD, FAINT, GOOD, OPEN, STRONG, counted, inert, paint};
+use crate::console::{BAD, FAINT, GOOD, OPEN, STRONG, counted, paint};
 use crate::inputs::{Job, NotStarted, settings_text};
-use indexmap::IndexMap;
 use rendez_compiler::Setting;
 use rendez_runtime::ledger::Verdict;
+use std::collections::HashSet;
+use std::mem::take;
+use std::path::PathBuf;
 
-const MOST_WARNINGS_SHOWN: usize = 6;
 /// A constant is left out of the heading if its value is longer than this.
 const LONGEST_VALUE: usize = 40;
+
+/// Of a model with more constants than this, the heading has only those that the scenario sets.
+const FEW_CONSTANTS: usize = 6;
+
 /// Of the further lines of a long list of constants: they stand below its first name.
 const CONSTANTS_INDENT: usize = "  with ".len();
 
 #[derive(Default)]
 pub struct Summary {
+    is_verbose: bool,
     file: String,
     scenario: String,
     /// Those of the scenario's previous run.
     constants: Vec<Setting>,
+    /// That of the scenario, if it has one.
+    table: Option<SweepTable>,
+    /// What holds in every run of the previous table.
+    claims_of_last_table: Vec<String>,
     scenario_warnings: PendingWarnings,
-    file_warnings: PendingWarnings,
-    runs_of_file: usize,
+    overall_warnings: PendingWarnings,
+    files: HashSet<PathBuf>,
     runs: usize,
     totals: Totals,
 }
 
 impl Summary {
-    pub fn begin_run(&mut self, job: &Job) {
-        if self.file != job.file_name() {
-            self.end_file();
-        } else if self.scenario != job.run.scenario {
-            self.end_scenario();
-        }
-        self.file = job.file_name();
-        self.scenario = job.run.scenario.clone();
+    pub fn new(is_verbose: bool) -> Self {
+        Summary { is_verbose, ..Summary::default() }
+    }
 
-        let gap = if self.runs > 0 { "\n" } else { "" };
-        say!("{gap}{} {}", paint(FAINT, format!("{}:", self.file)), paint(STRONG, job.title()));
-        self.show_new_constants(job);
+    /// For a run that is reported in full.
+    pub fn begin_run(&mut self, job: &Job) {
+        self.enter_scenario_of(job);
+        self.show_title(job.title());
+
+        let is_new = |new: &Setting| !self.constants.iter().any(|old| old.name == new.name && old.value == new.value);
+        self.show_constants(job, |setting| !setting.is_chosen && is_new(setting));
         self.constants = job.constants.clone();
     }
 
-    /// Those that are not in the run's title, and that the previous run did not have with the same value.
-    fn show_new_constants(&self, job: &Job) {
-        let is_shown = |setting: &&Setting| !setting.is_chosen && setting.value.to_string().len() <= LONGEST_VALUE;
-        let is_new = |new: &&Setting| !self.constants.iter().any(|old| old.name == new.name && old.value == new.value);
-        let constants = settings_text(job.constants.iter().filter(is_shown).filter(is_new));
+    /// For a run that is reported as a row.
+    pub fn table_for(&mut self, job: &Job) -> &mut SweepTable {
+        self.enter_scenario_of(job);
+        if self.table.is_none() {
+            self.show_title(job.run.scenario.clone());
+            self.show_constants(job, |setting| !job.sweep.varies(&setting.name));
+            assumptions::show(job);
+        }
+        self.table.get_or_insert_with(|| SweepTable::begin(job))
+    }
+
+    fn enter_scenario_of(&mut self, job: &Job) {
+        if self.file != job.file_name() || self.scenario != job.run.scenario {
+            self.end_scenario();
+            self.file = job.file_name();
+            self.scenario = job.run.scenario.clone();
+            self.files.insert(identity(job.path));
+        }
+    }
+
+    fn show_title(&self, title: String) {
+        let gap = if self.runs > 0 { "\n" } else { "" };
+        say!("{gap}{} {}", paint(FAINT, format!("{}:", self.file)), paint(STRONG, title));
+    }
+
+    fn show_constants(&self, job: &Job, is_wanted: impl Fn(&Setting) -> bool) {
+        let shows_all = self.is_verbose || job.constants.len() <= FEW_CONSTANTS;
+        let is_shown = |setting: &&Setting| {
+            is_wanted(setting) && (shows_all || setting.is_set) && setting.value.to_string().len() <= LONGEST_VALUE
+        };
+        let constants = settings_text(job.constants.iter().filter(is_shown));
         if !constants.is_empty() {
             let lead = if self.constants.is_empty() { "with" } else { "now with" };
             say!("  {}", paint(FAINT, wrap_list(&format!("{lead} {constants}"), CONSTANTS_INDENT)));
         }
     }
 
-    pub fn end_run(&mut self, findings: &[Finding], warnings: Option<Vec<Warning>>) {
+    pub fn end_run(&mut self, job: &Job, findings: &[Finding], warnings: Option<Vec<Warning>>) {
         self.runs += 1;
-        self.runs_of_file += 1;
         for warning in warnings.unwrap_or_default() {
-            if warning.kind.is_about_whole_file() {
-                self.file_warnings.add(&warning);
+            if warning.kind.is_about_all_runs() {
+                self.overall_warnings.add(job, warning);
             } else {
-                self.scenario_warnings.add(&warning);
+                self.scenario_warnings.add(job, warning);
             }
         }
         for finding in findings {
@@ -72,24 +108,27 @@ impl Summary {
     }
 
     fn end_scenario(&mut self) {
-        show_warnings(&self.scenario_warnings.standing());
-        self.scenario_warnings = PendingWarnings::default();
+        if let Some(table) = self.table.take() {
+            table.end(&mut self.claims_of_last_table);
+        }
+        take(&mut self.scenario_warnings).show(self.is_verbose);
         self.constants.clear();
     }
 
-    pub fn end_file(&mut self) {
+    pub fn end_runs(&mut self) {
         self.end_scenario();
-        let warnings = self.file_warnings.standing();
-        if self.runs_of_file > 1 && !warnings.is_empty() {
-            say!("\n{}", paint(FAINT, format!("{}: in all its complete runs", self.file)));
+        let mut warnings = take(&mut self.overall_warnings);
+        if !self.is_verbose {
+            warnings.drop_those_on_shared_files(&self.files);
         }
-        show_warnings(&warnings);
-        self.file_warnings = PendingWarnings::default();
-        self.runs_of_file = 0;
+        if self.runs > 1 && !warnings.is_empty() {
+            say!("\n{}", paint(FAINT, "In all complete runs:"));
+        }
+        warnings.show(self.is_verbose);
     }
 
     pub fn finish(mut self, not_started: Option<NotStarted>) {
-        self.end_file();
+        self.end_runs();
         if let Some(not_started) = not_started {
             not_started.show();
             self.totals.lacks_runs = true;
@@ -97,35 +136,6 @@ impl Summary {
         if self.runs > 0 {
             say!("\n{} in {}: {}.", self.totals.verdict(), counted(self.runs, "run"), self.totals.to_text());
         }
-    }
-}
-
-/// Warnings wait until the last run of their scenario or file, since any run may refute them.
-#[derive(Default)]
-struct PendingWarnings {
-    /// By the warning's text, in the order of their first coming.
-    is_refuted: IndexMap<String, bool>,
-}
-
-impl PendingWarnings {
-    fn add(&mut self, warning: &Warning) {
-        let text = format!("{} ({})", warning.text, warning.place);
-        let is_refuted = self.is_refuted.entry(text).or_default();
-        *is_refuted |= warning.is_refuted;
-    }
-
-    fn standing(&self) -> Vec<&String> {
-        self.is_refuted.iter().filter(|(_, is_refuted)| !**is_refuted).map(|(text, _)| text).collect()
-    }
-}
-
-fn show_warnings(warnings: &[&String]) {
-    for warning in warnings.iter().take(MOST_WARNINGS_SHOWN) {
-        line(OPEN, "warning", &inert(warning));
-    }
-    if warnings.len() > MOST_WARNINGS_SHOWN {
-        let more = warnings.len() - MOST_WARNINGS_SHOWN;
-        line(OPEN, "warning", &format!("and {more} more; see --coverage and --json"));
     }
 }
 

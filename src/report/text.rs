@@ -10,7 +10,7 @@ use crate::inputs::{Job, family_name};
 use crate::trace::explain::explain;
 use crate::trace::folder::TraceFolder;
 use crate::trace::remark::Remark;
-use crate::trace::timeline::Timeline;
+use crate::trace::timeline::{Fields, Timeline};
 use crate::watchdog::Watchdog;
 use num_bigint::BigUint;
 use rendez_runtime::bytecode::ClaimKind;
@@ -35,7 +35,7 @@ pub fn reduced_by(reductions: Reductions) -> String {
 }
 
 /// A count that is too long to read comes with three digits and a power of ten.
-fn roughly_counted(count: &BigUint, noun: &str) -> String {
+pub(super) fn roughly_counted(count: &BigUint, noun: &str) -> String {
     let digits = count.to_string();
     if digits.len() <= MOST_DIGITS {
         return counted(count, noun);
@@ -80,6 +80,11 @@ pub(super) fn line(style: anstyle::Style, word: &str, text: &str) {
     say!("  {} {text}", paint(style, format!("{word:<WORD_WIDTH$}")));
 }
 
+/// The same for a list, which is wrapped.
+pub(super) fn list_line(style: anstyle::Style, word: &str, list: &str) {
+    line(style, word, &wrap_list(list, TEXT_COLUMN));
+}
+
 /// The names, with the members of a family that follow each other as one.
 pub fn names(findings: &[&Finding]) -> String {
     let mut names = Vec::new();
@@ -118,10 +123,7 @@ pub fn show_findings<'s>(
 
     show_proved(findings);
     for finding in findings.iter_mut() {
-        match readings_text(finding) {
-            Some(readings) => show_measure(finding, &readings),
-            None => show_verdict(finding),
-        }
+        show_result(finding);
         if !has_long_run {
             save_and_show_runs(finding);
         }
@@ -129,6 +131,19 @@ pub fn show_findings<'s>(
     show_unknown(findings);
     if has_long_run {
         findings.iter_mut().for_each(save_and_show_runs);
+    }
+}
+
+/// One claim whose runs have been saved. It gets a chart unless it is as expected.
+pub fn show_finding<'s>(job: &Job, system: &'s System<'s>, finding: &Finding) {
+    show_result(finding);
+    show_runs(job, system, finding, !is_as_expected(finding));
+}
+
+fn show_result(finding: &Finding) {
+    match readings_text(finding) {
+        Some(readings) => show_measure(finding, &readings),
+        None => show_verdict(finding),
     }
 }
 
@@ -158,11 +173,11 @@ fn show_proved(findings: &[Finding]) {
         |finding: &&Finding| finding.verdict == Verdict::Holds && is_as_expected(finding) && !finding.is_measure();
     let proved: Vec<&Finding> = findings.iter().filter(is_proved).collect();
     if !proved.is_empty() {
-        line(GOOD, "holds", &wrap_list(&names(&proved), TEXT_COLUMN));
+        list_line(GOOD, "holds", &names(&proved));
     }
 }
 
-fn show_unknown(findings: &[Finding]) {
+pub fn show_unknown(findings: &[Finding]) {
     let is_unknown = |finding: &&Finding| finding.verdict == Verdict::Unknown;
     let (unknown, unsupported): (Vec<&Finding>, Vec<&Finding>) =
         findings.iter().filter(is_unknown).partition(|finding| finding.obstacle.is_none());
@@ -179,6 +194,8 @@ fn show_unknown(findings: &[Finding]) {
         " (nothing is proved while there is an error)"
     } else if status_of(findings) == Status::Unexpected {
         " (--keep-going goes on after a failure)"
+    } else if unknown.iter().all(|finding| finding.is_moot) {
+        " (--stop-when-found has ended the run)"
     } else {
         ""
     };
@@ -186,7 +203,7 @@ fn show_unknown(findings: &[Finding]) {
 }
 
 /// `None` unless the finding is a measure that is complete.
-fn readings_text(finding: &Finding) -> Option<String> {
+pub(super) fn readings_text(finding: &Finding) -> Option<String> {
     let [_, greatest] = finding.bounds.as_ref()?;
     Some(match finding.range() {
         Some((least, None)) => format!("{}: it can run for ever", range_text(finding.claim, least, None)),
@@ -249,7 +266,7 @@ fn show_chart<'s>(job: &Job, system: &'s System<'s>, exhibit: &Exhibit) {
     } else {
         explain(job, system, exhibit.path, exhibit.shows, exhibit.shown)
     };
-    let timeline = Timeline::new(job, system, exhibit.path, String::new(), ending);
+    let timeline = Timeline::new(job, system, exhibit.path, String::new(), ending, Fields::Bare);
     if let Ok(chart) = Chart::new(&timeline, &View::default()) {
         say!("");
         chart::text::show(&chart, job.sources, CHART_ROWS);

@@ -2,17 +2,18 @@
 
 use super::deadlock;
 use super::locals::LocalDecoder;
+use super::observed::ObserverLister;
 use super::remark::Remark;
 use super::wording::{assignments, describe_output, instance_name};
 use crate::console::counted;
 use crate::inputs::Job;
 use crate::report::findings::stops_time;
 use indexmap::IndexSet;
-use rendez_runtime::bytecode::{Atoms, Automaton, CONTROL, Claim, ClaimKind, Code};
+use rendez_runtime::bytecode::{Atoms, Automaton, Claim, ClaimKind, Code, Formula};
 use rendez_runtime::claims::{Letters, Observer};
 use rendez_runtime::graph::single_run::{SingleRun, Stretch, stretches};
 use rendez_runtime::ledger::{Replayed, Shows, culprit_atoms};
-use rendez_runtime::model::{LocalId, Machine, Participant, Path, System};
+use rendez_runtime::model::{LocalId, Participant, Path, System};
 use rendez_runtime::space::Waiter;
 use std::ops::RangeInclusive;
 
@@ -25,8 +26,13 @@ const MOST_RANGES_LISTED: usize = 4;
 pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows, replayed: Replayed) -> Vec<Remark> {
     let (Shows::Violation(index) | Shows::Witness(index) | Shows::Reading(index, _)) = shows else { return Vec::new() };
     let claim = &system.program.claims[index];
+    let outruns_monitor = outruns_monitor(claim, path, replayed);
+    let replayed = Replayed { broken_at: replayed.broken_at.filter(|_| !outruns_monitor), ..replayed };
     let broken_at = replayed.broken_at.map(|(position, _)| position);
-    let mut remarks = conclusion(system, path, claim, shows, replayed);
+
+    let step = system.steps_up_to(path, broken_at.unwrap_or(path.length()));
+    let conclusion = conclusion(system, path, claim, shows, replayed);
+    let mut remarks: Vec<Remark> = conclusion.into_iter().map(|remark| remark.about_step(step)).collect();
     match &claim.kind {
         ClaimKind::Linear(temporal) | ClaimKind::Branching(temporal) => {
             remarks.extend(atom_histories(job, system, path, index, &temporal.atoms));
@@ -50,6 +56,15 @@ pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows,
         remarks.push(Remark::plain("No time passes in the loop: its steps keep the clock from ticking."));
     }
     remarks
+}
+
+/// Of a nested CTL formula, a monitor checks only what one run can show, and so may be done before the run comes to its point.
+fn outruns_monitor(claim: &Claim, path: &Path, replayed: Replayed) -> bool {
+    let ClaimKind::Branching(temporal) = &claim.kind else { return false };
+    let is_temporal =
+        |formula: &&Formula| !matches!(formula, Formula::Atom(_) | Formula::Not(_) | Formula::And(_) | Formula::Or(_));
+    let is_nested = temporal.formulas.iter().filter(is_temporal).count() > 1;
+    is_nested && replayed.broken_at.is_some_and(|(position, _)| position < path.length())
 }
 
 /// An instance that a loop leaves parked in a body that is not fair, which is more often an oversight than a fault.
@@ -92,6 +107,11 @@ fn violation<'s>(system: &'s System<'s>, path: &Path, claim: &Claim, replayed: R
         (_, Some((position, fault))) => {
             let step = system.steps_up_to(path, position);
             vec![Remark::of_fault(system, &format!("{name} fails at step {step}"), fault)]
+        }
+        (_, None) if path.cycle.is_none() => {
+            let step = system.steps_in(path);
+            let reason = "in this state the inner formula is false, which no single run from here can show";
+            vec![Remark::at(claim.span, format!("{name} fails at step {step}: {reason}."))]
         }
         (_, None) => {
             vec![Remark::at(claim.span, format!("{name} fails on this fair run, which repeats its loop for ever."))]
@@ -218,16 +238,7 @@ fn observer_values<'s>(
     let states = system.budget.waived(|| SingleRun::new(system, &seen).states_after(&mut observer, seen.states.len()));
     // A nondeterministic observer can be in several states, and then none of them is the explanation.
     let &[state] = &states.ok()?.ok()?[..] else { return None };
-    let mut machine = Machine::new(system, automaton, system.locals_of_claim(claim));
-    let cells = machine.view(state, system).cells;
-    let mut values = Vec::new();
-    let control = &automaton.states[cells[CONTROL] as usize];
-    if !control.name.is_empty() {
-        values.push(("state".to_string(), control.name.clone()));
-    }
-    for variable in &automaton.variables {
-        values.push((variable.name.clone(), system.types().show(variable.ty, &cells[variable.register as usize..])));
-    }
+    let values = ObserverLister::new(system, claim, automaton).list(state);
     if values.is_empty() {
         return None;
     }

@@ -9,6 +9,7 @@ pub mod itf;
 pub mod locals;
 
 pub mod matching;
+pub mod observed;
 pub mod recording;
 pub mod remark;
 pub mod saving;

@@ -9,15 +9,21 @@ use rendez_runtime::model::{FaultId, System};
 pub struct Remark {
     pub text: String,
     pub span: Option<Span>,
+    /// The step of the run that it points at.
+    pub step: Option<u64>,
 }
 
 impl Remark {
     pub fn plain(text: impl Into<String>) -> Self {
-        Remark { text: text.into(), span: None }
+        Remark { text: text.into(), span: None, step: None }
     }
 
     pub fn at(span: Span, text: impl Into<String>) -> Self {
-        Remark { text: text.into(), span: Some(span) }
+        Remark { text: text.into(), span: Some(span), step: None }
+    }
+
+    pub fn about_step(self, step: u64) -> Self {
+        Remark { step: Some(step), ..self }
     }
 
     /// `lead`, then the message of a run-time error and the local names at the place where it happened.

@@ -105,7 +105,7 @@ impl TransitionTaken {
     }
 
     /// The transition's name, if it has one, with its `any` values.
-    fn action(&self) -> Option<String> {
+    pub fn action(&self) -> Option<String> {
         let name = self.transition.as_ref()?;
         if self.any.is_empty() {
             return Some(name.clone());

@@ -2,10 +2,10 @@
 
 use super::locals::{LocalDecoder, NamedLocalState};
 use super::remark::Remark;
-use super::wording::message_text;
+use super::wording::message_value;
 use crate::inputs::Job;
 use rendez_runtime::bytecode::{Span, Value};
-use rendez_runtime::model::{LabelId, LocalId, Path, System};
+use rendez_runtime::model::{Blame, LabelId, LocalId, Path, System};
 use std::rc::Rc;
 
 /// The name under which the output at which an instance is parked is listed. No variable can have it.
@@ -20,11 +20,28 @@ const MOST_STARTS_COMPARED: usize = 100;
 /// What is shown of a local state: names with their values. An instance has the same names all through a run.
 pub type Listing = Vec<(String, String)>;
 
+/// Whether records and constructors are written with the names of their fields.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fields {
+    Bare,
+    Named,
+}
+
+impl Fields {
+    fn text(self, value: &Value) -> String {
+        match self {
+            Fields::Bare => value.to_string(),
+            Fields::Named => format!("{value:#}"),
+        }
+    }
+}
+
 /// Its frames are made as they are asked for, so that a long run needs no more memory than its path.
 pub struct Timeline<'t, 's> {
-    job: &'t Job<'t>,
-    system: &'s System<'s>,
-    path: &'t Path,
+    pub job: &'t Job<'t>,
+    pub system: &'s System<'s>,
+    pub path: &'t Path,
+    fields: Fields,
     pub title: String,
     pub instances: Vec<String>,
     /// The first state, by instance.
@@ -55,6 +72,7 @@ pub struct Actor {
     pub instance: usize,
     /// The transition's name with its values, if it has a name and began in this step.
     pub label: Option<String>,
+    /// Of the transition, or of the `output` at which a parked body goes on.
     pub span: Span,
 }
 
@@ -66,12 +84,19 @@ pub struct Change {
 }
 
 impl<'t, 's> Timeline<'t, 's> {
-    pub fn new(job: &'t Job, system: &'s System<'s>, path: &'t Path, title: String, ending: Vec<Remark>) -> Self {
-        let mut lister = Lister::new(job, system, &path.states[0]);
+    pub fn new(
+        job: &'t Job,
+        system: &'s System<'s>,
+        path: &'t Path,
+        title: String,
+        ending: Vec<Remark>,
+        fields: Fields,
+    ) -> Self {
+        let mut lister = Lister::new(job, system, &path.states[0], fields);
         let first = lister.list_all(&path.states[0]);
         let choices = initial_choices(&mut lister, system, &first);
         let instances = job.program.instances.iter().map(|instance| instance.name.clone()).collect();
-        Timeline { job, system, path, title, instances, first, choices, cycle: path.cycle, ending }
+        Timeline { job, system, path, fields, title, instances, first, choices, cycle: path.cycle, ending }
     }
 
     /// How many steps and ticks lead to a position of the run.
@@ -102,8 +127,8 @@ impl<'t, 's> Timeline<'t, 's> {
 
     /// A frame for each later position.
     pub fn frames_after(&self, start: usize) -> impl Iterator<Item = Frame> {
-        let Timeline { job, system, path, .. } = *self;
-        let mut lister = Lister::new(job, system, &path.states[0]);
+        let Timeline { job, system, path, fields, .. } = *self;
+        let mut lister = Lister::new(job, system, &path.states[0], fields);
         let mut listings = lister.list_all(&path.states[start]);
         let mut step = self.steps_up_to(start);
         let mut time: u64 = path.labels[..=start].iter().map(|&label| u64::from(system.ticks_of(label))).sum();
@@ -118,7 +143,13 @@ impl<'t, 's> Timeline<'t, 's> {
             step += ticks.max(1);
             time += ticks;
 
-            let actors = actors(system, label);
+            let mut actors = actors(system, label);
+            if let Some(starter) = actors.first_mut()
+                && system.label(label).resumed
+                && let Some(parked) = &lister.decoder.decode_in(before, starter.instance as u32).view.parked
+            {
+                starter.span = parked.span;
+            }
             let touched =
                 if ticks > 0 { with_clocks.clone() } else { actors.iter().map(|actor| actor.instance).collect() };
             let mut changes = Vec::new();
@@ -129,8 +160,20 @@ impl<'t, 's> Timeline<'t, 's> {
                     listings[instance] = listing;
                 }
             }
-            Frame { position, step, time, ticks, actors, message: message_of(system, label), changes }
+            Frame { position, step, time, ticks, actors, message: message_of(system, label, fields), changes }
         })
+    }
+
+    /// The actors and the message of the step that meets an error. The one that is to blame has the error's place.
+    pub fn failed_step(&self, blame: Blame) -> (Vec<Actor>, Option<String>) {
+        let mut actors = blame.label.map_or(Vec::new(), |label| actors(self.system, label));
+        let span = self.system.fault(blame.fault).span;
+        let instance = blame.instance as usize;
+        match actors.iter_mut().find(|actor| actor.instance == instance) {
+            Some(actor) => actor.span = span,
+            None => actors.push(Actor { instance, label: None, span }),
+        }
+        (actors, blame.label.and_then(|label| message_of(self.system, label, self.fields)))
     }
 }
 
@@ -158,10 +201,10 @@ fn actors(system: &System, label: LabelId) -> Vec<Actor> {
     actors
 }
 
-fn message_of(system: &System, label: LabelId) -> Option<String> {
+fn message_of(system: &System, label: LabelId, fields: Fields) -> Option<String> {
     let label = system.label(label);
     let starter = label.participants.first()?;
-    message_text(system.program, starter.instance, &label.output)
+    Some(fields.text(&message_value(system.program, starter.instance, &label.output)?))
 }
 
 fn changes_between(instance: usize, old: &Listing, new: &Listing) -> Vec<Change> {
@@ -180,13 +223,14 @@ struct Lister<'j, 's> {
     job: &'j Job<'j>,
     decoder: LocalDecoder<'s>,
     first: Vec<Rc<NamedLocalState>>,
+    fields: Fields,
 }
 
 impl<'j, 's> Lister<'j, 's> {
-    fn new(job: &'j Job, system: &'s System<'s>, start: &[LocalId]) -> Self {
+    fn new(job: &'j Job, system: &'s System<'s>, start: &[LocalId], fields: Fields) -> Self {
         let mut decoder = LocalDecoder::new(system);
         let first = (0..).zip(start).map(|(instance, &local)| decoder.decode(instance, local)).collect();
-        Lister { job, decoder, first }
+        Lister { job, decoder, first, fields }
     }
 
     fn list_all(&mut self, state: &[LocalId]) -> Vec<Listing> {
@@ -197,7 +241,7 @@ impl<'j, 's> Lister<'j, 's> {
         let local = self.decoder.decode(instance as u32, local);
         let mut listing = Vec::new();
         for ((name, value), (_, first)) in local.values.iter().zip(&self.first[instance].values) {
-            add_value(&mut listing, name.clone(), value, first);
+            add_value(&mut listing, name.clone(), value, first, self.fields);
         }
         listing.push((PARKED.into(), local.parked_at(self.job)));
         listing
@@ -205,20 +249,20 @@ impl<'j, 's> Lister<'j, 's> {
 }
 
 /// An array or a record whose `first` value is long is split into its parts, so that a change shows only its part.
-fn add_value(listing: &mut Listing, name: String, value: &Value, first: &Value) {
+fn add_value(listing: &mut Listing, name: String, value: &Value, first: &Value, notation: Fields) {
     match (value, first) {
         (Value::Array(entries), Value::Array(first_entries)) if first.to_string().len() > LONGEST_WHOLE_ARRAY => {
             for ((key, element), (_, first)) in entries.iter().zip(first_entries) {
-                add_value(listing, format!("{name}[{key}]"), element, first);
+                add_value(listing, format!("{name}[{key}]"), element, first, notation);
             }
         }
         (Value::Record(_, fields), Value::Record(_, first_fields))
             if first.to_string().len() > LONGEST_WHOLE_RECORD =>
         {
             for ((field, value), (_, first)) in fields.iter().zip(first_fields) {
-                add_value(listing, format!("{name}.{field}"), value, first);
+                add_value(listing, format!("{name}.{field}"), value, first, notation);
             }
         }
-        _ => listing.push((name, value.to_string())),
+        _ => listing.push((name, notation.text(value))),
     }
 }

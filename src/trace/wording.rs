@@ -1,6 +1,6 @@
 //! How transitions, messages and values are written for the user.
 
-use rendez_runtime::bytecode::{Program, Transition};
+use rendez_runtime::bytecode::{Program, Transition, Value};
 use rendez_runtime::model::Output;
 
 pub fn instance_name(program: &Program, instance: u32) -> &str {
@@ -13,10 +13,14 @@ pub fn transition_title(transition: &Transition) -> String {
 }
 
 /// `None` for the empty output of a step that sends nothing.
-pub fn message_text(program: &Program, sender: u32, output: &Output) -> Option<String> {
+pub fn message_value(program: &Program, sender: u32, output: &Output) -> Option<Value> {
     let port = *output.ports.first()?;
     let ty = program.module_of(sender).ports[port as usize].sends?;
-    Some(program.types.show(ty, &output.message))
+    Some(program.types.value(ty, &output.message))
+}
+
+pub fn message_text(program: &Program, sender: u32, output: &Output) -> Option<String> {
+    Some(message_value(program, sender, output)?.to_string())
 }
 
 /// As in "data(0, 1) to link.put".

@@ -47,11 +47,13 @@ mod reader_limits;
 mod reductions;
 mod released;
 mod replay;
+mod short_reports;
 mod side_by_side;
 mod simulate;
 mod support;
 mod symmetry;
 mod verify;
+mod views;
 mod waits;
 #[cfg(unix)]
 mod whole_files;

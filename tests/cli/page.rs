@@ -1,22 +1,35 @@
-//! The HTML page, driven by keys in headless Chromium.
+//! The HTML page, driven in headless Chromium.
 
-use crate::support::{ABP, WorkDir};
+use crate::support::{ABP, WorkDir, named, project_file};
 use serde_json::Value;
 
-/// What `page_driver.js` saw after each key.
-fn drive(dir: &WorkDir, trace: &str, keys: &[&str]) -> Vec<Value> {
+/// What `page_driver.js` saw after each action.
+fn drive(dir: &WorkDir, trace: &str, actions: &[&str]) -> Vec<Value> {
+    drive_at(dir, trace, "", 1440, actions)
+}
+
+fn drive_at(dir: &WorkDir, trace: &str, fragment: &str, width: u32, actions: &[&str]) -> Vec<Value> {
     let page = dir.run(&format!("replay {trace} --format html")).exits(0).out;
-    let driver = include_str!("page_driver.js").replace("export ", "");
-    let script = format!("<script type=\"module\">{driver}\ndrive({});</script>", serde_json::json!(keys));
+    let driver = include_str!("page_driver.js");
+    let script = format!("<script type=\"module\">{driver}\ndrive({});</script>", serde_json::json!(actions));
     dir.write("page.html", page.replace("</body>", &format!("{script}</body>")));
 
-    let document = document_after_loading(dir, "page.html");
+    let document = document_at(dir, "page.html", fragment, width);
     let Some((_, rest)) = document.split_once("<pre id=\"seen\">") else { panic!("{document:.2000}") };
     let (seen, _) = rest.split_once("</pre>").unwrap();
     serde_json::from_str(&html_escape::decode_html_entities(seen)).unwrap()
 }
 
+#[track_caller]
+fn assert_shows(seen: &Value, part: &str, text: &str) {
+    assert!(seen[part].as_str().unwrap().contains(text), "no `{text}` in {part}: {seen:#}");
+}
+
 pub fn document_after_loading(dir: &WorkDir, page: &str) -> String {
+    document_at(dir, page, "", 1440)
+}
+
+fn document_at(dir: &WorkDir, page: &str, fragment: &str, width: u32) -> String {
     let mut chromium = std::process::Command::new("chromium");
     chromium.args(["--headless", "--disable-gpu", "--no-first-run", "--dump-dom"]);
     chromium.args(["--disable-background-networking", "--disable-component-update"]);
@@ -28,44 +41,116 @@ pub fn document_after_loading(dir: &WorkDir, page: &str) -> String {
         chromium.arg("--no-sandbox");
     }
     chromium.arg(format!("--user-data-dir={}", dir.path("profile").display()));
-    chromium.arg(dir.path(page));
+    chromium.arg(format!("--window-size={width},900"));
+    chromium.arg(format!("file://{}{fragment}", dir.path(page).display()));
     let output = chromium.output().expect("`chromium` on the PATH");
     String::from_utf8(output.stdout).unwrap()
+}
+
+fn failing_abp() -> (WorkDir, String) {
+    let dir = WorkDir::with(ABP);
+    let trace = dir.trace("--scenario ignores_the_bit --threads 1", "ExactlyOnce");
+    (dir, trace)
 }
 
 #[test]
 #[ignore = "needs Chromium"]
 fn keys_step_through_chart_state_and_source() {
-    let dir = WorkDir::with(ABP);
-    let trace = dir.trace("--scenario ignores_the_bit --threads 1", "ExactlyOnce");
+    let (dir, trace) = failing_abp();
     let seen = drive(&dir, &trace, &["ArrowRight", "ArrowRight", "ArrowRight", "End", "Home", "ArrowDown"]);
-    let field = |at: usize, name: &str| seen[at][name].as_str().unwrap();
-    assert_eq!(field(0, "position"), "step 1 of 14, time 0");
-    assert!(field(0, "row").contains("request(") && field(0, "changed").contains("state = blocked"), "{}", seen[0]);
-    assert!(field(0, "source").contains("when up.request(v)"));
-    assert!(field(2, "row").contains("tick") && field(2, "changed").is_empty());
-    assert!(field(3, "position").starts_with("step 14 of 14"));
+    assert_eq!(seen[0]["position"], "step 1 of 14, time 0");
+    assert_shows(&seen[0], "row", "request(");
+    assert_shows(&seen[0], "changed", "sender.state = blocked");
+    assert_shows(&seen[0], "source", "when up.request(v)");
+    assert_shows(&seen[2], "row", "tick");
+    assert_eq!(seen[2]["changed"], "");
+    assert_shows(&seen[3], "position", "step 14 of 14");
+    assert_ne!(seen[0]["observer"], seen[4]["observer"]);
     assert_eq!(seen[5], seen[0], "going back restores the state");
 }
 
 #[test]
 #[ignore = "needs Chromium"]
-fn a_long_run_keeps_the_document_small() {
-    let dir = WorkDir::with(
-        "module M; var n: 0..10000; trans provided n < 10000 begin n := n + 1 end; end; scenario s; modvar m: M; end;",
-    );
-    let seen = drive(&dir, &dir.trace("", "no_deadlock"), &["End", "PageUp"]);
-    assert_eq!(seen[0]["changed"], "n = 10000");
-    assert_eq!(seen[1]["changed"], "n = 9980");
-    assert!(seen[1]["row"].as_str().unwrap().contains("n = 9980") && seen[1]["elements"].as_u64().unwrap() < 1000);
+fn the_explanation_leads_to_the_marked_step_and_a_selection_stays() {
+    let (dir, trace) = failing_abp();
+    let seen = drive(&dir, &trace, &["click #headline a[href]", "select .step .caption", "ArrowLeft"]);
+    assert_shows(&seen[0], "position", "step 14 of 14");
+    assert_shows(&seen[0], "failure", "fails here");
+    assert_shows(&seen[0], "source", "wrong");
+    assert_shows(&seen[2], "selection", "request(");
 }
 
 #[test]
 #[ignore = "needs Chromium"]
-fn markup_in_the_model_is_shown_as_text() {
+fn the_address_keeps_the_step_the_instances_and_the_pins() {
+    let (dir, trace) = failing_abp();
+    let actions = [
+        "click [title='Pin sender.state']",
+        "click [title='Next change of sender.state']",
+        "click [title='Hide receiver']",
+        "click [title='Move sender left']",
+    ];
+    let seen = drive(&dir, &trace, &actions);
+    assert_eq!(seen[1]["pinned"], "sender.state = blocked");
+    assert_shows(&seen[1], "names", "receiver");
+    assert!(!format!("{} {}", seen[2]["names"], seen[2]["state"]).contains("receiver"), "{}", seen[2]);
+    assert_ne!(seen[3]["names"], seen[2]["names"]);
+
+    let reopened = drive_at(&dir, &trace, seen[3]["address"].as_str().unwrap(), 1440, &["Shift"]);
+    assert_eq!(reopened[0], seen[3]);
+}
+
+fn amp_trace(dir: &WorkDir, file: &str, scenario: &str, claim: &str) -> String {
+    let file = project_file("scenarios/amp").join(file);
+    let run = dir.run(&format!("verify '{}' --scenario {scenario} --threads 1 --json", file.display())).first_run();
+    named(&run["claims"], claim)["trace"].as_str().unwrap().into()
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn nothing_of_an_amp_trace_is_cut_at_any_width() {
+    let dir = WorkDir::with("");
+    let trace = amp_trace(&dir, "transmission.scn", "keeps_first_copy", "causal_order");
+    for width in [1440, 1024, 700] {
+        let seen = drive_at(&dir, &trace, "#step=21", width, &["Shift", "click [title='Only station']"]);
+        assert_eq!(seen[0]["cut"], 0, "at {width} px");
+        assert_eq!(seen[1]["names"], "station[1]|station[2]");
+        assert!(seen[1]["rows"].as_u64() < seen[0]["rows"].as_u64());
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_end_of_a_loop_says_where_it_goes_back_to() {
+    let dir = WorkDir::with(
+        "module M; var n: 0..2; trans begin n := n mod 2 + 1 end; end;
+         scenario s; modvar m: M; property back: eventually(always(m.n = 0)); end;",
+    );
+    let seen = drive(&dir, &dir.trace("", "back"), &["End", "click .loop-end button"]);
+    assert_shows(&seen[0], "row", "goes back to step 2");
+    assert_shows(&seen[1], "position", "step 2 of 3");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_long_run_has_all_its_rows_for_searching_and_printing() {
+    let dir = WorkDir::with(
+        "module M; var n: 0..10000; trans provided n < 10000 begin n := n + 1 end; end; scenario s; modvar m: M; end;",
+    );
+    let seen = drive(&dir, &dir.trace("", "no_deadlock"), &["End", "PageUp"]);
+    assert_eq!(seen[0]["changed"], "m.n = 10000");
+    assert_eq!(seen[1]["changed"], "m.n = 9980");
+    assert_shows(&seen[1], "row", "n = 9980");
+    assert_eq!(seen[1]["rows"], 10_001);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_error_has_its_step_and_markup_in_it_is_shown_as_text() {
     let dir = WorkDir::with(crate::charts::HOSTILE);
     let seen = drive(&dir, &dir.trace("", "no_error"), &["End"]);
-    assert!(seen[0]["ending"].as_str().unwrap().contains("</script><img src=x"));
+    assert_shows(&seen[0], "ending", "</script><img src=x");
+    assert_shows(&seen[0], "failure", "error: ");
     assert_eq!(seen[0]["images"], 0);
 }
 
@@ -74,8 +159,8 @@ fn markup_in_the_model_is_shown_as_text() {
 fn one_key_passes_a_wait() {
     let seen = drive(&crate::waits::alarm(), crate::waits::TRACE, &["ArrowRight", "ArrowRight", "End", "Home"]);
     assert_eq!(seen[1]["position"], "step 1000001 of 1000002, time 1000000");
-    assert_eq!(seen[1]["changed"], "age = 1000000");
-    assert!(seen[1]["row"].as_str().unwrap().contains("1,000,000 ticks"));
-    assert_eq!(seen[2]["changed"], "state = ringing");
+    assert_shows(&seen[1], "changed", "age = 1000000");
+    assert_shows(&seen[1], "row", "1,000,000 ticks");
+    assert_shows(&seen[2], "changed", "state = ringing");
     assert_eq!(seen[3]["position"], "step 0 of 1000002, time 0");
 }

@@ -1,19 +1,44 @@
-/** Presses each key, and leaves what the page then showed in the document. @param {string[]} keys */
-export function drive(keys) {
-  /** @param {string} selector */
-  const text = (selector) => [...document.querySelectorAll(selector)].map((node) => node.textContent).join("|");
-  const seen = keys.map((key) => {
-    document.dispatchEvent(new KeyboardEvent("keydown", { key }));
-    return {
+/** @param {string} selector */
+const text = (selector) => [...document.querySelectorAll(selector)].map((node) => node.textContent).join("|");
+
+/** An action is a key, or `click SELECTOR`, or `select SELECTOR`. @param {string} action */
+function act(action) {
+  const [, verb, selector] = action.match(/^(\S+) ?(.*)$/);
+  if (verb === "click") document.querySelector(selector).click();
+  else if (verb === "select") getSelection().selectAllChildren(document.querySelector(selector));
+  else document.dispatchEvent(new KeyboardEvent("keydown", { key: verb }));
+}
+
+/** The texts that stick out of their pane at the side. */
+function cutTexts() {
+  const sticksOut = (node) => node.getBoundingClientRect().right > node.closest("section").getBoundingClientRect().right + 1;
+  return [...document.querySelectorAll(".caption, .details > *, .value, .lines div, #ending p")].filter(sticksOut).length;
+}
+
+/** Does each action, and leaves what the page then showed in the document. @param {string[]} actions */
+export async function drive(actions) {
+  const seen = [];
+  for (const action of actions) {
+    act(action);
+    // The page puts off writing its address.
+    await new Promise((resolve) => setTimeout(resolve, 200));
+    seen.push({
+      address: location.hash,
       position: text("#position"),
-      row: text(".row.now"),
-      state: text("#state"),
-      changed: text(".changed"),
-      source: text("#lines .now"),
+      names: text(".name"),
+      row: text(".now"),
+      failure: text(".failure.now"),
+      rows: document.querySelectorAll("#rows .row").length,
+      state: text("#values"),
+      changed: text(".changes .changed"),
+      pinned: text(".pinned .assignment"),
+      observer: text(".observer"),
+      source: text(".ran"),
       ending: text("#ending"),
+      selection: getSelection().toString(),
       images: document.images.length,
-      elements: document.querySelectorAll("*").length,
-    };
-  });
+      cut: cutTexts(),
+    });
+  }
   document.body.append(Object.assign(document.createElement("pre"), { id: "seen", textContent: JSON.stringify(seen) }));
 }

@@ -3,7 +3,7 @@
 use crate::support::{claim_named, compile};
 use rendez_runtime::budget::Budget;
 use rendez_runtime::engine::{Method, Options, Progress, Quota, Task, Transport};
-use rendez_runtime::ledger::{Ledger, Verdict};
+use rendez_runtime::ledger::Verdict;
 use rendez_runtime::model::System;
 use rendez_runtime::verify::verify;
 use std::cell::Cell;
@@ -30,7 +30,7 @@ fn in_slices(method: Method, quota: Quota) -> Sliced {
     let system = System::new(&program, &budget);
     let options = Options { keep_going: true, ..Options::default() };
     let mut engine = method.engine(&system, &options, Task::Verify);
-    let ledger = Ledger::new(&system, options.after_failure());
+    let ledger = options.ledger(&system);
     ledger.trust(|claim| engine.supports(claim));
 
     let mut slices = 1;

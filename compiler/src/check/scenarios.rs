@@ -74,7 +74,8 @@ impl<'a> Checker<'a> {
         None
     }
 
-    /// Sets up the scenario's names. `choices` are the positions of the values of its first `vary`s.
+    /// Sets up the scenario's names. `choices` are the positions of the values of the constants that `-D` sweeps, and then
+    /// of its first `vary`s.
     pub fn enter_scenario(&mut self, index: usize, choices: &[u64]) {
         let mut scenarios = self.files[0]
             .items
@@ -86,6 +87,7 @@ impl<'a> Checker<'a> {
         let base =
             written.base.and_then(|name| self.base_system(name)).map(|(file, system)| self.open_system(file, system));
         let (scope, own) = self.open_system(0, written);
+        let (swept, choices) = choices.split_at(self.swept.len().min(choices.len()));
         self.scenario = Scenario { scope, written: Some(written), choices: choices.to_vec(), ..Scenario::default() };
         for item in written.items {
             let symbol = match *item {
@@ -122,7 +124,12 @@ impl<'a> Checker<'a> {
             self.scenario.written = None;
         }
         self.scenario.members.extend(own);
-        for &(name, value) in self.definitions {
+        let mut definitions = self.definitions.to_vec();
+        for ((name, range), &position) in self.swept.iter().zip(swept) {
+            let kind = ExprKind::Number(range.start().wrapping_add_unsigned(position));
+            definitions.push((*name, self.arena.alloc(ast::Node { kind, span: name.span, height: 1 })));
+        }
+        for (name, value) in definitions {
             if let Some(original) = self.declaration(scope, name, Sort::Value).filter(|&one| self.is_replaceable(one)) {
                 let symbol = self.new_symbol(scope, name, Entity::Defined(value));
                 self.replace(original, symbol);

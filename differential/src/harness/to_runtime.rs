@@ -22,6 +22,7 @@ pub fn options_of(configuration: &Configuration) -> Options {
     Options {
         threads,
         keep_going,
+        stop_when_found: false,
         witnesses,
         strategy,
         memoise,

@@ -244,21 +244,26 @@ impl Types {
     }
 }
 
+/// `{:#}` gives the names of the fields too.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        fn list<'v>(values: impl Iterator<Item = &'v Value>) -> String {
-            values.map(Value::to_string).collect::<Vec<_>>().join(", ")
-        }
+        let names_fields = f.alternate();
+        let text = |value: &Value| if names_fields { format!("{value:#}") } else { value.to_string() };
+        let list = |values: &mut dyn Iterator<Item = &Value>| values.map(text).collect::<Vec<_>>().join(", ");
         match self {
             Value::Boolean(value) => write!(f, "{value}"),
             Value::Number(value) => write!(f, "{value}"),
             Value::Constructor(name, fields) if fields.is_empty() => write!(f, "{name}"),
-            Value::Constructor(name, fields) | Value::Record(name, fields) => {
-                write!(f, "{name}({})", list(fields.iter().map(|(_, value)| value)))
+            Value::Constructor(name, fields) | Value::Record(name, fields) if names_fields => {
+                let fields: Vec<String> = fields.iter().map(|(field, value)| format!("{field}: {value:#}")).collect();
+                write!(f, "{name}({})", fields.join(", "))
             }
-            Value::Array(entries) => write!(f, "[{}]", list(entries.iter().map(|(_, element)| element))),
-            Value::Sequence(elements) => write!(f, "[{}]", list(elements.iter())),
-            Value::Set(members) | Value::Bag(members) => write!(f, "{{{}}}", list(members.iter())),
+            Value::Constructor(name, fields) | Value::Record(name, fields) => {
+                write!(f, "{name}({})", list(&mut fields.iter().map(|(_, value)| value)))
+            }
+            Value::Array(entries) => write!(f, "[{}]", list(&mut entries.iter().map(|(_, element)| element))),
+            Value::Sequence(elements) => write!(f, "[{}]", list(&mut elements.iter())),
+            Value::Set(members) | Value::Bag(members) => write!(f, "{{{}}}", list(&mut members.iter())),
         }
     }
 }

@@ -15,7 +15,7 @@ pub use cut_runs::cuts_every_run;
 pub use explicit::{ExactEngine, Loss, RankLoad, SavedSearch, Swarm, Transport, UnfinishedWork};
 pub use instant_buffers::{MOST_STATES_FOR_BUFFERS, instant_buffer};
 pub use options::{Options, Strategy};
-pub use summary::{Counts, ExactCounts, SearchSummary};
+pub use summary::{Counts, ExactCounts, Frontier, SearchSummary};
 
 use crate::bytecode::{ClaimKind, Program};
 use crate::ledger::{EngineKind, Ledger, Support};

@@ -1,7 +1,7 @@
 //! What a caller may choose about a search, whatever the engine.
 
 use crate::budget::Budget;
-use crate::ledger::AfterFailure;
+use crate::ledger::{AfterFailure, Ledger};
 use crate::model::System;
 use crate::reduce::{FIRST_EFFORT, FULL_EFFORT, Plan, Reductions};
 use crate::space::Caches;
@@ -22,6 +22,8 @@ pub struct Options {
     pub threads: usize,
     /// Whether the other claims are still decided after an unexpected failure.
     pub keep_going: bool,
+    /// Whether the other claims are left once all that are expected to fail have failed.
+    pub stop_when_found: bool,
     /// Whether a CTL formula that holds should give a run that shows it.
     pub witnesses: bool,
     pub strategy: Strategy,
@@ -37,6 +39,7 @@ impl Default for Options {
         Options {
             threads: 1,
             keep_going: false,
+            stop_when_found: false,
             witnesses: false,
             strategy: Strategy::Auto,
             memoise: true,
@@ -62,7 +65,10 @@ impl Options {
         Plan::new(system, claims, self.reductions, if self.throttle { FIRST_EFFORT } else { FULL_EFFORT })
     }
 
-    pub fn after_failure(&self) -> AfterFailure {
-        if self.keep_going { AfterFailure::KeepGoing } else { AfterFailure::End }
+    pub fn ledger<'s>(&self, system: &'s System<'s>) -> Ledger<'s> {
+        let after_failure = if self.keep_going { AfterFailure::KeepGoing } else { AfterFailure::End };
+        let mut ledger = Ledger::new(system, after_failure);
+        ledger.ends_when_found = self.stop_when_found;
+        ledger
     }
 }

@@ -28,6 +28,18 @@ impl Counts {
     }
 }
 
+/// How far a breadth-first search has come.
+#[derive(Clone, Copy, Debug)]
+pub struct Frontier {
+    /// All states within so many steps of the start are known.
+    pub depth: usize,
+    /// How many states lie at that depth.
+    pub width: usize,
+    /// The same, a tenth of the way back. Neighbouring levels say little, since their sizes swing.
+    pub earlier_depth: usize,
+    pub earlier_width: usize,
+}
+
 /// Counts of any size.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ExactCounts {
@@ -58,8 +70,10 @@ pub struct SearchSummary {
     pub exact: Option<ExactCounts>,
     /// Set if every state was seen while claims were checked.
     pub coverage: Option<Coverage>,
-    /// What had been seen when memory ran out in a search of the system's states.
+    /// What had been seen when a search of the system's states was cut short.
     pub sizes: Option<Coverage>,
+    /// Where a breadth-first search stood then.
+    pub frontier: Option<Frontier>,
     /// Those of the first search, which serve all claims.
     pub reductions: Reductions,
     /// Set by a lossy search.

@@ -18,7 +18,7 @@ pub use decision::{Decision, EngineKind, Readings, ReplayedRun, Verdict};
 pub use replay::{Replayed, Shows, replay_run};
 
 use crate::budget::{Stop, Waiver};
-use crate::bytecode::{ClaimKind, Expected};
+use crate::bytecode::{ClaimKind, Expected, Program};
 use crate::model::{Path, System};
 use crate::reduce::{Plan, Reductions};
 use parking_lot::Mutex;
@@ -43,6 +43,8 @@ pub enum AfterFailure {
 pub struct Ledger<'s> {
     system: &'s System<'s>,
     after_failure: AfterFailure,
+    /// Whether the last of the expected failures ends the work.
+    pub ends_when_found: bool,
     /// By claim, for the engine at work.
     support: Mutex<Vec<Support>>,
     decisions: Mutex<Vec<Decision>>,
@@ -54,6 +56,13 @@ fn shows_an_endless_run(decision: &Decision) -> bool {
     decision.verdict == Verdict::Fails && decision.run.as_ref().is_none_or(|run| run.path.cycle.is_some())
 }
 
+/// False if none is expected. The hidden claim of the assumptions is not one that the user expects to fail.
+pub fn are_expected_failures_found(program: &Program, decisions: &[Decision]) -> bool {
+    let claims = program.claims.iter().zip(decisions);
+    let mut expected = claims.filter(|(claim, _)| claim.expected == Expected::Fails && !claim.is_no_run()).peekable();
+    expected.peek().is_some() && expected.all(|(_, decision)| decision.verdict == Verdict::Fails)
+}
+
 impl<'s> Ledger<'s> {
     /// It accepts no proof before it is told whom to [trust](Self::trust).
     pub fn new(system: &'s System<'s>, after_failure: AfterFailure) -> Self {
@@ -61,6 +70,7 @@ impl<'s> Ledger<'s> {
         Ledger {
             system,
             after_failure,
+            ends_when_found: false,
             support: Mutex::new(vec![Support::Neither; claims]),
             decisions: Mutex::new(vec![Decision::default(); claims]),
             has_ended: false.into(),
@@ -231,12 +241,15 @@ impl<'s> Ledger<'s> {
     }
 
     fn set_verdict(&self, claim: usize, verdict: Verdict) {
-        let decision = &mut self.decisions.lock()[claim];
-        if decision.failed_replay.is_none() {
-            decision.verdict = verdict;
+        let mut decisions = self.decisions.lock();
+        if decisions[claim].failed_replay.is_none() {
+            decisions[claim].verdict = verdict;
         }
         if verdict == Verdict::Fails {
             self.end_if_unexpected(claim);
+            if self.ends_when_found && are_expected_failures_found(self.system.program, &decisions) {
+                self.has_ended.store(true, Relaxed);
+            }
         }
     }
 

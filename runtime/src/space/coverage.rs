@@ -72,7 +72,8 @@ impl Coverage {
     }
 
     /// How many different values each variable of an instance took, most first; its timers count as one.
-    pub fn spread(&self, system: &System, instance: u32) -> Vec<(String, usize)> {
+    /// It looks at no more than `sample` local states, evenly spaced.
+    pub fn spread(&self, system: &System, instance: u32, sample: usize) -> Vec<(String, usize)> {
         let module = system.program.module_of(instance);
         let states = system.locals_of(instance);
         let mut parts: Vec<_> =
@@ -83,7 +84,8 @@ impl Coverage {
         // Hashes, since this is also asked for when memory has run out.
         let mut values = vec![HashSet::<u64>::new(); parts.len()];
         let mut cells = Vec::new();
-        for local in self.bits.reached[instance as usize].ones() {
+        let spacing = self.instances[instance as usize].local_states.div_ceil(sample).max(1);
+        for local in self.bits.reached[instance as usize].ones().step_by(spacing) {
             states.read_cells(local as LocalId, &mut cells);
             cells.extend(states.get(local as LocalId).valuation.0.iter().map(|reading| reading.unwrap_or(-1)));
             for ((_, range), seen) in parts.iter().zip(&mut values) {

@@ -51,13 +51,13 @@ pub fn show(lines: Lines, departure: &Departure) {
         }
         let named = beginners.iter().filter(|&&one| *observation != Observation::Do(one));
         let details = named.filter_map(|&one| lines.system.variant_name(one)).collect();
-        rows.push(ChartRow { steps: step..=step, position: 0, time, drawing, caption, details });
+        rows.push(ChartRow { steps: step..=step, time, drawing, caption, details });
     }
 
     if let Mistake::Sends(output) = &departure.mistake {
         let (drawing, caption) = draw(lines, &Observation::Output(output.clone()));
         let details = vec!["not in the model".into()];
-        rows.push(ChartRow { steps: step..=step, position: 0, time, drawing, caption, details });
+        rows.push(ChartRow { steps: step..=step, time, drawing, caption, details });
     }
 
     let left_out = rows.len().saturating_sub(MOST_ROWS);

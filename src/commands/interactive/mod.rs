@@ -1,5 +1,6 @@
 //! `rendez simulate --interactive`: the user takes the steps.
 
+mod naming;
 mod session;
 
 use crate::console::{STRONG, inert, paint, refuse};
@@ -14,6 +15,7 @@ use std::io::{self, IsTerminal, Write};
 
 const HELP: &str = "\
   N              take step N
+  take NAME…     take the step that has these instances, transitions or message, as in: take sender.retry
   tick           let time pass
   random [N]     take N random steps
   undo [N]       take back N steps
@@ -44,6 +46,10 @@ pub fn run(args: &args::Simulate, seed: u64) -> Outcome {
         }
         if let Err(complaint) = execute(&mut session, &line) {
             say!("{}", complaint.trim_end());
+            // The rest of a script would speak of another run than this one.
+            if line.split_whitespace().next() == Some("take") && !io::stdin().is_terminal() {
+                return Ok(Status::Unexpected);
+            }
         }
     }
     Ok(Status::AsExpected)
@@ -96,8 +102,11 @@ fn execute(session: &mut Session, line: &str) -> Result<(), String> {
         "start" => session.start_in(number_or_one(command, argument)?)?,
         "random" => session.take_random_steps(number_or_one(command, argument)?),
         "tick" => session.take_tick()?,
+        "take" if !argument.is_empty() => session.take_named_step(argument)?,
+        _ if command.starts_with("//") => {}
         _ => match command.parse() {
             Ok(number) => session.take_step(number)?,
+            Err(_) if !session.steps_named(line).is_empty() => session.take_named_step(line)?,
             Err(_) => return Err(format!("Unknown command `{}`. These are known:\n{HELP}", inert(line))),
         },
     }

@@ -1,5 +1,6 @@
 //! The run that the user builds step by step, and what can be asked about it.
 
+use super::naming;
 use crate::Outcome;
 use crate::args::View;
 use crate::chart::text::ALL_ROWS;
@@ -14,7 +15,7 @@ use crate::trace::recording::Recording;
 use crate::trace::remark::Remark;
 use crate::trace::saving::{NotSaved, save_as};
 use crate::trace::steps::Step;
-use crate::trace::timeline::Timeline;
+use crate::trace::timeline::{Fields, Timeline};
 use crate::trace::why::why;
 use crate::trace::wording::assignments;
 use rendez_compiler::did_you_mean;
@@ -96,6 +97,39 @@ impl<'j, 's> Session<'j, 's> {
         self.path.push(successor.label, successor.state.clone());
         self.show_progress(1);
         Ok(())
+    }
+
+    /// The numbers of the possible steps that read as `name`, or else that each of its words fits.
+    pub fn steps_named(&self, name: &str) -> Vec<usize> {
+        let words = naming::words(name);
+        let mut decoder = LocalDecoder::new(self.system);
+        let mut exact = Vec::new();
+        let mut fitting = Vec::new();
+        for (number, successor) in (1..).zip(&self.successors) {
+            let step = Step::of(self.system, successor.label);
+            let changes = self.changes_to(&successor.state, &mut decoder);
+            if naming::words(&step.to_string()) == words {
+                exact.push(number);
+            } else if words.iter().all(|word| naming::fits(word, &step, &changes)) {
+                fitting.push(number);
+            }
+        }
+        if exact.is_empty() { fitting } else { exact }
+    }
+
+    pub fn take_named_step(&mut self, name: &str) -> Result<(), String> {
+        let quoted = inert(name);
+        match self.steps_named(name)[..] {
+            [number] => self.take_step(number),
+            [] => Err(format!("No possible step fits `{quoted}`.")),
+            ref several => {
+                let numbers: Vec<String> = several.iter().map(usize::to_string).collect();
+                Err(format!(
+                    "`{quoted}` fits the steps {}. Add an instance, a transition or the message.",
+                    numbers.join(", ")
+                ))
+            }
+        }
     }
 
     pub fn take_tick(&mut self) -> Result<(), String> {
@@ -194,7 +228,7 @@ impl Session<'_, '_> {
     }
 
     fn show_chart(&self, most_rows: usize) {
-        let timeline = Timeline::new(self.job, self.system, &self.path, String::new(), Vec::new());
+        let timeline = Timeline::new(self.job, self.system, &self.path, String::new(), Vec::new(), Fields::Bare);
         if let Ok(chart) = Chart::new(&timeline, &View::default()) {
             chart::text::show_rows(&chart, most_rows);
         }

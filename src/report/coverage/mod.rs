@@ -1,8 +1,10 @@
 //! What a complete search tells besides its verdicts: which parts of the model were used, and which never were.
 
+mod pending;
 mod table;
 mod warnings;
 
+pub use pending::{PendingWarnings, identity};
 pub use table::{InstanceRow, show_table, table, values_taken};
 pub use warnings::{Warning, remarks};
 

@@ -62,7 +62,7 @@ fn instance_row(job: &Job, system: &System, coverage: &Coverage, instance: u32) 
             states.push(item(state.name.clone(), state.span, was_entered));
         }
     }
-    let value_counts = coverage.spread(system, instance);
+    let value_counts = coverage.spread(system, instance, usize::MAX);
     InstanceRow {
         instance: instance_name(&job.program, instance).into(),
         local_states: seen.local_states,

@@ -51,8 +51,8 @@ impl WarningKind {
         }
     }
 
-    /// A scenario leaves out parts of a specification on purpose, so these count only over all the runs of a file.
-    pub fn is_about_whole_file(self) -> bool {
+    /// A scenario leaves out parts of a specification on purpose, so these count only over all the runs of a command.
+    pub fn is_about_all_runs(self) -> bool {
         matches!(self, WarningKind::NeverEntered | WarningKind::NeverFired | WarningKind::NeverMatched)
     }
 }

@@ -168,6 +168,11 @@ impl<'s> AutoEngine<'s> {
         let is_decided = ledger.has_ended() || ledger.open_among(&self.claims, |_| true).is_empty();
         let settles = |runner: &Runner| runner.has_ended_by_itself() && self.beyond(runner.kind, ledger).is_empty();
         let is_out_of_time = self.runners.iter().filter_map(Runner::stop).any(|stop| stop != Stop::Memory);
+        let explicit = self.runner(Explicit);
+        if is_out_of_time && !is_decided && explicit.engine.is_some() && !self.runner(self.last).is_racing() {
+            // It stops at once, and says how deep it has come.
+            return Some(Explicit);
+        }
         if is_decided || is_out_of_time || self.runners.iter().any(settles) {
             // The one that has decided may still shorten its runs, and complete its warnings.
             return self.runner(self.last).is_racing().then_some(self.last);
@@ -225,7 +230,8 @@ impl<'s> AutoEngine<'s> {
         self.summary.counts.stop = stop;
         for other in self.runners.iter_mut().filter_map(|runner| runner.summary.take()) {
             self.summary.coverage = self.summary.coverage.take().or(other.coverage);
-            self.summary.sizes = self.summary.sizes.take().or(other.sizes.filter(|_| stop == Some(Stop::Memory)));
+            self.summary.sizes = self.summary.sizes.take().or(other.sizes.filter(|_| stop.is_some()));
+            self.summary.frontier = self.summary.frontier.or(other.frontier.filter(|_| stop.is_some()));
         }
 
         let program = self.system.program;

@@ -116,9 +116,7 @@ impl<'s> DiagramEngine<'s> {
             }
             Err(stop) => {
                 let graph = race.leading_graph();
-                if stop == Stop::Memory
-                    && let Ok(found) = self.system.budget.waived(|| graph.found())
-                {
+                if let Ok(found) = self.system.budget.waived(|| graph.found()) {
                     self.summary.sizes = Some(Coverage::of(self.system, graph.local_states_in(found)));
                 }
                 Err(stop)

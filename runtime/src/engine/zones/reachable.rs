@@ -79,8 +79,7 @@ impl<'s> ZoneEngine<'s> {
             // The monitor of a claim that has failed would only multiply the states.
             Ok(false) => Ok(self.search_reachable(ledger)),
             Err(stop) => {
-                self.summary.sizes =
-                    (stop == Stop::Memory).then(|| self.blueprint.plan.coverage(system, self.coverage.clone()));
+                self.summary.sizes = Some(self.blueprint.plan.coverage(system, self.coverage.clone()));
                 Err(stop)
             }
         }

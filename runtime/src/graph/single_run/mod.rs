@@ -88,6 +88,16 @@ impl<'r, 's> SingleRun<'r, 's> {
 
     /// The states in which the monitor can be when it has read so many positions, unless one of those breaks it.
     pub fn states_after(&mut self, monitor: &mut dyn Monitor, positions: usize) -> Result<Outcome<Vec<u32>>, Stop> {
+        self.follow(monitor, positions, |_, _| {})
+    }
+
+    /// The same, and `visit` is given each position on the way with the states after it.
+    pub fn follow(
+        &mut self,
+        monitor: &mut dyn Monitor,
+        positions: usize,
+        mut visit: impl FnMut(usize, &[u32]),
+    ) -> Result<Outcome<Vec<u32>>, Stop> {
         let mut states = vec![BEFORE];
         for edges in 0..positions {
             let position = self.position_after(edges);
@@ -100,6 +110,7 @@ impl<'r, 's> SingleRun<'r, 's> {
                 Ok(next) => states = next,
                 Err(broken) => return Ok(Err(broken)),
             }
+            visit(position, &states);
         }
         Ok(Ok(states))
     }

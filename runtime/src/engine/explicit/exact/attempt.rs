@@ -164,11 +164,12 @@ impl<'s> Attempt<'s> {
                 self.observers.begin(left_out);
                 self.stage = Stage::Observers;
             }
-            SearchEvent::Stopped(Stop::Memory) => {
+            SearchEvent::Stopped(stop) => {
                 summary.sizes = Some(self.coverage_of(&search));
-                self.stage = Stage::LastProbe;
+                summary.frontier = search.rounds.levels().frontier();
+                self.stage = if stop == Stop::Memory { Stage::LastProbe } else { Stage::Over };
             }
-            SearchEvent::Complete | SearchEvent::NoLongerNeeded | SearchEvent::Stopped(_) => self.stage = Stage::Over,
+            SearchEvent::Complete | SearchEvent::NoLongerNeeded => self.stage = Stage::Over,
         }
         self.shared = Some(search);
         if let SearchEvent::Stopped(_) = event { Progress::CutShort } else { Progress::Paused }

@@ -75,7 +75,7 @@ impl<'s> PartitionedEngine<'s> {
         let coverage = || Some(self.plan.coverage(self.system, totals.coverage));
         match event {
             SearchEvent::Complete if self.task == Task::Verify => self.summary.coverage = coverage(),
-            SearchEvent::Stopped(Stop::Memory) => self.summary.sizes = coverage(),
+            SearchEvent::Stopped(_) => self.summary.sizes = coverage(),
             _ => {}
         }
         if let SearchEvent::Stopped(stop) = event {

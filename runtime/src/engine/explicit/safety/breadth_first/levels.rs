@@ -1,6 +1,7 @@
 //! The states of a breadth-first search in the order found. This is its queue, and its way back for traces.
 
 use crate::budget::{Budget, Stop};
+use crate::engine::Frontier;
 use crate::store::Layout;
 use std::ops::Range;
 
@@ -31,6 +32,18 @@ impl Levels {
     /// With all its past.
     pub fn from_parts(words: usize, keys: Vec<u64>, ends: Vec<usize>, expanded: usize) -> Self {
         Levels { words, past: Past::Kept, keys, dropped: 0, ends, expanded }
+    }
+
+    /// `None` before the first level is complete.
+    pub fn frontier(&self) -> Option<Frontier> {
+        let depth = self.ends.len().checked_sub(1)?;
+        let earlier_depth = depth - depth.div_ceil(10);
+        Some(Frontier {
+            depth,
+            width: self.level(depth).len(),
+            earlier_depth,
+            earlier_width: self.level(earlier_depth).len(),
+        })
     }
 
     pub fn count(&self) -> usize {
