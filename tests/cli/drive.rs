@@ -43,7 +43,8 @@ fn each_faulty_tcp_is_caught_and_its_departure_is_a_regression_test() {
         ["never_retransmits", "silent_in_closing", "keeps_old_timer", "takes_any_reset", "wrong_ack_when_crossed"]
     {
         let run = drive_tcp(&dir, "--json", fault).exits(1).first_run();
-        assert!(run["length"].as_u64().unwrap() <= 10, "{fault} is not shrunk: {run}");
+        // The old timer takes five steps to TIME_WAIT, its five ticks, and a segment between them.
+        assert!(run["length"].as_u64().unwrap() <= 11, "{fault} is not shrunk: {run}");
 
         let log = &run["log"];
         drive_tcp(&dir, &format!("--repeat {log}"), fault).exits(1);

@@ -44,7 +44,7 @@ fn saved_differently_is_the_same_log() {
     for text in
         [log.replace('\n', "\r"), format!("[{}]", log.trim_end().replace('\n', ",")), "[1, null, null, null]".into()]
     {
-        conform(text).exits(2).says("each line of a log is one JSON object");
+        conform(text).exits(2).says("each line is one JSON object");
     }
     for ticks in ["1.5", "-1", "\"1\"", "1e30"] {
         conform(format!("{{\"tick\": {ticks}}}")).exits(2).says("`tick` must be a whole number");

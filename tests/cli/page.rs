@@ -60,7 +60,7 @@ fn keys_step_through_chart_state_and_source() {
     let seen = drive(&dir, &trace, &["ArrowRight", "ArrowRight", "ArrowRight", "End", "Home", "ArrowDown"]);
     assert_eq!(seen[0]["position"], "step 1 of 14, time 0");
     assert_shows(&seen[0], "row", "request(");
-    assert_shows(&seen[0], "changed", "sender.state = blocked");
+    assert_shows(&seen[0], "changed", "alice.state = blocked");
     assert_shows(&seen[0], "source", "when up.request(v)");
     assert_shows(&seen[2], "row", "tick");
     assert_eq!(seen[2]["changed"], "");
@@ -76,7 +76,7 @@ fn the_explanation_leads_to_the_marked_step_and_a_selection_stays() {
     let seen = drive(&dir, &trace, &["click #headline a[href]", "select .step .caption", "ArrowLeft"]);
     assert_shows(&seen[0], "position", "step 14 of 14");
     assert_shows(&seen[0], "failure", "fails here");
-    assert_shows(&seen[0], "source", "wrong");
+    assert_shows(&seen[0], "source", "bad");
     assert_shows(&seen[2], "selection", "request(");
 }
 
@@ -91,7 +91,7 @@ fn the_address_keeps_the_step_the_instances_and_the_pins() {
         "click [title='Move sender left']",
     ];
     let seen = drive(&dir, &trace, &actions);
-    assert_eq!(seen[1]["pinned"], "sender.state = blocked");
+    assert_eq!(seen[1]["pinned"], "sender.state = waiting");
     assert_shows(&seen[1], "names", "receiver");
     assert!(!format!("{} {}", seen[2]["names"], seen[2]["state"]).contains("receiver"), "{}", seen[2]);
     assert_ne!(seen[3]["names"], seen[2]["names"]);

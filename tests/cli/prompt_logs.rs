@@ -9,7 +9,7 @@ const CALLER: &str = "
       trans from idle to calling when up(loud) begin output tx.call(0, loud) end;
       trans retry: from calling provided tries < 3 delay(2)
         begin tries := tries + 1; if tries = 3 then output tx.stop else output tx.call(tries, false) end end;
-      trans reboot: from idle, calling to idle begin reset end;
+      trans reboot: from idle, calling to idle delay(0, *) begin reset end;
     end;
     module World; ip i: in Frame; o: out boolean; trans when i; trans begin output o(true) end; end;
     scenario s; modvar c: Caller; w: World; connect w.o to c.up; connect c.tx to w.i; end;";

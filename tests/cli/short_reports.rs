@@ -4,8 +4,8 @@ use crate::support::{WorkDir, named, project_file};
 
 const COUNTER: &str = "
     const Top = 3; Twice = 2 * Top;
-    module Counter; var n: 0..Twice; final true; trans provided n < Top begin n := n + 1 end; end;
-    system counting; modvar c: Counter; invariant low: c.n < 3; invariant sane: c.n >= 0; end;
+    module Counter; var n: 0..Twice; state on (final); trans provided n < Top begin n := n + 1 end; end;
+    system counting; modvar c: Counter; property low: always(c.n < 3); property sane: always(c.n >= 0); end;
     scenario s of counting; end;";
 
 #[test]
@@ -33,8 +33,9 @@ fn a_range_after_d_sweeps_and_a_repeated_failure_is_drawn_once() {
 
 #[test]
 fn a_range_adds_no_runs_to_a_scenario_without_its_constant() {
-    let dir =
-        WorkDir::with(&format!("{COUNTER} scenario t of counting; const Top = 1; Own = 0; invariant i: Own < 9; end;"));
+    let dir = WorkDir::with(&format!(
+        "{COUNTER} scenario t of counting; const Top = 1; Own = 0; property i: always(Own < 9); end;"
+    ));
     assert_eq!(dir.run("verify model.scn -D Own=-1..1 --json").runs().len(), 4);
     assert_eq!(dir.run("verify model.scn -D Own=0..1 -D Top=1..2 --json").runs().len(), 6);
     dir.run("verify model.scn -D Top=5..1").exits(2).says("this range is empty");
@@ -62,7 +63,8 @@ fn a_part_of_a_shared_file_is_unused_only_if_all_its_scenario_files_leave_it() {
 
 const ENDLESS: &str = "
     module M; var a, b: integer; trans begin a := a + 1 end; trans begin b := b + 1 end; end;
-    scenario s; modvar m: M; invariant near: m.a < 2; invariant far: m.b < 40; invariant sane: m.a >= 0;
+    scenario s; modvar m: M;
+      property near: always(m.a < 2); property far: always(m.b < 40); property sane: always(m.a >= 0);
       expect near fails; expect far fails; end;";
 
 #[test]

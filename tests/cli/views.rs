@@ -4,7 +4,7 @@ use crate::support::{ABP, WorkDir, project_file};
 
 const RELAY: &str = "
     type Note = record round: 0..3; urgent: boolean end;
-    module Writer; ip o: out Note; var round: 0..3; final true;
+    module Writer; ip o: out Note; var round: 0..3; state on (final);
       trans write: any urgent: boolean do provided round < 2 begin round := round + 1; output o(Note(round, urgent)) end;
     end;
     module Link; ip i: in Note; o: out Note; var held: Note; state empty (final), full;

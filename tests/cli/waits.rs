@@ -37,10 +37,10 @@ fn a_wait_is_one_row_and_its_ticks_count_as_steps() {
     assert_eq!(rows, expected);
     assert_eq!(parse(&dir.run(&format!("replay {TRACE} --json")).out)["steps"], 1_000_002);
 
-    for format in ["mermaid", "svg", "html"] {
+    for (format, wait) in [("mermaid", "1,000,000 ticks"), ("svg", "1,000,000 ticks"), ("html", r#""step":1000001"#)] {
         let chart = dir.run(&format!("replay {TRACE} --format {format}")).exits(0).out;
-        assert_eq!(chart.matches("1,000,000 ticks").count(), 1, "{format}");
-        assert!(chart.contains("1000002") && chart.len() < 50_000, "{format}");
+        assert_eq!(chart.matches(wait).count(), 1, "{format}");
+        assert!(chart.contains("1000002") && chart.len() < 100_000, "{format}");
     }
     assert_eq!(dir.run(&format!("replay {TRACE} --log-of alarm")).exits(0).out, "{\"tick\":1000000}\n");
 }

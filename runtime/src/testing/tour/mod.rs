@@ -40,7 +40,10 @@ struct Tourist<'s> {
 
 pub fn tour<'s>(system: &'s System<'s>, subject: &'s Subject) -> Tour {
     let mut tour = Tour::default();
-    let mut tourist = Tourist::new(system, subject, &mut tour);
+    let mut tourist = match system.budget.abandonable(|| Tourist::new(system, subject, &mut tour)) {
+        Ok(tourist) => tourist,
+        Err(stop) => return Tour { stop: Some(stop), ..Tour::default() },
+    };
     loop {
         let mut longer = Tour { runs: Vec::new(), ..tour.clone() };
         match system.budget.abandonable(|| tourist.next_run(&mut longer)).flatten() {
