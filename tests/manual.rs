@@ -57,14 +57,15 @@ fn rendez(folder: &Path, args: &[impl AsRef<std::ffi::OsStr>]) -> (Option<i32>, 
     (output.status.code(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
-/// A line around its timing, as in `72 states, 88 transitions, 0.01 s; reduced by dead`.
+/// A line around its timing, as in `72 states, 88 transitions, 0.01 s; reduced by dead`, or in a row of a sweep.
 fn untimed(line: &str) -> (&str, &str) {
     let line = line.trim_end();
-    let (counts, reductions) = line.split_at(line.find("; reduced by").unwrap_or(line.len()));
-    match counts.strip_suffix(" s").and_then(|rest| rest.rsplit_once(", ")) {
-        Some((before, seconds)) if seconds.parse::<f64>().is_ok() => (before, reductions),
-        _ => (counts, reductions),
-    }
+    let around = |(end, unit): (usize, &str)| {
+        let (before, seconds) = line[..end].rsplit_once(' ')?;
+        let after = &line[end + unit.len()..];
+        (seconds.contains('.') && seconds.parse::<f64>().is_ok()).then_some((before.trim_end(), after))
+    };
+    line.match_indices(" s").find_map(around).unwrap_or((line, ""))
 }
 
 /// Whether the lines that the manual shows stand for those that the command printed.
@@ -161,6 +162,8 @@ fn the_examples_and_the_library_scenarios_verify() {
 fn shown_output_is_compared_in_all_but_timings_and_gaps() {
     assert!(matches(&["9 states, 0.01 s; reduced by dead"], &["9 states, 0.25 s; reduced by dead"]));
     assert!(!matches(&["9 states, 0.01 s; reduced by dead"], &["9 states, 0.01 s; reduced by por"]));
+    assert!(matches(&["2  9   0.01 s  holds"], &["2  9  10.25 s  holds"]));
+    assert!(!matches(&["2  9   0.01 s  holds"], &["2  9   0.01 s  FAILS"]));
     let printed = ["a", "9 states, 0.25 s", "b"];
     assert!(matches(&["a", "9 states, 0.01 s", "b"], &printed));
     assert!(matches(&["...", "b"], &printed));
