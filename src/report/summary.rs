@@ -95,7 +95,7 @@ impl Summary {
 
     pub fn end_run(&mut self, job: &Job, findings: &[Finding], warnings: Option<Vec<Warning>>) {
         self.runs += 1;
-        for warning in warnings.unwrap_or_default() {
+        for warning in warnings.into_iter().flatten().filter(|warning| self.is_verbose || !warning.is_idle) {
             if warning.kind.is_about_all_runs() {
                 self.overall_warnings.add(job, warning);
             } else {

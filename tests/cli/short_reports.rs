@@ -86,3 +86,17 @@ fn a_search_that_is_cut_short_says_how_far_it_came() {
     let done = WorkDir::with(ENDLESS).run("verify model.scn --memory 64M --engine explicit").exits(3);
     done.says("reached  depth ").says("still growing").says("largest  m: ").says("values taken: a ");
 }
+
+#[test]
+fn what_a_scenario_asks_for_draws_no_warning() {
+    let dir = WorkDir::with(
+        "module Caller; ip o: out boolean; state on (final); trans delay(1) begin output o(true) end; end;
+         module Deaf; ip i: in boolean; state on (final); trans off: when i provided false; trans delay(5); end;
+         system pair; modvar c: Caller; d: Deaf; connect c.o to d.i; property sane: always(c.state = on); end;
+         scenario unaware of pair; end;
+         scenario meant of pair; expect no_refusal fails; end;",
+    );
+    assert!(!dir.run("verify model.scn --scenario unaware").says("due but refused").out.contains("never fires"));
+    assert!(!dir.run("verify model.scn --scenario meant").exits(0).out.contains("warning"));
+    dir.run("verify model.scn --scenario meant --verbose").says("`off` never fires");
+}

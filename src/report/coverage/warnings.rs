@@ -3,7 +3,7 @@
 use super::transitions_with_flags;
 use crate::inputs::{Job, family_name};
 use crate::trace::wording::{describe_output, instance_name, transition_title};
-use rendez_runtime::bytecode::{Claim, ClaimKind, Mark, NoteKind, Span};
+use rendez_runtime::bytecode::{Claim, ClaimKind, Mark, NoteKind, Program, Span, Transition};
 use rendez_runtime::engine::{MOST_STATES_FOR_BUFFERS, cuts_every_run, instant_buffer};
 use rendez_runtime::ledger::{Decision, Verdict};
 use rendez_runtime::model::System;
@@ -19,6 +19,8 @@ pub struct Warning {
     pub place: String,
     /// Set where the text is not true of this run. Another run's warning of the same text is then dropped, too.
     pub is_refuted: bool,
+    /// Set where it is true, but calls for nothing. Only `--verbose` and JSON have it then.
+    pub is_idle: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,7 +72,34 @@ pub fn remarks<'s>(job: &Job, system: &'s System<'s>, report: &Report) -> Option
     collector.check_cuts(system, &report.decisions);
     collector.check_refused_outputs(system, coverage);
     collector.check_buffers(system);
-    Some(collector.finish())
+    let mut warnings = collector.finish();
+    for warning in &mut warnings {
+        warning.is_idle = is_idle(warning, &job.program, &report.decisions);
+    }
+    Some(warnings)
+}
+
+fn is_idle(warning: &Warning, program: &Program, decisions: &[Decision]) -> bool {
+    let claims = || program.claims.iter().zip(decisions);
+    // These warnings cast doubt on a claim that holds, so they need one.
+    let has_no_proof = || {
+        claims().all(|(claim, decision)| decision.verdict != Verdict::Holds || matches!(claim.kind, ClaimKind::NoError))
+    };
+    match warning.kind {
+        WarningKind::NeverFired => {
+            let mut transitions = program.modules.iter().flat_map(|module| &module.transitions);
+            transitions.any(|transition| transition.span == warning.span && is_switched_off(transition))
+        }
+        WarningKind::Refused => has_no_proof() || claims().any(|(claim, _)| matches!(claim.kind, ClaimKind::NoRefusal)),
+        WarningKind::InstantDelivery => has_no_proof(),
+        _ => false,
+    }
+}
+
+/// `provided false` is how a scenario takes a transition away.
+fn is_switched_off(transition: &Transition) -> bool {
+    let words: Vec<&str> = transition.head.split([' ', ';']).collect();
+    words.windows(2).any(|pair| pair == ["provided", "false"])
 }
 
 struct Collector<'j> {
@@ -211,7 +240,7 @@ impl Collector<'_> {
 
 impl Warning {
     fn new(job: &Job, kind: WarningKind, span: Span, text: String) -> Self {
-        Warning { kind, text, span, place: job.sources.position(span).to_string(), is_refuted: false }
+        Warning { kind, text, span, place: job.sources.position(span).to_string(), is_refuted: false, is_idle: false }
     }
 }
 
