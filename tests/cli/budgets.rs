@@ -30,7 +30,7 @@ fn assert_cut_short(run: &Value, reason: &str) {
 fn assert_out_of_memory(done: Done) {
     let run = done.exits(3).first_run();
     assert_cut_short(&run, "memory");
-    assert!(run["states"].as_u64().unwrap() > 0);
+    assert!(run["states"].as_f64().unwrap() > 0.0, "the count of diagrams may pass 64 bits");
     assert!(named(&run["claims"], "still")["trace"].is_string());
 }
 

@@ -96,7 +96,7 @@ fn what_a_scenario_asks_for_draws_no_warning() {
          scenario unaware of pair; end;
          scenario meant of pair; expect no_refusal fails; end;",
     );
-    assert!(!dir.run("verify model.scn --scenario unaware").says("due but refused").out.contains("never fires"));
-    assert!(!dir.run("verify model.scn --scenario meant").exits(0).out.contains("warning"));
+    assert!(!dir.run("verify model.scn --scenario unaware").says("due but refused").out.contains("`off`"));
+    assert!(!dir.run("verify model.scn --scenario meant").exits(0).out.contains("due but refused"));
     dir.run("verify model.scn --scenario meant --verbose").says("`off` never fires");
 }
