@@ -1,6 +1,6 @@
 //! Adds to the compiler's diagnostics what only the command knows: its other files, and its flags.
 
-use super::has_extension;
+use super::{has_extension, identity};
 use crate::args::Selection;
 use crate::console::{path_argument, show_diagnostic};
 use rendez_compiler::{Diagnostic, Sources};
@@ -19,8 +19,7 @@ impl ShownDiagnostics {
         for diagnostic in diagnostics {
             let place = diagnostic.span.map(|span| {
                 let position = sources.position(span);
-                let file = Path::new(position.file);
-                (file.canonicalize().unwrap_or_else(|_| file.into()), position.line, position.column())
+                (identity(position.file), position.line, position.column())
             });
             if self.0.insert((place, diagnostic.message.clone())) {
                 show_diagnostic(diagnostic, sources);

@@ -71,13 +71,17 @@ pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     extensions.iter().any(|wanted| found.eq_ignore_ascii_case(wanted))
 }
 
+/// The same for all paths that lead to one file. A path that leads nowhere stands for itself.
+pub fn identity(file: impl AsRef<Path>) -> PathBuf {
+    file.as_ref().canonicalize().unwrap_or_else(|_| file.as_ref().into())
+}
+
 /// Keeps the first of the paths that lead to one file.
 fn without_duplicates(files: Vec<PathBuf>) -> Vec<PathBuf> {
     let mut seen = HashSet::new();
     let mut distinct = Vec::new();
     for file in files {
-        let identity = file.canonicalize().unwrap_or_else(|_| file.clone());
-        if seen.insert(identity) {
+        if seen.insert(identity(&file)) {
             distinct.push(file);
         }
     }

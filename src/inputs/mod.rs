@@ -8,7 +8,7 @@ mod names;
 mod not_started;
 mod sweep;
 
-pub use files::{SOURCE_EXTENSIONS, find_files, has_extension, without_byte_order_mark};
+pub use files::{SOURCE_EXTENSIONS, find_files, has_extension, identity, without_byte_order_mark};
 pub use input::Input;
 pub use job::{Job, settings_text};
 pub use names::{family_name, is_named, require_known, unknown_name};

@@ -1,13 +1,13 @@
 //! What the text report says across runs: headings, tables, warnings, and the total.
 
 use super::assumptions;
-use super::coverage::{PendingWarnings, Warning, identity};
+use super::coverage::{PendingWarnings, Warning};
 use super::findings::Finding;
 use super::sweep_table::SweepTable;
 use super::text::wrap_list;
 use crate::Status;
 use crate::console::{BAD, FAINT, GOOD, OPEN, STRONG, counted, paint};
-use crate::inputs::{Job, NotStarted, settings_text};
+use crate::inputs::{Job, NotStarted, identity, settings_text};
 use rendez_compiler::Setting;
 use rendez_runtime::ledger::Verdict;
 use std::collections::HashSet;

@@ -1,7 +1,7 @@
 //! A sweep as a table: a row for each run, and below them what the runs have in common.
 
 use super::findings::Finding;
-use super::text::{line, names, readings_text, roughly_counted, unit_of};
+use super::text::{families, line, list_line, names, readings_text, roughly_counted, unit_of};
 use super::wording::expected_readings_text;
 use crate::Status;
 use crate::console::{BAD, FAINT, GOOD, OPEN, counted, inert, paint, write_lines};
@@ -118,12 +118,8 @@ const FEW_CLAIMS: usize = 6;
 
 fn show_list(lead: &str, claims: &[String]) {
     if !claims.is_empty() {
-        super::text::list_line(GOOD, "holds", &format!("{lead}: {}", claims.join(", ")));
+        list_line(GOOD, "holds", &format!("{lead}: {}", claims.join(", ")));
     }
-}
-
-fn families<'f, 'p>(findings: &'f [Finding<'p>]) -> impl Iterator<Item = &'f [Finding<'p>]> {
-    findings.chunk_by(|one, next| family_name(&one.claim.name) == family_name(&next.claim.name))
 }
 
 /// All that a run has besides claims that hold as expected.

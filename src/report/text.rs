@@ -18,6 +18,7 @@ use rendez_runtime::engine::SearchSummary;
 use rendez_runtime::ledger::{EngineKind, Verdict};
 use rendez_runtime::model::System;
 use rendez_runtime::reduce::Reductions;
+use std::borrow::Borrow;
 
 /// A longer chart shows only its end; `replay` shows it all.
 const CHART_ROWS: usize = 80;
@@ -85,10 +86,15 @@ pub(super) fn list_line(style: anstyle::Style, word: &str, list: &str) {
     line(style, word, &wrap_list(list, TEXT_COLUMN));
 }
 
+/// The members of each family that follow each other.
+pub(super) fn families<'p, F: Borrow<Finding<'p>>>(findings: &[F]) -> impl Iterator<Item = &[F]> {
+    findings.chunk_by(|one, next| family_name(&one.borrow().claim.name) == family_name(&next.borrow().claim.name))
+}
+
 /// The names, with the members of a family that follow each other as one.
 pub fn names(findings: &[&Finding]) -> String {
     let mut names = Vec::new();
-    for members in findings.chunk_by(|one, next| family_name(&one.claim.name) == family_name(&next.claim.name)) {
+    for members in families(findings) {
         let first = &members[0].claim.name;
         names.push(match members.len() {
             1 => first.clone(),

@@ -5,7 +5,7 @@ use super::steps::Step;
 use super::stream::TraceFile;
 use crate::args::Selection;
 use crate::console::{refuse, refuse_with};
-use crate::inputs::{Input, prepare_file};
+use crate::inputs::{Input, identity, prepare_file};
 use crate::report::json::Object;
 use crate::{Outcome, Refused};
 use rendez_compiler::{Arena, did_you_mean};
@@ -121,7 +121,7 @@ impl Recording {
     }
 
     fn find_source(&self, trace: &Path, file: Option<&Path>) -> Outcome<PathBuf> {
-        let trace = trace.canonicalize().unwrap_or_else(|_| trace.into());
+        let trace = identity(trace);
         let source = match file {
             Some(file) => file.into(),
             None => trace.parent().unwrap_or(&trace).join(&self.meta.file),

@@ -4,7 +4,7 @@ mod pending;
 mod table;
 mod warnings;
 
-pub use pending::{PendingWarnings, identity};
+pub use pending::PendingWarnings;
 pub use table::{InstanceRow, show_table, table, values_taken};
 pub use warnings::{Warning, remarks};
 

@@ -2,7 +2,7 @@
 
 use super::Warning;
 use crate::console::{OPEN, inert};
-use crate::inputs::{Job, has_extension};
+use crate::inputs::{Job, has_extension, identity};
 use crate::report::text::line;
 use indexmap::IndexMap;
 use rendez_compiler::api::Disk;
@@ -23,10 +23,6 @@ pub struct PendingWarnings {
 struct Pending {
     place: String,
     is_refuted: bool,
-}
-
-pub fn identity(file: impl AsRef<Path>) -> PathBuf {
-    file.as_ref().canonicalize().unwrap_or_else(|_| file.as_ref().into())
 }
 
 impl PendingWarnings {
