@@ -7,6 +7,7 @@ use crate::console::{OPEN, counted};
 use crate::inputs::Job;
 use rendez_runtime::budget::Stop;
 use rendez_runtime::engine::{Frontier, SearchSummary};
+use rendez_runtime::ledger::EngineKind;
 use rendez_runtime::model::System;
 use serde_json::{Value as Json, json};
 use std::cmp::{Ordering, Reverse};
@@ -19,7 +20,8 @@ const QUICK_SAMPLE: usize = 100_000;
 
 const WITH_LESS_MEMORY: &str =
     "--store hash, --store bitstate and --swarm 8 look for faults in bounded memory, but prove nothing";
-const WITH_MORE_TIME: &str = "give it longer; with --checkpoint DIR, --resume DIR goes on where it stopped";
+const WITH_MORE_TIME: &str = "give it longer";
+const WITH_CHECKPOINTS: &str = "give it longer; with --checkpoint DIR, --resume DIR goes on where it stopped";
 const WITH_A_SMALLER_MODEL: &str =
     "lower the constants behind the largest variables with -D, or reset those variables when unused";
 const WITH_FEWER_CLAIMS: &str = "--claim NAME checks one claim at a time";
@@ -27,6 +29,7 @@ const WITH_FEWER_CLAIMS: &str = "--claim NAME checks one claim at a time";
 /// The instances with the most local states, among the states that did fit.
 pub struct Sizes {
     stop: Stop,
+    engine: EngineKind,
     frontier: Option<Frontier>,
     /// Whether it was cut short only later, in the search for some claim.
     has_all_states: bool,
@@ -63,6 +66,7 @@ impl Sizes {
         }
         Some(Sizes {
             stop,
+            engine: search.engine,
             frontier: search.frontier,
             has_all_states: search.sizes.is_none(),
             others: instances.len() - largest.len(),
@@ -83,7 +87,13 @@ impl Sizes {
         if self.others > 0 {
             line(OPEN, "", &format!("and {}", counted(self.others, "more instance")));
         }
-        line(OPEN, "hint", if self.stop == Stop::Memory { WITH_LESS_MEMORY } else { WITH_MORE_TIME });
+        let remedy = match (self.stop, self.engine) {
+            (Stop::Memory, _) => WITH_LESS_MEMORY,
+            // Only this engine can be saved.
+            (_, EngineKind::Explicit) => WITH_CHECKPOINTS,
+            _ => WITH_MORE_TIME,
+        };
+        line(OPEN, "hint", remedy);
         line(OPEN, "", if self.has_all_states { WITH_FEWER_CLAIMS } else { WITH_A_SMALLER_MODEL });
     }
 

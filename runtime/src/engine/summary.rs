@@ -40,6 +40,15 @@ pub struct Frontier {
     pub earlier_width: usize,
 }
 
+impl Frontier {
+    /// `None` before the first level is complete.
+    pub(super) fn after(levels: usize, width_at: impl Fn(usize) -> usize) -> Option<Self> {
+        let depth = levels.checked_sub(1)?;
+        let earlier_depth = depth - depth.div_ceil(10);
+        Some(Frontier { depth, width: width_at(depth), earlier_depth, earlier_width: width_at(earlier_depth) })
+    }
+}
+
 /// Counts of any size.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ExactCounts {

@@ -59,6 +59,8 @@ pub struct ZoneEngine<'s> {
     faulty_measures: IndexMap<usize, Path>,
     /// How much work a search for refusals may take, if the first search may have missed one.
     work_for_refusals: Option<usize>,
+    /// To be sure can take exponentially more zones, so the first search only looks out for a refusal.
+    effort_for_no_refusal: Refusals,
     summary: SearchSummary,
 }
 
@@ -80,6 +82,7 @@ impl<'s> ZoneEngine<'s> {
             coverage: CoverageBits::default(),
             faulty_measures: IndexMap::new(),
             work_for_refusals: None,
+            effort_for_no_refusal: Refusals::Sought,
         }
     }
 

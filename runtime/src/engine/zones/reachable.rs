@@ -38,7 +38,7 @@ impl<'s> ZoneEngine<'s> {
             blueprint.is_fair |= has_fairness && needs_cycles(self.kind(claim));
             match self.kind(claim) {
                 ClaimKind::NoError | ClaimKind::NoDeadlock => {}
-                ClaimKind::NoRefusal => blueprint.refusals = Refusals::Reported,
+                ClaimKind::NoRefusal => blueprint.refusals = self.effort_for_no_refusal,
                 ClaimKind::Assertion { atoms, everywhere: true } | ClaimKind::Extremes(atoms)
                     if atoms.code.subscriptions.is_empty() =>
                 {
@@ -80,6 +80,7 @@ impl<'s> ZoneEngine<'s> {
             Ok(false) => Ok(self.search_reachable(ledger)),
             Err(stop) => {
                 self.summary.sizes = Some(self.blueprint.plan.coverage(system, self.coverage.clone()));
+                self.summary.frontier = search.frontier();
                 Err(stop)
             }
         }
@@ -117,6 +118,13 @@ impl<'s> ZoneEngine<'s> {
         if self.task == Task::Explore {
             return Ok(Stage::Over);
         }
+        let is_no_refusal = |kind: &ClaimKind| matches!(kind, ClaimKind::NoRefusal);
+        let has_doubts = search.graphs().any(|graph| !graph.doubtful_refusals.is_clear());
+        if has_doubts && !ledger.open_among(&self.claims, is_no_refusal).is_empty() {
+            self.effort_for_no_refusal = Refusals::Reported;
+            return Ok(self.search_reachable(ledger));
+        }
+
         ledger.prove(&ledger.open_among(&self.claims, is_safety));
         self.summary.coverage = Some(self.blueprint.plan.coverage(self.blueprint.system, self.coverage.clone()));
         let is_in_doubt = search.graphs().any(|graph| !graph.doubtful_refusals.is_subset(&self.coverage.refused));

@@ -15,8 +15,16 @@ pub enum Refusals {
     Noted,
     /// All that there are.
     Listed,
-    /// Each is a finding.
+    /// Each that it comes across is a finding, and any other that a table lists is in doubt.
+    Sought,
+    /// Each that there is, is a finding.
     Reported,
+}
+
+impl Refusals {
+    pub fn are_findings(self) -> bool {
+        matches!(self, Refusals::Sought | Refusals::Reported)
+    }
 }
 
 /// All threads of a search share it.

@@ -8,9 +8,9 @@ use super::trail::{FoundSeed, Origin, Trail};
 use super::worker::{Aim, Extremes, Harvest, Stores, Worker};
 use crate::budget::Stop;
 use crate::claims::timed::{COUNTING, Question};
-use crate::engine::Counts;
 use crate::engine::zones::clocks::{Bound, ClockKind, Owner, UNBOUNDED};
 use crate::engine::zones::graph::{Blueprint, Finding, ZoneGraph};
+use crate::engine::{Counts, Frontier};
 use crate::space::CoverageBits;
 use indexmap::IndexMap;
 use petgraph::algo::toposort;
@@ -29,6 +29,9 @@ const CHUNK: usize = 16;
 struct Pass {
     stores: Stores,
     queue: VecDeque<StateId>,
+    /// How many states each level has. A level is all that waits once the one before has been expanded.
+    widths: Vec<usize>,
+    left_in_level: usize,
     harvest: Harvest,
     has_begun: bool,
 }
@@ -39,7 +42,22 @@ impl Pass {
         let questions = (0..members).flat_map(|member| Question::SEEDED.map(|question| (member, question)));
         let seeds = questions.map(|key| (key, Store::new(threads))).collect();
         let stores = Stores { nodes: Store::new(threads), seeds };
-        Pass { stores, queue: VecDeque::new(), harvest: Harvest::default(), has_begun: false }
+        Pass {
+            stores,
+            queue: VecDeque::new(),
+            widths: Vec::new(),
+            left_in_level: 0,
+            harvest: Harvest::default(),
+            has_begun: false,
+        }
+    }
+
+    fn queue_the_harvest(&mut self) {
+        self.queue.extend(self.harvest.states.drain(..));
+        if self.left_in_level == 0 {
+            self.left_in_level = self.queue.len();
+            self.widths.push(self.queue.len());
+        }
     }
 }
 
@@ -112,9 +130,10 @@ impl<'s> CoveringSearch<'s> {
             self.work += worker.harvest.nodes;
             self.pass.harvest.include(std::mem::take(&mut worker.harvest));
         }
-        self.pass.queue.extend(self.pass.harvest.states.drain(..));
+
         self.blueprint.system.budget.states.store(self.pass.harvest.nodes as u64, Relaxed);
         result?;
+        self.pass.queue_the_harvest();
         Ok(self.pass.queue.is_empty() && !self.workers[0].graph.has_stale_bounds())
     }
 
@@ -136,9 +155,10 @@ impl<'s> CoveringSearch<'s> {
     }
 
     fn expand_round(&mut self) -> Result<(), Stop> {
-        let Pass { stores, queue, .. } = &mut self.pass;
+        let Pass { stores, queue, left_in_level, .. } = &mut self.pass;
         self.blueprint.system.budget.admit(stores.nodes.next_growth())?;
         let states: Vec<StateId> = queue.drain(..queue.len().min(ROUND * self.threads)).collect();
+        *left_in_level = left_in_level.saturating_sub(states.len());
 
         let next_chunk = AtomicUsize::new(0);
         let work = |worker: &mut Worker| {
@@ -188,6 +208,10 @@ impl<'s> CoveringSearch<'s> {
     pub fn counts(&self) -> Counts {
         let Harvest { transitions, deadlocks, .. } = self.pass.harvest;
         Counts { states: self.pass.stores.nodes.zones() as u64, transitions, deadlocks, stop: None }
+    }
+
+    pub fn frontier(&self) -> Option<Frontier> {
+        Frontier::after(self.pass.widths.len(), |depth| self.pass.widths[depth])
     }
 
     pub fn trail(&self) -> Trail<'_, 's> {

@@ -36,14 +36,7 @@ impl Levels {
 
     /// `None` before the first level is complete.
     pub fn frontier(&self) -> Option<Frontier> {
-        let depth = self.ends.len().checked_sub(1)?;
-        let earlier_depth = depth - depth.div_ceil(10);
-        Some(Frontier {
-            depth,
-            width: self.level(depth).len(),
-            earlier_depth,
-            earlier_width: self.level(earlier_depth).len(),
-        })
+        Frontier::after(self.ends.len(), |depth| self.level(depth).len())
     }
 
     pub fn count(&self) -> usize {

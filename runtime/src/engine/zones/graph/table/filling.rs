@@ -126,14 +126,14 @@ impl ZoneGraph<'_> {
             return;
         }
         for (position, TimedOffer { offer, .. }) in table.offers.iter().enumerate() {
-            let is_known = effort != Refusals::Reported && self.coverage.refused.contains(offer.label as usize);
+            let is_known = !effort.are_findings() && self.coverage.refused.contains(offer.label as usize);
             if is_known || !offer.when.is_delayed || offer.when.urgent.is_none() {
                 continue;
             }
             for guard in table.refusals_of(position) {
-                if effort != Refusals::Noted {
+                if matches!(effort, Refusals::Listed | Refusals::Reported) {
                     self.learner.learn(&table.clocks, &guard);
-                } else if !self.learner.bounds.respect(&table.clocks, &guard) {
+                } else if effort == Refusals::Sought || !self.learner.bounds.respect(&table.clocks, &guard) {
                     self.doubtful_refusals.grow_and_insert(offer.label as usize);
                 }
                 table.refusals.push((offer.label, guard));
