@@ -126,6 +126,7 @@ fn the_number_of_zones_does_not_depend_on_the_size_of_the_constants() {
     };
     for scale in [1, 100_000] {
         assert_eq!(zones("fischer.scn", &format!("-D N=7 -D Scale={scale} --reduce dead")), 7737);
+        // Its `no_refusal` fails, which must not take the far finer zones that a proof would.
         assert_eq!(zones("csmacd.scn", &format!("-D N=8 -D Scale={scale} --reduce dead")), 5888);
         assert_eq!(zones("fddi.scn", &format!("-D N=10 -D Scale={scale}")), 478);
         assert_eq!(zones("brp.scn", &format!("-D Scale={scale}")), 730);

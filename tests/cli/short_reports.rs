@@ -83,8 +83,10 @@ fn stop_when_found_ends_an_endless_search_with_success() {
 
 #[test]
 fn a_search_that_is_cut_short_says_how_far_it_came() {
-    let done = WorkDir::with(ENDLESS).run("verify model.scn --memory 64M --engine explicit").exits(3);
-    done.says("reached  depth ").says("still growing").says("largest  m: ").says("values taken: a ");
+    for engine in ["explicit", "zones"] {
+        let done = WorkDir::with(ENDLESS).run(&format!("verify model.scn --memory 64M --engine {engine}")).exits(3);
+        done.says("reached  depth ").says("still growing").says("largest  m: ").says("values taken: a ");
+    }
 }
 
 #[test]
@@ -99,4 +101,16 @@ fn what_a_scenario_asks_for_draws_no_warning() {
     assert!(!dir.run("verify model.scn --scenario unaware").says("due but refused").out.contains("`off`"));
     assert!(!dir.run("verify model.scn --scenario meant").exits(0).out.contains("due but refused"));
     dir.run("verify model.scn --scenario meant --verbose").says("`off` never fires");
+}
+
+#[test]
+fn a_cycle_without_ticks_is_a_warning_only_beside_a_bounded_reading() {
+    for (delay, is_warned) in [("delay(1, 3)", true), ("delay(1, *)", false)] {
+        let dir = WorkDir::with(&format!(
+            "module Job; state running, done (final); trans from running to done {delay}; trans delay(0, *); end;
+             scenario s; modvar job: Job; measure work: from job.state = running to job.state = done; end;"
+        ));
+        assert_eq!(dir.run("verify model.scn").exits(0).out.contains("a cycle stops time"), is_warned, "{delay}");
+        dir.run("verify model.scn --verbose").says("a cycle stops time");
+    }
 }

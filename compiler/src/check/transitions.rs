@@ -81,6 +81,7 @@ impl<'a> Checker<'a> {
             listing: None,
             guard: None,
             body: 0,
+            is_switched_off: false,
             otherwise: false,
             preempt: false,
             fairness: None,
@@ -115,7 +116,10 @@ impl<'a> Checker<'a> {
                     transition.from = states.iter().filter_map(|&state| self.state(state)).collect()
                 }
                 Clause::To(Some(state)) => transition.to = self.state(state),
-                Clause::Provided(condition) => tests.push(self.condition(condition)),
+                Clause::Provided(condition) => {
+                    transition.is_switched_off = matches!(condition.kind, ast::ExprKind::Boolean(false));
+                    tests.push(self.condition(condition));
+                }
                 Clause::Otherwise => transition.otherwise = true,
                 Clause::Preempt => transition.preempt = true,
                 Clause::Fair { strong } => {

@@ -221,6 +221,8 @@ pub struct Transition {
     pub guard: Option<Pc>,
     /// Runs after the guard, on the names that it bound.
     pub body: Pc,
+    /// Whether it has `provided false`, which is how a scenario takes a transition away.
+    pub is_switched_off: bool,
     pub otherwise: bool,
     pub preempt: bool,
     pub fairness: Option<Fairness>,

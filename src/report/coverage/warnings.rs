@@ -3,7 +3,7 @@
 use super::transitions_with_flags;
 use crate::inputs::{Job, family_name};
 use crate::trace::wording::{describe_output, instance_name, transition_title};
-use rendez_runtime::bytecode::{Claim, ClaimKind, Mark, NoteKind, Program, Span, Transition};
+use rendez_runtime::bytecode::{Claim, ClaimKind, Mark, NoteKind, Program, Span};
 use rendez_runtime::engine::{MOST_STATES_FOR_BUFFERS, cuts_every_run, instant_buffer};
 use rendez_runtime::ledger::{Decision, Verdict};
 use rendez_runtime::model::System;
@@ -70,36 +70,18 @@ pub fn remarks<'s>(job: &Job, system: &'s System<'s>, report: &Report) -> Option
         collector.check_liveness_under_a_cut(claim, decision);
     }
     collector.check_cuts(system, &report.decisions);
-    collector.check_refused_outputs(system, coverage);
-    collector.check_buffers(system);
-    let mut warnings = collector.finish();
-    for warning in &mut warnings {
-        warning.is_idle = is_idle(warning, &job.program, &report.decisions);
-    }
-    Some(warnings)
+
+    let has_a_proof = has_a_proof(&job.program, &report.decisions);
+    let claims_refusals = job.program.claims.iter().any(|claim| matches!(claim.kind, ClaimKind::NoRefusal));
+    collector.check_refused_outputs(system, coverage, claims_refusals || !has_a_proof);
+    collector.check_buffers(system, !has_a_proof);
+    Some(collector.finish())
 }
 
-fn is_idle(warning: &Warning, program: &Program, decisions: &[Decision]) -> bool {
-    let claims = || program.claims.iter().zip(decisions);
-    // These warnings cast doubt on a claim that holds, so they need one.
-    let has_no_proof = || {
-        claims().all(|(claim, decision)| decision.verdict != Verdict::Holds || matches!(claim.kind, ClaimKind::NoError))
-    };
-    match warning.kind {
-        WarningKind::NeverFired => {
-            let mut transitions = program.modules.iter().flat_map(|module| &module.transitions);
-            transitions.any(|transition| transition.span == warning.span && is_switched_off(transition))
-        }
-        WarningKind::Refused => has_no_proof() || claims().any(|(claim, _)| matches!(claim.kind, ClaimKind::NoRefusal)),
-        WarningKind::InstantDelivery => has_no_proof(),
-        _ => false,
-    }
-}
-
-/// `provided false` is how a scenario takes a transition away.
-fn is_switched_off(transition: &Transition) -> bool {
-    let words: Vec<&str> = transition.head.split([' ', ';']).collect();
-    words.windows(2).any(|pair| pair == ["provided", "false"])
+/// Whether the run has proved more than `no_error`. A warning that casts doubt on a proof needs one.
+fn has_a_proof(program: &Program, decisions: &[Decision]) -> bool {
+    let mut claims = program.claims.iter().zip(decisions);
+    claims.any(|(claim, decision)| decision.verdict == Verdict::Holds && !matches!(claim.kind, ClaimKind::NoError))
 }
 
 struct Collector<'j> {
@@ -115,7 +97,8 @@ impl Collector<'_> {
             let module = self.job.program.module_of(instance);
             for (transition, has_fired) in transitions_with_flags(module, &seen.fired) {
                 let text = || format!("{}: `{}` never fires", module.name, transition_title(transition));
-                self.warn_unless(has_fired, WarningKind::NeverFired, transition.span, text);
+                self.warn_unless(has_fired, WarningKind::NeverFired, transition.span, text).is_idle =
+                    transition.is_switched_off;
             }
             for (state, &was_entered) in module.states.iter().zip(&seen.entered) {
                 let text = || format!("{}: the state `{}` is never entered", module.name, state.name);
@@ -184,12 +167,15 @@ impl Collector<'_> {
             self.warn(WarningKind::NoReading, claim.span, format!("the measure {name} has no reading at all"));
         }
         if readings.can_freeze {
-            self.warn(WarningKind::StopsTime, claim.span, format!("a cycle stops time while {name} runs"));
+            // Such a cycle may hide that the stopwatch never stops, unless its reading says so already.
+            let is_unbounded = matches!(readings.most, Some((None, _)));
+            let text = format!("a cycle stops time while {name} runs");
+            self.warn(WarningKind::StopsTime, claim.span, text).is_idle = is_unbounded;
         }
     }
 
     /// One warning for each transition of each instance, with the first of its outputs as the example.
-    fn check_refused_outputs(&mut self, system: &System, coverage: &Coverage) {
+    fn check_refused_outputs(&mut self, system: &System, coverage: &Coverage, is_idle: bool) {
         let mut examples = BTreeMap::new();
         for &label in &coverage.refused {
             let sender = system.label(label).participants[0];
@@ -199,11 +185,11 @@ impl Collector<'_> {
             let sender = instance_name(system.program, instance);
             let output = describe_output(system.program, instance, &system.label(label).output);
             let text = format!("{sender}: its output of {output} can be due but refused while time passes");
-            self.warn(WarningKind::Refused, span, text);
+            self.warn(WarningKind::Refused, span, text).is_idle = is_idle;
         }
     }
 
-    fn check_buffers<'s>(&mut self, system: &'s System<'s>) {
+    fn check_buffers<'s>(&mut self, system: &'s System<'s>, is_idle: bool) {
         let Some(buffer) = instant_buffer(system) else { return };
         let name = instance_name(system.program, buffer.instance);
         let extent =
@@ -212,18 +198,26 @@ impl Collector<'_> {
             "{extent}time never passes while `{name}` or another buffer holds a message, so no timeout races one; \
              try `Slow`, `SlowLossy` or `DelayLine`"
         );
-        self.warn(WarningKind::InstantDelivery, system.program.module_of(buffer.instance).span, text);
+        let span = system.program.module_of(buffer.instance).span;
+        self.warn(WarningKind::InstantDelivery, span, text).is_idle = is_idle;
     }
 
-    fn warn(&mut self, kind: WarningKind, span: Span, text: String) {
-        self.warnings.push(Warning::new(self.job, kind, span, text));
+    fn warn(&mut self, kind: WarningKind, span: Span, text: String) -> &mut Warning {
+        self.warnings.push_mut(Warning::new(self.job, kind, span, text))
     }
 
     /// The warning stands only if no call for this place refutes it.
-    fn warn_unless(&mut self, is_refuted: bool, kind: WarningKind, span: Span, text: impl FnOnce() -> String) {
+    fn warn_unless(
+        &mut self,
+        is_refuted: bool,
+        kind: WarningKind,
+        span: Span,
+        text: impl FnOnce() -> String,
+    ) -> &mut Warning {
         let entry = self.never_happens.entry((span, kind));
         let warning = entry.or_insert_with(|| Warning::new(self.job, kind, span, text()));
         warning.is_refuted |= is_refuted;
+        warning
     }
 
     fn finish(mut self) -> Vec<Warning> {
