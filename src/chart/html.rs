@@ -15,12 +15,13 @@ use std::io::{self, Write};
 const PLACE_OF_RUN: &str = "\0";
 
 /// Each comes after those whose values it needs at its start.
-const SCRIPTS: [&str; 10] = [
+const SCRIPTS: [&str; 11] = [
     include_str!("page/dom.js"),
     include_str!("page/run.js"),
     include_str!("page/view.js"),
     include_str!("page/rows.js"),
     include_str!("page/chart.js"),
+    include_str!("page/explanation.js"),
     include_str!("page/state.js"),
     include_str!("page/source.js"),
     include_str!("page/instances.js"),
@@ -35,6 +36,9 @@ pub fn write(out: &mut dyn Write, chart: &Chart, shows: Shows, replayed: Option<
     let ending: Json = timeline.ending.iter().map(|remark| remark_json(remark, sources)).collect();
     let files: Json = sources.all().map(|(name, text)| json!({"name": name, "text": text})).collect();
     let is_failure = matches!(shows, Shows::Violation(_)) || replayed.is_none();
+    let broken =
+        if let Shows::Violation(claim) = shows { Some(&timeline.job.program.claims[claim].kind) } else { None };
+    let is_deadlock = matches!(broken, Some(ClaimKind::NoDeadlock));
 
     // The scripts become one module, in which they need not import each other.
     let lines = SCRIPTS.iter().flat_map(|script| script.lines()).filter(|line| !line.starts_with("import "));
@@ -49,6 +53,7 @@ pub fn write(out: &mut dyn Write, chart: &Chart, shows: Shows, replayed: Option<
     write!(out, "{before_run}")?;
     write_after(out, r#"{"title":"#, &json!(timeline.title))?;
     write_after(out, r#","isFailure":"#, &json!(is_failure))?;
+    write_after(out, r#","isDeadlock":"#, &json!(is_deadlock))?;
     write_after(out, r#","instances":"#, &json!(timeline.instances))?;
     write_after(out, r#","roles":"#, &roles_json(chart))?;
     write_after(out, r#","first":"#, &json!(timeline.first))?;

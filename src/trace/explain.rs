@@ -9,7 +9,7 @@ use crate::console::counted;
 use crate::inputs::Job;
 use crate::report::findings::stops_time;
 use indexmap::IndexSet;
-use rendez_runtime::bytecode::{Atoms, Automaton, Claim, ClaimKind, Code, Formula};
+use rendez_runtime::bytecode::{Atoms, Automaton, Claim, ClaimKind, Code, Formula, Paths};
 use rendez_runtime::claims::{Letters, Observer};
 use rendez_runtime::graph::single_run::{SingleRun, Stretch, stretches};
 use rendez_runtime::ledger::{Replayed, Shows, culprit_atoms};
@@ -61,9 +61,7 @@ pub fn explain<'s>(job: &Job, system: &'s System<'s>, path: &Path, shows: Shows,
 /// Of a nested CTL formula, a monitor checks only what one run can show, and so may be done before the run comes to its point.
 fn outruns_monitor(claim: &Claim, path: &Path, replayed: Replayed) -> bool {
     let ClaimKind::Branching(temporal) = &claim.kind else { return false };
-    let is_temporal =
-        |formula: &&Formula| !matches!(formula, Formula::Atom(_) | Formula::Not(_) | Formula::And(_) | Formula::Or(_));
-    let is_nested = temporal.formulas.iter().filter(is_temporal).count() > 1;
+    let is_nested = temporal.formulas.iter().filter_map(Formula::paths).count() > 1;
     is_nested && replayed.broken_at.is_some_and(|(position, _)| position < path.length())
 }
 
@@ -110,13 +108,26 @@ fn violation<'s>(system: &'s System<'s>, path: &Path, claim: &Claim, replayed: R
         }
         (_, None) if path.cycle.is_none() => {
             let step = system.steps_in(path);
-            let reason = "in this state the inner formula is false, which no single run from here can show";
+            let reason = if says_always_reachable(claim) {
+                "from there, no run reaches what `EF` asks for"
+            } else {
+                "the inner formula is false there, for a reason that no single run can show"
+            };
             vec![Remark::at(claim.span, format!("{name} fails at step {step}: {reason}."))]
         }
         (_, None) => {
             vec![Remark::at(claim.span, format!("{name} fails on this fair run, which repeats its loop for ever."))]
         }
     }
+}
+
+/// Whether it is `AG(EF(p))`, the commonest nested formula.
+fn says_always_reachable(claim: &Claim) -> bool {
+    let ClaimKind::Branching(temporal) = &claim.kind else { return false };
+    matches!(
+        temporal.formulas[..],
+        [Formula::Atom(_), Formula::Eventually(Paths::Some, 0), Formula::Always(Paths::All, 1)]
+    )
 }
 
 fn run_time_error(system: &System, replayed: Replayed) -> Option<Remark> {

@@ -73,11 +73,13 @@ fn keys_step_through_chart_state_and_source() {
 #[ignore = "needs Chromium"]
 fn the_explanation_leads_to_the_marked_step_and_a_selection_stays() {
     let (dir, trace) = failing_abp();
-    let seen = drive(&dir, &trace, &["click #headline a[href]", "select .step .caption", "ArrowLeft"]);
+    let seen = drive(&dir, &trace, &["click #headline a[href]", "select .step .caption", "ArrowLeft", "back"]);
+    assert_eq!(seen[0]["links"], "fails at step 14");
     assert_shows(&seen[0], "position", "step 14 of 14");
     assert_shows(&seen[0], "failure", "fails here");
     assert_shows(&seen[0], "source", "bad");
     assert_shows(&seen[2], "selection", "request(");
+    assert_shows(&seen[3], "position", "step 0 of 14");
 }
 
 #[test]
@@ -112,7 +114,9 @@ fn nothing_of_an_amp_trace_is_cut_at_any_width() {
     let dir = WorkDir::with("");
     let trace = amp_trace(&dir, "transmission.scn", "keeps_first_copy", "causal_order");
     for width in [1440, 1024, 700] {
-        let seen = drive_at(&dir, &trace, "#step=21", width, &["Shift", "click [title='Only station']"]);
+        let seen =
+            drive_at(&dir, &trace, "#step=21", width, &["click summary", "click [title='Only station']", "Escape"]);
+        assert_eq!([&seen[1]["isChoosing"], &seen[2]["isChoosing"]], [true, false]);
         assert_eq!(seen[0]["cut"], 0, "at {width} px");
         assert_eq!(seen[1]["names"], "station[1]|station[2]");
         assert!(seen[1]["rows"].as_u64() < seen[0]["rows"].as_u64());
@@ -163,4 +167,30 @@ fn one_key_passes_a_wait() {
     assert_shows(&seen[1], "row", "1,000,000 ticks");
     assert_shows(&seen[2], "changed", "state = ringing");
     assert_eq!(seen[3]["position"], "step 0 of 1000002, time 0");
+}
+
+const RELAY: &str = "import buffers;
+    module Talker; ip o: out boolean; state fresh, done (final); trans from fresh to done begin output o(true) end; end;
+    module Hearer; ip i: in boolean; state deaf, told; trans hear: from deaf to told when i; end;
+    scenario s;
+      modvar talker: Talker; link: Fifo(boolean, 1); hearer: Hearer;
+      connect talker.o to link.put;
+      connect link.get to hearer.i;
+    end;";
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_deadlock_is_explained_above_its_chart_and_own_source_comes_before_the_librarys() {
+    let dir = WorkDir::with(RELAY);
+    let seen = drive(&dir, &dir.trace("", "no_deadlock"), &["Shift", "click #headline a"]);
+    assert_shows(&seen[0], "opening", "hearer (in told)");
+    assert_shows(&seen[1], "actors", "hearer.hear|link.deliver");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_sending_of_a_folded_message_marks_the_row_of_its_arrival() {
+    let dir = WorkDir::with(RELAY);
+    let seen = drive_at(&dir, &dir.trace("", "no_deadlock"), "#step=1&roles=sfs", 1440, &["Shift"]);
+    assert_shows(&seen[0], "row", "sent in step 1 via link");
 }

@@ -1,11 +1,12 @@
 /** @param {string} selector */
 const text = (selector) => [...document.querySelectorAll(selector)].map((node) => node.textContent).join("|");
 
-/** An action is a key, or `click SELECTOR`, or `select SELECTOR`. @param {string} action */
+/** An action is a key, or `click SELECTOR`, `select SELECTOR`, or `back` for the browser's button. @param {string} action */
 function act(action) {
   const [, verb, selector] = action.match(/^(\S+) ?(.*)$/);
   if (verb === "click") document.querySelector(selector).click();
   else if (verb === "select") getSelection().selectAllChildren(document.querySelector(selector));
+  else if (verb === "back") history.back();
   else document.dispatchEvent(new KeyboardEvent("keydown", { key: verb }));
 }
 
@@ -29,12 +30,16 @@ export async function drive(actions) {
       row: text(".now"),
       failure: text(".failure.now"),
       rows: document.querySelectorAll("#rows .row").length,
-      state: text("#values"),
+      state: text("#state"),
       changed: text(".changes .changed"),
       pinned: text(".pinned .assignment"),
       observer: text(".observer"),
       source: text(".ran"),
+      actors: text(".excerpt h3 span"),
+      opening: text("#opening"),
       ending: text("#ending"),
+      links: text("#headline a"),
+      isChoosing: document.querySelector("#chooser").open,
       selection: getSelection().toString(),
       images: document.images.length,
       cut: cutTexts(),

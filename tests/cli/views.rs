@@ -61,5 +61,8 @@ fn show_gives_a_table_of_some_variables() {
 fn a_nested_ctl_formula_is_explained_where_its_run_ends() {
     let dir = WorkDir::with(&std::fs::read_to_string(project_file("examples/commit.scn")).unwrap());
     let trace = dir.trace("--scenario coordinator_crashes --threads 1", "never_blocked");
-    dir.run(&format!("replay {trace}")).exits(0).says("never_blocked fails at step 3").says("state = uncertain");
+    dir.run(&format!("replay {trace}"))
+        .exits(0)
+        .says("never_blocked fails at step 3: from there, no run reaches")
+        .says("state = uncertain");
 }

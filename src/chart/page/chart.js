@@ -3,11 +3,17 @@
 import { button, byId, element } from "./dom.js";
 import { makeRows } from "./rows.js";
 import { failurePosition, lastPosition, run, stepAt } from "./run.js";
-import { goTo, shownInstances, view } from "./view.js";
+import { goTo, jumpTo, shownInstances, view } from "./view.js";
 
 /** @typedef {import("./rows.js").Row} Row */
 
 const ROWS_ON_A_PAGE = 100;
+
+/** More names take turns on two lines, so that each has the room of two columns. */
+const MOST_NAMES_ON_ONE_LINE = 4;
+
+/** A longer name is broken, and does not widen the chart. */
+const LONGEST_UNBROKEN_NAME = 24;
 
 /** A run with more rows than this has only so many around the current one in the document. */
 const MOST_ROWS_DRAWN = 20000;
@@ -62,7 +68,7 @@ function drawRow(row) {
 
   const details = element("div", "details");
   if (row.position === failurePosition) details.append(element("strong", "", frame?.error ? `error: ${frame.error}` : "fails here"));
-  for (const { who, effects } of row.details) details.append(element("div", "", element("b", "", who), ` ${effects}`));
+  for (const { who, effects } of row.details) details.append(element("div", "", element("b", "", who), effects && `: ${effects}`));
 
   const numbers = [frame?.step ?? 0, frame?.time ?? 0].map((number) => element("span", "number", String(number)));
   const node = element("div", `row ${row.kind}`, ...numbers, lane, details);
@@ -75,7 +81,7 @@ function drawRow(row) {
 /** @param {number} loop */
 function drawLoopEnd(loop) {
   const step = stepAt(loop) + 1;
-  const back = button("link", `step ${step}`, "Go to the loop's start", () => goTo(rows[rowAt(loop) + 1].position));
+  const back = button("link", `step ${step}`, "Go to the loop's start", () => jumpTo(rows[rowAt(loop) + 1].position));
   return element("div", "band loop-end", "↺ The loop ends here, and goes back to ", back, " for ever.");
 }
 
@@ -115,25 +121,45 @@ export function positionAfterRows(offset) {
   return rows[Math.min(Math.max(wanted, 0), rows.length - 1)].position;
 }
 
+/** @param {number[]} columns */
+function drawNames(columns) {
+  const lineCount = columns.length > MOST_NAMES_ON_ONE_LINE ? 2 : 1;
+  const longest = Math.max(0, ...columns.map((instance) => run.instances[instance].length));
+  byId("chart").style.setProperty("--name-lines", String(lineCount));
+  byId("chart").style.setProperty("--room-for-a-name", `${(Math.min(longest, LONGEST_UNBROKEN_NAME) + 2) / lineCount}ch`);
+
+  const names = columns.map((instance, column) => {
+    const name = element("span", "name", element("b", "", run.instances[instance]));
+    name.style.left = `${lifelineOf(instance)}%`;
+    name.style.setProperty("--line-of-name", String(column % lineCount));
+    return name;
+  });
+  byId("names").replaceChildren(...names);
+}
+
 export function layOutChart() {
   const columns = shownInstances();
   lifelines = new Map(columns.map((instance, column) => [instance, ((column + 0.5) * 100) / columns.length]));
   byId("chart").style.setProperty("--columns", String(Math.max(columns.length, 1)));
   byId("chart").style.setProperty("--digits", String(Math.max(String(stepAt(lastPosition)).length, 4)));
 
-  const names = columns.map((instance) => {
-    const name = element("span", "name", element("b", "", run.instances[instance]));
-    name.style.left = `${lifelineOf(instance)}%`;
-    return name;
-  });
-  byId("names").replaceChildren(...names);
+  drawNames(columns);
+  byId("lifelines").replaceChildren(...columns.map((instance) => figure("", lifelineOf(instance))));
 
   rows = makeRows();
   drawRowsAround(rowAt(view.position));
 }
 
-export function markCurrentRow() {
+/** The sending of a folded message has no row of its own, but shows where that message arrives. */
+function currentRow() {
   const index = rowAt(view.position);
+  if (rows[index].position === view.position) return index;
+  const arrival = rows.findIndex((row) => row.origin === view.position);
+  return arrival < 0 ? index : arrival;
+}
+
+export function markCurrentRow() {
+  const index = currentRow();
   if (!drawn[index - firstDrawn]) drawRowsAround(index);
   const isAtTheEnd = view.position === lastPosition;
 
@@ -142,7 +168,8 @@ export function markCurrentRow() {
   byId("rows").querySelector(".loop-end")?.classList.toggle("now", isAtTheEnd);
 
   if (isAtTheEnd) byId("ending").scrollIntoView({ block: "nearest" });
-  drawn[index - firstDrawn].scrollIntoView({ block: "nearest" });
+  if (view.position === 0) byId("chart").scrollTop = 0;
+  else drawn[index - firstDrawn].scrollIntoView({ block: "nearest" });
 }
 
 byId("rows").addEventListener("click", (event) => {

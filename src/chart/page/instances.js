@@ -53,3 +53,10 @@ export function drawInstanceList() {
     element("p", "quiet", "A folded instance is left out, and what it passes on is drawn from the first sender."),
   ]);
 }
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") byId("chooser").removeAttribute("open");
+});
+document.addEventListener("pointerdown", (event) => {
+  if (!event.composedPath().includes(byId("chooser"))) byId("chooser").removeAttribute("open");
+});

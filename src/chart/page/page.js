@@ -1,9 +1,10 @@
 // Joins the panes to the view, and to the keys and buttons that move through the run.
 import { layOutChart, markCurrentRow, positionAfterRows } from "./chart.js";
-import { byId, element } from "./dom.js";
+import { byId } from "./dom.js";
+import { drawExplanation } from "./explanation.js";
 import { drawInstanceList } from "./instances.js";
 import { makePanesResizable } from "./panes.js";
-import { lastPosition, moveTo, positionOf, run, stepAt } from "./run.js";
+import { lastPosition, moveTo, run, stepAt } from "./run.js";
 import { drawSource } from "./source.js";
 import { drawState } from "./state.js";
 import { goTo, layOutAgain, readAddress, view, viewChanges } from "./view.js";
@@ -12,23 +13,9 @@ import { goTo, layOutAgain, readAddress, view, viewChanges } from "./view.js";
 const MOVES = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1, PageDown: 20, PageUp: -20, End: Infinity, Home: -Infinity };
 const BUTTON_MOVES = { start: -Infinity, back: -1, forward: 1, end: Infinity };
 
-/** One that points somewhere is a link. @param {import("./run.js").Run["ending"][number]} remark */
-function drawRemark({ text, place, step }) {
-  if (step === null && place === null) return element("p", "", text);
-  const position = step === null ? lastPosition : positionOf(step);
-  const link = element("a", "", text);
-  link.setAttribute("href", `#step=${stepAt(position)}`);
-  link.addEventListener("click", (event) => {
-    event.preventDefault();
-    goTo(position, place);
-  });
-  return element("p", "", link);
-}
-
 function drawPosition() {
   const time = run.frames[view.position - 1]?.time ?? 0;
-  const loopNote = run.loop !== null && view.position === lastPosition ? `; back to step ${stepAt(run.loop) + 1}` : "";
-  byId("position").textContent = `step ${stepAt(view.position)} of ${stepAt(lastPosition)}, time ${time}${loopNote}`;
+  byId("position").textContent = `step ${stepAt(view.position)} of ${stepAt(lastPosition)}, time ${time}`;
   /** @type {HTMLInputElement} */ (byId("slider")).value = String(view.position);
 }
 
@@ -46,12 +33,15 @@ viewChanges.addEventListener("position", () => {
 
 document.addEventListener("keydown", (event) => {
   const hasModifier = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
-  if (!(event.key in MOVES) || hasModifier || event.defaultPrevented) return;
+  const isSideways = ["ArrowLeft", "ArrowRight"].includes(event.key);
+  const scrollsTheSource = !isSideways && byId("source").contains(document.activeElement);
+  if (!(event.key in MOVES) || hasModifier || scrollsTheSource || event.defaultPrevented) return;
   event.preventDefault();
   goTo(positionAfterRows(MOVES[event.key]));
 });
 for (const [id, rowCount] of Object.entries(BUTTON_MOVES)) {
   byId(id).addEventListener("click", () => goTo(positionAfterRows(rowCount)));
+  byId(id).toggleAttribute("disabled", lastPosition === 0);
 }
 byId("slider").setAttribute("max", String(lastPosition));
 byId("slider").addEventListener("input", (event) => goTo(Number(/** @type {HTMLInputElement} */ (event.target).value)));
@@ -64,7 +54,6 @@ window.addEventListener("hashchange", openAddress);
 
 document.title = byId("title").textContent = run.title;
 document.body.classList.toggle("is-failure", run.isFailure);
-byId("headline").append(...run.ending.slice(0, 1).map(drawRemark));
-for (const remark of run.ending) byId("ending").append(drawRemark(remark));
-makePanesResizable();
+drawExplanation();
+makePanesResizable(markCurrentRow);
 openAddress();

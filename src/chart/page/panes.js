@@ -1,36 +1,44 @@
 // The bars between the panes, which are dragged, or moved with the arrow keys.
 import { byId } from "./dom.js";
 
-const SHARE_FOR_A_KEY = 0.05;
+const PIXELS_FOR_A_KEY = 40;
+const LEAST_PIXELS_OF_A_PANE = 140;
 
-/** @param {HTMLElement} bar Between the two panes of its parent, which stand side by side or stacked. */
-function makeMovable(bar) {
+/**
+ * @param {HTMLElement} bar Between the two panes of its parent, which stand side by side or stacked.
+ * @param {() => void} onResize
+ */
+function makeMovable(bar, onResize) {
   const parent = /** @type {HTMLElement} */ (bar.parentElement);
-  /** @param {number} share That of the first pane. */
-  const resize = (share) => {
-    const percent = Math.round(100 * Math.min(Math.max(share, 0.1), 0.9));
+  /** @param {{x: number, y: number}} point */
+  const moveBarTo = ({ x, y }) => {
+    const box = parent.getBoundingClientRect();
+    const isSideBySide = getComputedStyle(parent).flexDirection === "row";
+    const [wanted, whole] = isSideBySide ? [x - box.x, box.width] : [y - box.y, box.height];
+    const least = Math.min(LEAST_PIXELS_OF_A_PANE, whole / 2);
+    const percent = Math.round((100 * Math.min(Math.max(wanted, least), whole - least)) / whole);
     parent.style.setProperty("--share", `${percent}%`);
     bar.ariaValueNow = String(percent);
-  };
-  /** @param {{x: number, y: number}} point */
-  const shareAt = ({ x, y }) => {
-    const box = parent.getBoundingClientRect();
-    return getComputedStyle(parent).flexDirection === "row" ? (x - box.x) / box.width : (y - box.y) / box.height;
+    onResize();
   };
 
   bar.addEventListener("pointerdown", (event) => bar.setPointerCapture(event.pointerId));
   bar.addEventListener("pointermove", (event) => {
-    if (bar.hasPointerCapture(event.pointerId)) resize(shareAt(event));
+    if (bar.hasPointerCapture(event.pointerId)) moveBarTo(event);
   });
+  // After a drag the arrow keys should step through the run again.
+  bar.addEventListener("pointerup", () => bar.blur());
   bar.addEventListener("keydown", (event) => {
     if (!event.key.startsWith("Arrow")) return;
     event.preventDefault();
-    const direction = ["ArrowRight", "ArrowDown"].includes(event.key) ? 1 : -1;
-    resize(shareAt(bar.getBoundingClientRect()) + direction * SHARE_FOR_A_KEY);
+    const shift = ["ArrowRight", "ArrowDown"].includes(event.key) ? PIXELS_FOR_A_KEY : -PIXELS_FOR_A_KEY;
+    const { x, y } = bar.getBoundingClientRect();
+    moveBarTo({ x: x + shift, y: y + shift });
   });
 }
 
-export function makePanesResizable() {
-  makeMovable(byId("main-bar"));
-  makeMovable(byId("side-bar"));
+/** @param {() => void} onResize */
+export function makePanesResizable(onResize) {
+  makeMovable(byId("main-bar"), onResize);
+  makeMovable(byId("side-bar"), onResize);
 }

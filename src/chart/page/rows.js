@@ -5,6 +5,7 @@ import { view } from "./view.js";
 /**
  * @typedef {object} Row
  * @property {number} position
+ * @property {number} [origin] The position at which its message was first sent.
  * @property {"start" | "ticks" | "step"} kind
  * @property {number | null} from The instance at which its arrow starts.
  * @property {number[]} to Those at which the arrow ends, or that get a dot if there is none.
@@ -78,7 +79,7 @@ function stepRow(position, origin) {
   const notes = [];
   if (!isShown(sender)) notes.push(`from ${run.instances[sender]}`);
   if (origin !== position) notes.push(`sent in step ${sending.step} via ${run.instances[starter]}`);
-  return { ...row, from: isShown(sender) ? sender : null, note: notes.join(", ") };
+  return { ...row, origin, from: isShown(sender) ? sender : null, note: notes.join(", ") };
 }
 
 /** @param {Row[]} rows @param {number} position */

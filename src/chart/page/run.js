@@ -18,6 +18,7 @@ import { byId } from "./dom.js";
  * @typedef {object} Run
  * @property {string} title
  * @property {boolean} isFailure
+ * @property {boolean} isDeadlock
  * @property {string[]} instances
  * @property {Role[]} roles
  * @property {[name: string, value: string][][]} first By instance and slot.
@@ -80,6 +81,11 @@ export function moveTo(position) {
     const before = replaced.pop() ?? [];
     run.frames[replaced.length].changes.forEach(([instance, slot], index) => (values[instance][slot] = before[index]));
   }
+}
+
+/** As in `station.rdz:50`. @param {Place} place */
+export function nameOfPlace([file, line]) {
+  return `${run.files[file].name.split(/[/\\]/).at(-1)}:${line}`;
 }
 
 /** A variable as one word. @param {number} instance @param {number} slot */

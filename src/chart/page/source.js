@@ -1,6 +1,6 @@
 // The source that has run in the current step: an excerpt for each actor, those that have changed first.
 import { button, byId, element, refill } from "./dom.js";
-import { failurePosition, run } from "./run.js";
+import { failurePosition, nameOfPlace, run } from "./run.js";
 import { view } from "./view.js";
 
 /** @typedef {import("./run.js").Place} Place */
@@ -31,7 +31,6 @@ function drawLines(place, isWhole) {
 
 /** @param {string} title @param {Place} place */
 function drawExcerpt(title, place) {
-  const [file, line] = place;
   let lines = drawLines(place, false);
   let isWhole = false;
   const toggle = () => {
@@ -42,18 +41,19 @@ function drawExcerpt(title, place) {
     lines.querySelector(".ran")?.scrollIntoView({ block: "center" });
   };
 
-  const { name } = run.files[file];
-  const where = button("link", `${name.split(/[/\\]/).at(-1)}:${line}`, `Show or hide the rest of ${name}`, toggle);
+  const { name } = run.files[place[0]];
+  const where = button("link", nameOfPlace(place), `Show or hide the rest of ${name}`, toggle);
   return element("div", "excerpt", element("h3", "", element("span", "", title), where), lines);
 }
 
-/** Those that are shown come first, and of those the ones that have changed; any other is a bystander. */
+/** Those that are shown come first; of those, the ones that have changed; and of those, the ones outside the library. */
 function actorsByWeight() {
   const frame = run.frames[view.position - 1];
   /** @param {import("./run.js").Actor} actor */
   const weight = (actor) => {
     const hasChanged = frame.changes.some(([instance]) => instance === actor.instance);
-    return (view.roles[actor.instance] === "shown" ? 2 : 0) + (hasChanged ? 1 : 0);
+    const isInLibrary = run.files[actor.place[0]].name.startsWith("<stdlib>");
+    return (view.roles[actor.instance] === "shown" ? 4 : 0) + (hasChanged ? 2 : 0) + (isInLibrary ? 0 : 1);
   };
   return frame?.actors.toSorted((one, other) => weight(other) - weight(one)) ?? [];
 }
@@ -63,7 +63,7 @@ export function drawSource() {
     return drawExcerpt(run.instances[instance] + (label ? `.${label}` : ""), place);
   });
   const pointed = view.remarkPlace ?? (view.position === failurePosition ? run.ending[0].place : null);
-  if (pointed) excerpts.unshift(drawExcerpt("what the explanation points at", pointed));
+  if (pointed) excerpts.unshift(drawExcerpt(view.remarkPlace ? "from the explanation" : "where it fails", pointed));
 
   const nothing = element("p", "quiet", view.position === 0 ? "No step has been taken yet." : "Only time passes.");
   refill(byId("excerpts"), excerpts.length > 0 ? excerpts : [nothing]);

@@ -1,8 +1,8 @@
-// The state: what has just changed, the pinned variables, the observer, and then each instance that is shown.
+// The state. The pinned variables and what has just changed stay in sight; the observer and the instances scroll below.
 import { positionAfterRows } from "./chart.js";
 import { button, byId, element, refill } from "./dom.js";
 import { PARKED, changedSince, failurePosition, keyOf, observerAt, run, values } from "./run.js";
-import { goTo, shownInstances, view } from "./view.js";
+import { goTo, jumpTo, shownInstances, view } from "./view.js";
 
 /** @param {string} key */
 function variableOf(key) {
@@ -13,9 +13,11 @@ function variableOf(key) {
 
 /** @param {string} name @param {string} value @param {string | undefined} old @param {Node[]} controls */
 function drawValue(name, value, old, ...controls) {
-  const text = element("span", "assignment", element("span", "variable", name), ` = ${value || "none"}`);
+  const isParking = name.endsWith(PARKED);
+  const [words, rest] = isParking && !value ? [name.replace(PARKED, "not parked"), ""] : [name, isParking ? ` ${value}` : ` = ${value}`];
+  const text = element("span", "assignment", element("span", "variable", words), rest);
   text.classList.toggle("changed", old !== undefined);
-  const history = old === undefined ? [] : [" ", element("small", "", `was ${old || "none"}`)];
+  const history = old ? [" ", element("small", "", `was ${old}`)] : [];
   return element("div", "value", element("div", "", text, ...history), ...controls);
 }
 
@@ -39,8 +41,8 @@ function drawPinned(key, old) {
   const earlier = run.frames.findLastIndex((frame, index) => index + 1 < view.position && changesIt(frame));
   const later = run.frames.findIndex((frame, index) => index + 1 > view.position && changesIt(frame));
 
-  const back = button("", "‹", `Previous change of ${fullName}`, () => goTo(earlier + 1));
-  const on = button("", "›", `Next change of ${fullName}`, () => goTo(later + 1));
+  const back = button("", "‹", `Previous change of ${fullName}`, () => jumpTo(earlier + 1));
+  const on = button("", "›", `Next change of ${fullName}`, () => jumpTo(later + 1));
   back.toggleAttribute("disabled", earlier < 0);
   on.toggleAttribute("disabled", later < 0);
   return drawValue(fullName, value, old, back, on, pinButton(key));
@@ -78,12 +80,12 @@ export function drawState() {
 
   const changed = [...old.keys()].filter((key) => view.roles[variableOf(key).instance] === "shown");
   const changes = changed.map((key) => drawValue(variableOf(key).fullName, variableOf(key).value, old.get(key), pinButton(key)));
-  const nothing = element("div", "value quiet", view.position === 0 ? "This is the first state." : "Nothing that is shown.");
+  const nothing = element("div", "value quiet", view.position === 0 ? "This is the first state." : "No variable of a shown instance.");
 
-  refill(byId("values"), [
-    ...group("changes", "changed", changes.length > 0 ? changes : [nothing]),
+  // The pins come first, so that their buttons stay under the pointer from one change to the next.
+  refill(byId("news"), [
     ...group("pinned", "pinned", [...view.pins].map((key) => drawPinned(key, old.get(key)))),
-    ...drawObserver(earlier),
-    ...shownInstances().flatMap((instance) => drawInstance(instance, old)),
+    ...group("changes", "changed", changes.length > 0 ? changes : [nothing]),
   ]);
+  refill(byId("values"), [...drawObserver(earlier), ...shownInstances().flatMap((instance) => drawInstance(instance, old))]);
 }

@@ -28,6 +28,12 @@ export function goTo(position, remarkPlace = null) {
   writeAddress();
 }
 
+/** As `goTo`, but the browser's Back undoes it. @param {number} position @param {import("./run.js").Place | null} remarkPlace */
+export function jumpTo(position, remarkPlace = null) {
+  history.pushState(null, "", location.hash);
+  goTo(position, remarkPlace);
+}
+
 export function layOutAgain() {
   viewChanges.dispatchEvent(new Event("layout"));
   goTo(view.position, view.remarkPlace);
