@@ -7,7 +7,7 @@
 //! | `rendez file=NAME`, `rendez append=NAME` | in the tutorial: written to that file |
 //! | `python file=NAME` | in the tutorial: written to that file, which must end up as the one in `examples/` |
 //! | `diff file=NAME` | in the tutorial: the `-` lines of that file become the `+` lines |
-//! | `console` | in the tutorial: each `$ rendez …` is run, and must print what follows it |
+//! | `console` | each `$ rendez …` is run, and must print what follows it; outside the tutorial, beside the models of the repository |
 //!
 //! In shown output a line `...` stands for any lines. A command must exit 0 unless `$ echo $?` shows another code.
 
@@ -88,6 +88,8 @@ fn run_session(folder: &Path, block: &Block) -> Vec<i32> {
     while let Some([command, shown @ ..]) = commands.next() {
         let args = command.strip_prefix("$ rendez ").and_then(shlex::split);
         let (code, printed) = rendez(folder, &args.unwrap_or_else(|| panic!("{place}: cannot run `{command}`")));
+        // A trace names its model by the real path, and not by the link to it.
+        let printed = printed.replace(&format!("{}/", root().display()), "");
         let expected = commands.next_if(|next| next[0] == "$ echo $?").map_or(0, |echo| echo[1].parse().unwrap());
         assert_eq!(code, Some(expected), "{place}: `{command}` printed\n{printed}");
         assert!(matches(shown, &printed.lines().collect::<Vec<_>>()), "{place}: `{command}` now prints\n{printed}");
@@ -104,10 +106,30 @@ fn apply_diff(file: &Path, block: &Block) {
     fs::write(file, source.replace(&old, &side('+'))).unwrap();
 }
 
+fn pages() -> Vec<PathBuf> {
+    let files = fs::read_dir(root().join("docs")).unwrap().map(|file| file.unwrap().path());
+    files.filter(|file| file.extension().is_some_and(|extension| extension == "md")).collect()
+}
+
+#[test]
+#[cfg(unix)]
+fn every_command_prints_what_its_page_shows() {
+    let mut commands = 0;
+    for page in pages().iter().filter(|page| !page.ends_with("tutorial.md")) {
+        let folder = tempfile::tempdir().unwrap();
+        for models in ["bench", "examples", "scenarios"] {
+            std::os::unix::fs::symlink(root().join(models), folder.path().join(models)).unwrap();
+        }
+        for block in blocks(page).iter().filter(|block| block.fence == ["console"]) {
+            commands += run_session(folder.path(), block).len();
+        }
+    }
+    assert!(commands > 0);
+}
+
 #[test]
 fn every_complete_example_verifies() {
-    let mut pages: Vec<PathBuf> = fs::read_dir(root().join("docs")).unwrap().map(|page| page.unwrap().path()).collect();
-    pages.retain(|page| page.extension().is_some_and(|extension| extension == "md"));
+    let pages = pages();
     let folder = tempfile::tempdir().unwrap();
     let mut with_examples = Vec::new();
     for page in &pages {

@@ -1,4 +1,4 @@
-//! Writes trace files, in the Informal Trace Format. `docs/traces.md` describes what Rendez puts into `#meta`.
+//! Writes trace files, in the Informal Trace Format. `docs/formats.md` describes what Rendez puts into `#meta`.
 
 use super::encoder::{LocalEncoder, Variables};
 use super::steps::Step;
