@@ -1,5 +1,6 @@
 //! What an engine says of its searches, apart from the claims.
 
+use super::Progress;
 use super::explicit::{Loss, RankLoad};
 use crate::budget::Stop;
 use crate::ledger::EngineKind;
@@ -94,6 +95,13 @@ pub struct SearchSummary {
 impl SearchSummary {
     pub fn exact_counts(&self) -> ExactCounts {
         self.exact.clone().unwrap_or_else(|| self.counts.into())
+    }
+
+    /// How a slice ends that leaves work to do. What has cut it short is recorded.
+    pub(super) fn end_slice(&mut self, result: Result<(), Stop>) -> Progress {
+        let Err(stop) = result else { return Progress::Paused };
+        self.counts.stop = Some(stop);
+        Progress::CutShort
     }
 
     pub(super) fn set_exact_counts(&mut self, exact: ExactCounts) {

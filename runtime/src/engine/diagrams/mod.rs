@@ -210,16 +210,7 @@ impl<'s> DiagramEngine<'s> {
             Stage::Deciding(deciding) => self.decide_next(deciding, quota, ledger),
             Stage::Over => return Progress::Finished,
         };
-        match next {
-            Ok(stage) => {
-                self.stage = stage;
-                Progress::Paused
-            }
-            Err(stop) => {
-                self.summary.counts.stop = Some(stop);
-                Progress::CutShort
-            }
-        }
+        self.summary.end_slice(next.map(|stage| self.stage = stage))
     }
 }
 

@@ -151,16 +151,7 @@ impl Engine for ZoneEngine<'_> {
             Stage::Refusals(search) => Ok(self.advance_refusals(search)),
             Stage::Over => return Progress::Finished,
         };
-        match next {
-            Ok(stage) => {
-                self.stage = stage;
-                Progress::Paused
-            }
-            Err(stop) => {
-                self.summary.counts.stop = Some(stop);
-                Progress::CutShort
-            }
-        }
+        self.summary.end_slice(next.map(|stage| self.stage = stage))
     }
 
     fn summary(&self) -> &SearchSummary {
