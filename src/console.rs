@@ -3,6 +3,7 @@
 use crate::{Outcome, Refused};
 use anstyle::{AnsiColor, Style};
 use rendez_compiler::{Diagnostic, Diagnostics, Sources};
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -124,6 +125,13 @@ pub fn counted(count: impl Separable, noun: &str) -> String {
     let count = count.separate_with_commas();
     let plural = if count == "1" { "" } else { "s" };
     format!("{count} {noun}{plural}")
+}
+
+/// The lines of a list. An item that is wider than a line stays whole.
+pub fn break_at_commas(list: &str, width: usize) -> Vec<Cow<'_, str>> {
+    let after_commas =
+        textwrap::WordSeparator::Custom(|list| Box::new(list.split_inclusive(", ").map(textwrap::core::Word::from)));
+    textwrap::wrap(list, textwrap::Options::new(width).word_separator(after_commas).break_words(false))
 }
 
 pub fn show_diagnostics(diagnostics: &mut Diagnostics, sources: &Sources) {

@@ -1,7 +1,7 @@
 //! The chart for a terminal.
 
 use super::{Chart, ChartRow, Drawing, number_width};
-use crate::console::{FAINT, OPEN, STRONG, counted, inert, paint, write_lines};
+use crate::console::{FAINT, OPEN, STRONG, break_at_commas, counted, inert, paint, write_lines};
 use crate::trace::remark::Remark;
 use rendez_compiler::Sources;
 use unicode_width::UnicodeWidthStr;
@@ -11,6 +11,8 @@ pub const ALL_ROWS: usize = usize::MAX;
 
 /// Past this many characters, each instance's changes get a line of their own.
 const CAPTION_WIDTH: usize = 72;
+/// Past this many, one instance's changes go on in the next line.
+const DETAIL_WIDTH: usize = 100;
 /// Past this many characters, the names of the columns take turns on two lines, which keeps the chart narrow.
 const HEADER_WIDTH: usize = 60;
 /// From one lifeline to the next, so that an arrow has room.
@@ -201,7 +203,13 @@ impl Grid {
         if !caption.is_empty() {
             parts.push(paint(STRONG, caption));
         }
-        parts.extend(details.iter().map(|detail| inert(detail)));
+        for detail in details {
+            let detail = inert(detail);
+            for (number, line) in break_at_commas(&detail, DETAIL_WIDTH).iter().enumerate() {
+                let indent = if number == 0 { "" } else { "  " };
+                parts.push(format!("{indent}{line}"));
+            }
+        }
         let details_width: usize = details.iter().map(|detail| GAP.len() + detail.width()).sum();
         if caption.width() + details_width <= CAPTION_WIDTH {
             return parts.join(GAP);

@@ -5,7 +5,7 @@ use super::wording::{expected_readings_text, range_text, replay_command, runs_of
 use crate::Status;
 use crate::args::View;
 use crate::chart::{self, Chart};
-use crate::console::{BAD, FAINT, GOOD, OPEN, counted, inert, paint};
+use crate::console::{BAD, FAINT, GOOD, OPEN, break_at_commas, counted, inert, paint};
 use crate::inputs::{Job, family_name};
 use crate::trace::explain::explain;
 use crate::trace::folder::TraceFolder;
@@ -69,11 +69,8 @@ pub fn show_counts(search: &SearchSummary, seconds: f64, watchdog: &Watchdog) {
 
 /// Breaks a long list between its items.
 pub(super) fn wrap_list(text: &str, indent: usize) -> String {
-    let after_commas =
-        textwrap::WordSeparator::Custom(|list| Box::new(list.split_inclusive(", ").map(textwrap::core::Word::from)));
-    let options = textwrap::Options::new(LINE_WIDTH - indent).word_separator(after_commas).break_words(false);
     let line_break = format!("\n{}", " ".repeat(indent));
-    textwrap::wrap(text, options).join(&line_break)
+    break_at_commas(text, LINE_WIDTH - indent).join(&line_break)
 }
 
 /// Shows a line of the report: a word in colour, then the text in a column of its own.

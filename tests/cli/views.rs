@@ -66,3 +66,32 @@ fn a_nested_ctl_formula_is_explained_where_its_run_ends() {
         .says("never_blocked fails at step 3: from there, no run reaches")
         .says("state = uncertain");
 }
+
+#[test]
+fn many_changes_of_one_instance_are_broken_into_lines() {
+    let dir = WorkDir::with(
+        "type Row = array [1..60] of 0..999;
+         module M; var row: Row; state a, b; trans from a to b begin row := [i: 1..60 | 900 + i] end; end;
+         scenario s; modvar m: M; end;",
+    );
+    let chart = dir.run(&format!("replay {}", dir.trace("", "no_deadlock"))).exits(0).says("901").says("960").out;
+    assert!(chart.lines().all(|line| line.chars().count() <= 120), "{chart}");
+}
+
+const ALARMS: &str = "module Alarm; state armed, rung (final); trans ring: from armed to rung delay(3); end;
+    scenario s; modvar alarm[i: 1..1]: Alarm; end;";
+
+#[test]
+fn a_script_waits_several_ticks_and_names_a_transition_by_its_family() {
+    let dir = WorkDir::with(ALARMS);
+    let script = |commands| dir.run_typing("simulate model.scn --interactive", commands);
+    script("tick 3\ntake alarm.ring\n").exits(0).says("After step 4, at time 3");
+    script("tick 4\n").exits(1).says("After step 3, at time 3").says("Time cannot pass now");
+}
+
+#[test]
+fn the_simulator_does_not_save_a_run_over_a_model() {
+    let dir = WorkDir::with(ALARMS);
+    dir.run_typing("simulate model.scn --interactive", "save model.scn\n").says("the name of a source file");
+    assert_eq!(std::fs::read_to_string(dir.path("model.scn")).unwrap(), ALARMS);
+}

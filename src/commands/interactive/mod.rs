@@ -16,7 +16,7 @@ use std::io::{self, IsTerminal, Write};
 const HELP: &str = "\
   N              take step N
   take NAME…     take the step that has these instances, transitions or message, as in: take sender.retry
-  tick           let time pass
+  tick [N]       let N ticks pass
   random [N]     take N random steps
   undo [N]       take back N steps
   steps          list the possible steps
@@ -46,8 +46,9 @@ pub fn run(args: &args::Simulate, seed: u64) -> Outcome {
         }
         if let Err(complaint) = execute(&mut session, &line) {
             say!("{}", complaint.trim_end());
-            // The rest of a script would speak of another run than this one.
-            if line.split_whitespace().next() == Some("take") && !io::stdin().is_terminal() {
+            // The rest of a script would speak of another run. Scripts rely on going on after the other commands.
+            if matches!(line.split_once(char::is_whitespace), Some(("take" | "tick", _))) && !io::stdin().is_terminal()
+            {
                 return Ok(Status::Unexpected);
             }
         }
@@ -101,7 +102,7 @@ fn execute(session: &mut Session, line: &str) -> Result<(), String> {
         "undo" | "u" => session.undo(number_or_one(command, argument)?),
         "start" => session.start_in(number_or_one(command, argument)?)?,
         "random" => session.take_random_steps(number_or_one(command, argument)?),
-        "tick" => session.take_tick()?,
+        "tick" => session.take_ticks(number_or_one(command, argument)?)?,
         "take" if !argument.is_empty() => session.take_named_step(argument)?,
         _ if command.starts_with("//") => {}
         _ => match command.parse() {

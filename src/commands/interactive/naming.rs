@@ -34,8 +34,10 @@ pub fn fits(word: &str, step: &Step, changes: &[(String, String)]) -> bool {
 }
 
 fn names_part(word: &str, part: &TransitionTaken) -> bool {
-    let names_action =
-        |action: String| names_call(word, &action) || names_call(word, &format!("{}.{action}", part.instance));
+    let names_action = |action: String| {
+        let with_owner = |(dot, _)| is_named(&part.instance, &word[..dot]) && names_call(&word[dot + 1..], &action);
+        names_call(word, &action) || word.match_indices('.').any(with_owner)
+    };
     is_named(&part.instance, word) || part.action().is_some_and(names_action)
 }
 

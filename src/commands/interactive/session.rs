@@ -5,8 +5,8 @@ use crate::Outcome;
 use crate::args::View;
 use crate::chart::text::ALL_ROWS;
 use crate::chart::{self, Chart};
-use crate::console::{BAD, STRONG, inert, paint, refuse};
-use crate::inputs::{Job, is_named};
+use crate::console::{BAD, STRONG, counted, inert, paint, refuse};
+use crate::inputs::{Job, SOURCE_EXTENSIONS, has_extension, is_named};
 use crate::trace::explain::explain;
 use crate::trace::itf::Trace;
 use crate::trace::locals::LocalDecoder;
@@ -25,8 +25,8 @@ use rendez_runtime::ledger::{ReplayedRun, Shows};
 use rendez_runtime::model::{LabelId, LocalId, Path, START, System, TICK};
 use rendez_runtime::space::{Stepper, Waiter};
 
-/// For one `random` command.
-const MOST_RANDOM_STEPS: usize = 100_000;
+/// For one `random` or `tick` command.
+const MOST_STEPS_AT_ONCE: usize = 100_000;
 const MOST_RANDOM_ROWS_SHOWN: usize = 20;
 
 pub struct Session<'j, 's> {
@@ -132,16 +132,28 @@ impl<'j, 's> Session<'j, 's> {
         }
     }
 
-    pub fn take_tick(&mut self) -> Result<(), String> {
-        match self.successors.iter().position(|successor| successor.label == TICK) {
-            Some(position) => self.take_step(position + 1),
-            None => Err("Time cannot pass now.".into()),
+    /// Takes as many of them as can pass.
+    pub fn take_ticks(&mut self, count: usize) -> Result<(), String> {
+        if count > MOST_STEPS_AT_ONCE {
+            return Err(format!("One command takes at most {}.", counted(MOST_STEPS_AT_ONCE, "tick")));
         }
+        let mut taken = 0;
+        while taken < count
+            && let Some(tick) = self.successors.iter().find(|successor| successor.label == TICK)
+        {
+            self.path.push(TICK, tick.state.clone());
+            self.find_successors();
+            taken += 1;
+        }
+        if taken > 0 {
+            self.show_progress(1);
+        }
+        if taken < count { Err("Time cannot pass now.".into()) } else { Ok(()) }
     }
 
     pub fn take_random_steps(&mut self, count: usize) {
         let length_before = self.path.length();
-        for _ in 0..count.min(MOST_RANDOM_STEPS) {
+        for _ in 0..count.min(MOST_STEPS_AT_ONCE) {
             let Some(successor) = self.random.choice(&self.successors) else { break };
             self.path.push(successor.label, successor.state.clone());
             self.find_successors();
@@ -209,6 +221,9 @@ impl Session<'_, '_> {
         let shows = self.violated.first().map_or(Shows::Nothing, |&claim| Shows::Violation(claim));
         let file = std::path::Path::new(name.trim_matches('"'));
         let name = inert(name);
+        if has_extension(file, SOURCE_EXTENSIONS) {
+            return Err(format!("will not write to {name}, which is the name of a source file"));
+        }
         match save_as(file, &Trace::new(self.job, self.system, &self.path, shows)) {
             Ok(()) => say!("Saved {name}."),
             Err(NotSaved::Failed(error)) => return Err(format!("cannot write {name}: {error}")),
