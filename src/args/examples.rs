@@ -22,14 +22,15 @@ Examples:
 pub const VERIFY: &str = "\
 Examples:
   rendez verify abp.scn                                     every claim of every scenario
-  rendez verify abp.scn --scenario lossy --claim InOrder    one claim
+  rendez verify abp.scn --claim ExactlyOnce                 one claim
+  rendez verify abp.scn -D Losses=0..3                      a table, with a run for each value
   rendez verify models --timeout 10m --junit report.xml     a folder, for CI
   rendez verify big.scn --checkpoint saved                  a long run; --resume saved goes on with it";
 
 pub const FIND: &str = "\
 Examples:
-  rendez find abp.scn --scenario lossy --least Timeout=1..100     the shortest timeout that is safe
-  rendez find abp.scn --claim InOrder --greatest Losses=0..9      the most losses that one claim bears
+  rendez find abp.scn --scenario hasty --least Timeout=1..100     the shortest timeout that is safe
+  rendez find abp.scn --claim ExactlyOnce --greatest Losses=0..9  the most losses that one claim bears
 
 It assumes a single boundary: the claims hold on one side of it, and fail on the other.
 Exit codes: 0 a value was found, 1 there is none, 2 wrong input, 3 inconclusive.";
@@ -37,8 +38,8 @@ Exit codes: 0 a value was found, 1 there is none, 2 wrong input, 3 inconclusive.
 pub const EXPLORE: &str = "\
 Examples:
   rendez explore abp.scn                                    count every scenario's graph
-  rendez explore abp.scn --scenario lossy --aut abp.aut     write one for CADP or mCRL2
-  rendez explore abp.scn --scenario lossy --keep alice,bob --minimize --dot service.dot
+  rendez explore abp.scn --scenario hasty --aut abp.aut     write one for CADP or mCRL2
+  rendez explore abp.scn --scenario hasty --keep alice,bob --minimize --dot service.dot
                                                             the service that two users get";
 
 pub const DIAGRAM: &str = "\
@@ -56,12 +57,12 @@ Examples:
 pub const SIMULATE: &str = "\
 Examples:
   rendez simulate abp.scn --runs 1000 --seed 1                      random runs that can be repeated
-  rendez simulate abp.scn --scenario lossy --interactive            take the steps by hand
+  rendez simulate abp.scn --scenario hasty --interactive            take the steps by hand
   rendez simulate --interactive --from traces/NAME.itf.json --at 12";
 
 pub const DRIVE: &str = "\
 Examples:
-  rendez drive abp.scn --scenario lossy --of sender -- python3 abp.py sender
+  rendez drive abp.scn --scenario hasty --of sender -- python3 abp.py sender
   rendez drive raft.scn --of 's[1]' --do reboot --runs 5000 -- ./server     also make it reboot
   rendez drive abp.scn --of sender --repeat traces/NAME.jsonl -- ./sender   a saved departure, as a regression test
 
@@ -72,15 +73,15 @@ Exit codes: 0 no departure, 1 a departure or a command that fails, 2 wrong input
 
 pub const ACT: &str = "\
 Examples:
-  rendez drive abp.scn --scenario sound --of sender -- rendez act abp.scn --scenario faulty --of sender";
+  rendez drive abp.scn --scenario hasty --of sender -- rendez act abp.scn --scenario patient --of sender";
 
 pub const TESTS: &str = "\
 Examples:
-  rendez tests abp.scn --scenario lossy --of sender --traces tests";
+  rendez tests abp.scn --scenario hasty --of sender --traces tests";
 
 pub const CONFORM: &str = "\
 Examples:
-  rendez conform abp.scn --scenario lossy --of sender log.jsonl";
+  rendez conform abp.scn --scenario hasty --of sender log.jsonl";
 
 pub const IMPORT: &str = "\
 Examples:
@@ -89,7 +90,7 @@ Examples:
 
 pub const DISASM: &str = "\
 Examples:
-  rendez disasm abp.scn --scenario lossy";
+  rendez disasm abp.scn --scenario hasty";
 
 pub const COMPLETIONS: &str = "\
 Examples:

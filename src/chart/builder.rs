@@ -227,7 +227,10 @@ impl ChartBuilder<'_, '_> {
                     && reaches_a_column
                     && self.arrived.insert(original.position)
                 {
-                    details.splice(0..0, original.details.iter().cloned());
+                    // A timer that the sender has started runs from then, and not from this row.
+                    let when =
+                        if original.time == frame.time { String::new() } else { format!("at {}, ", original.time) };
+                    details.splice(0..0, original.details.iter().map(|detail| format!("{when}{detail}")));
                 }
                 self.draw_message(frame, message, original)
             }

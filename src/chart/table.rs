@@ -44,13 +44,14 @@ impl<'t, 's> Table<'t, 's> {
                 }
             }
             if columns.len() == before {
-                let variables = shown().flat_map(|instance| &timeline.first[instance]).map(|(name, _)| name.clone());
-                return Err(unknown_name(
-                    "--show",
-                    "variable",
-                    name,
-                    &variables.filter(|name| name != PARKED).collect(),
-                ));
+                // In the form that was asked for, so that a wrong instance shows too.
+                let variables = shown().flat_map(|instance| {
+                    let owner =
+                        if name.contains('.') { format!("{}.", timeline.instances[instance]) } else { String::new() };
+                    let own = timeline.first[instance].iter().filter(|(variable, _)| variable != PARKED);
+                    own.map(move |(variable, _)| format!("{owner}{variable}"))
+                });
+                return Err(unknown_name("--show", "variable", name, &variables.collect()));
             }
         }
 

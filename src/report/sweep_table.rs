@@ -105,7 +105,7 @@ impl SweepTable {
         } else {
             show_list("in every run", &everywhere);
         }
-        show_list("where no row names it", &elsewhere);
+        show_list("in the other runs", &elsewhere);
         *earlier = everywhere;
 
         write_lines(&self.notes);

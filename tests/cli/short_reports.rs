@@ -25,7 +25,7 @@ fn a_range_after_d_sweeps_and_a_repeated_failure_is_drawn_once() {
     let table = dir.run("verify model.scn -D Top=1..5 --keep-going").exits(1);
     assert_eq!(table.out.matches(" s  FAILS low").count(), 3, "{}", table.out);
     assert_eq!(table.out.matches("low fails at step 3").count(), 1, "{}", table.out);
-    table.says("in every run: no_error, no_deadlock, sane").says("where no row names it: low");
+    table.says("in every run: no_error, no_deadlock, sane").says("in the other runs: low");
 
     let verbose = dir.run("verify model.scn -D Top=1..5 --verbose").exits(1).says("now with Twice = 10");
     assert_eq!(verbose.out.matches("low fails at step 3").count(), 3);

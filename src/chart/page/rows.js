@@ -113,7 +113,7 @@ export function makeRows() {
       row.details.unshift(...(withheld.get(origins[position]) ?? []));
       withheld.delete(origins[position]);
     } else if (arriving.has(position) && !isLandmark) {
-      withheld.set(position, row.details);
+      withheld.set(position, row.details.map(({ who, effects }) => ({ who: `in step ${frame.step}, ${who}`, effects })));
       continue;
     }
     if (row.to.length > 0 || isLandmark) rows.push(row);
