@@ -24,8 +24,8 @@ struct Sliced {
     slices: usize,
 }
 
-fn in_slices(method: Method, quota: Quota) -> Sliced {
-    let program = compile(DIALS);
+fn in_slices(source: &str, method: Method, quota: Quota) -> Sliced {
+    let program = compile(source);
     let budget = Budget::new(1 << 28, || 0);
     let system = System::new(&program, &budget);
     let options = Options { keep_going: true, ..Options::default() };
@@ -63,13 +63,32 @@ fn the_quota_sets_the_size_of_a_slice_and_nothing_else() {
     use Verdict::{Fails, Holds, Unknown};
     for (method, turns) in [(Method::Exact, Fails), (Method::Partitioned(&Loopback), Unknown)] {
         let [small, medium, large] =
-            [Quota::LEAST, Quota { states: 2000 }, Quota::UNLIMITED].map(|quota| in_slices(method, quota));
+            [Quota::LEAST, Quota { states: 2000 }, Quota::UNLIMITED].map(|quota| in_slices(DIALS, method, quota));
         assert!(small.slices > medium.slices && medium.slices > large.slices);
         for sliced in [small, medium, large] {
             assert_eq!(sliced.verdicts, [Holds, Holds, Fails, Holds, turns]);
             assert_eq!(sliced.states, 6u64.pow(5));
         }
     }
+}
+
+#[test]
+fn diagrams_decide_a_claim_only_once_its_product_is_whole() {
+    use Verdict::{Fails, Holds};
+    // The observer's variable multiplies the states, and can go out of range.
+    let source = "
+        module Dial; var x: 0..5; trans turn: begin x := (x + 1) mod 6 end; end;
+        scenario s;
+          modvar d[i: 1..5]: Dial;
+          observer Mixer;
+            var mix: 0..4999;
+            trans any i: 1..5 do when d[i].turn begin mix := (7 * mix + i) mod 5001 end;
+          end;
+        end;";
+    let [small, large] = [Quota::LEAST, Quota::UNLIMITED].map(|quota| in_slices(source, Method::Diagrams, quota));
+    assert!(small.slices > large.slices, "the product fits in one slice");
+    assert_eq!(small.verdicts, [Holds, Holds, Fails]);
+    assert_eq!(large.verdicts, small.verdicts);
 }
 
 /// A cluster of one rank, which is interrupted at one of its exchanges.

@@ -261,4 +261,19 @@ mod tests {
         }
         assert!(forest.headers.len() < 2000, "the numbers of dead nodes are used again");
     }
+
+    #[test]
+    fn nodes_with_the_same_hash_stay_apart() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut by_hash = hashbrown::HashMap::new();
+        let collision = (0..1_000_000).find_map(|_| {
+            let edges = [random.u32(..1 << 31), random.u32(1 << 31..)].map(|value| Edge { value, child: UNIT });
+            Some([by_hash.insert(hash_of(1, &edges), edges)?, edges])
+        });
+
+        let budget = Budget::unlimited();
+        let mut forest = Forest::new(&budget, Collecting::Seldom);
+        let [a, b] = collision.expect("a hash has 32 bits").map(|edges| forest.node(1, &edges).unwrap());
+        assert_ne!(a, b);
+    }
 }
