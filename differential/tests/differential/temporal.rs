@@ -53,3 +53,9 @@ fn replay_accepts_a_run_that_ends_where_a_ctl_formula_forks() {
         "property broken: AG(AX(c.n = 1) implies AX(c.n = 2)); property shown: EF(AX(c.n = 1) and EX(c.n = 1));";
     check_on_a_counter(claims, &[Fails, Holds]);
 }
+
+/// The formula would hold if the fault were only taken for `false`.
+#[test]
+fn a_fault_counts_while_until_waits_for_its_goal() {
+    check_on_a_counter("property broken: not EU(2 div (2 - c.n) > 0, c.n = 3);", &[Fails]);
+}
