@@ -16,6 +16,7 @@ mod lossy;
 mod members;
 mod memo;
 mod partitioned;
+mod recurrence;
 mod reductions;
 mod simulation;
 mod strategies;
