@@ -1,20 +1,24 @@
 //! Whatever is remembered and however many threads work, a system has the same graph, with its edges in the same order.
 
 use crate::support::compile;
-use rendez_runtime::budget::Budget;
+use rendez_runtime::budget::{Budget, Stop};
 use rendez_runtime::graph::{Chunk, NumberedSearch, RecurrentPart, StoredGraph};
-use rendez_runtime::model::{LabelId, LocalId, System};
+use rendez_runtime::model::{Diagnosis, LabelId, LocalId, System};
 use rendez_runtime::reduce::{Plan, Reductions};
-use rendez_runtime::space::Caches;
+use rendez_runtime::space::{Batch, BoxedSpace, Caches, CoverageBits, Expansion, Halt, StateSpace, Successors};
+use rendez_runtime::store::Layout;
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 const ALL: Caches = Caches::All(1 << 26);
 
-/// By node: its local states, and its edges as their labels and targets.
-type Listing = Vec<(Vec<LocalId>, Vec<(LabelId, u32)>)>;
+/// By node: its local states, its edges as their labels and targets, and the labels of its steps that are cut.
+type Listing = Vec<(Vec<LocalId>, Vec<(LabelId, u32)>, Vec<LabelId>)>;
 
 fn listing_of(graph: &StoredGraph) -> Listing {
     let edges = |node| graph.edges(node).map(|edge| (graph.labels[edge], graph.targets[edge])).collect();
-    (0..graph.nodes() as u32).map(|node| (graph.layout.locals(graph.key(node)), edges(node))).collect()
+    let cut = |node| graph.possible(node).skip(graph.edges(node).len()).collect();
+    (0..graph.nodes() as u32).map(|node| (graph.layout.locals(graph.key(node)), edges(node), cut(node))).collect()
 }
 
 fn plain_listing<'s>(system: &'s System<'s>, plan: &Plan) -> Listing {
@@ -26,7 +30,8 @@ fn plain_listing<'s>(system: &'s System<'s>, plan: &Plan) -> Listing {
         search.expand_next(&mut chunk).unwrap();
         for node in chunk.nodes() {
             let edges = node.labels.iter().copied().zip(node.targets.iter().copied());
-            listing.push((search.state(node.node), edges.collect()));
+            let cut = chunk.cut.iter().filter(|&&(source, _)| source == node.node).map(|&(_, label)| label);
+            listing.push((search.state(node.node), edges.collect(), cut.collect()));
         }
     }
     listing
@@ -66,8 +71,70 @@ fn the_graph_is_the_same_on_any_number_of_threads() {
     }
 }
 
+#[test]
+fn a_step_that_is_cut_stays_with_its_source_on_any_number_of_threads() {
+    let source = "
+        module Dial; var x: 0..3; trans any v: 0..3 do begin x := v end; end;
+        scenario s; modvar d[i: 1..6]: Dial; assume always(d[1].x + d[6].x < 6); end;";
+    for threads in [1, 3] {
+        check_against_the_plain_search(source, threads);
+    }
+}
+
+/// Stands for one thread's space. The one that works waits until the other has been given a chunk, and has halted.
+struct Paired<'s> {
+    /// `None` for the one that halts.
+    working: Option<BoxedSpace<'s>>,
+    has_halted: &'s OnceLock<()>,
+}
+
+impl StateSpace for Paired<'_> {
+    fn first_states(&mut self) -> Result<(Layout, Vec<u64>), Stop> {
+        self.working.as_mut().expect("it comes first").first_states()
+    }
+
+    fn expand(&mut self, layout: &Layout, key: &[u64], out: &mut Successors) -> Result<Diagnosis, Halt> {
+        let Some(working) = &mut self.working else {
+            self.has_halted.get_or_init(|| ());
+            return Err(Stop::Memory.into());
+        };
+        self.has_halted.wait();
+        working.expand(layout, key, out)
+    }
+
+    fn expand_batch(&mut self, _: &Layout, _: &[u64], _: Expansion, _: &mut Successors) -> Result<Batch, Halt> {
+        unreachable!("a graph is stored state by state")
+    }
+
+    fn prefetch(&self, _: &Layout, _: &[u64]) {}
+
+    fn coverage_bits(&self) -> CoverageBits {
+        CoverageBits::default()
+    }
+
+    fn has_leaps(&self) -> bool {
+        false
+    }
+}
+
+#[test]
+fn no_graph_is_stored_if_another_thread_halts() {
+    // There are enough first states to share.
+    let program = compile(
+        "module M; var n: 0..999; initialize any v: 0..999 do begin n := v end; end; scenario s; modvar m: M; end;",
+    );
+    let budget = Budget::unlimited();
+    let system = System::new(&program, &budget);
+    let has_halted = OnceLock::new();
+    let mut spaces = [Some(Plan::default().space(&system, ALL)), None]
+        .map(|working| Box::new(Paired { working, has_halted: &has_halted }) as BoxedSpace);
+
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(2).build().unwrap();
+    assert_eq!(pool.install(|| StoredGraph::build(&system, &mut spaces, 0)).err(), Some(Stop::Memory));
+}
+
 /// Each reads a variable in just one way, so a footprint that missed it would give one state the move of another.
-const TRANSITIONS: [&str; 34] = [
+const TRANSITIONS: [&str; 40] = [
     "begin r := a end",
     "provided flag begin r := 1 end",
     "begin if not flag then r := 1 end end",
@@ -86,10 +153,13 @@ const TRANSITIONS: [&str; 34] = [
     "begin for m in s do r := m end end",
     "provided length(q) < 2 begin q := append(q, a) end",
     "provided length(q) > 1 begin r := q[2] end",
+    "begin r := q[2] end",
     "provided q <> [] begin q := tail(q) end",
     "provided size(g) < 2 begin g := g + {a} end",
     "begin g := g - {a} end",
+    "provided other - g = {} begin r := 1 end",
     "any m in g do begin r := m end",
+    "any m in s do delay(1, 2) begin r := 1 end",
     "any m: Pair do provided m in pairs begin r := m[1] end",
     "provided pair in pairs begin r := 1 end",
     "begin output tx(a) end",
@@ -97,10 +167,13 @@ const TRANSITIONS: [&str; 34] = [
     "begin output tx(0); output tx(a); r := 1 end",
     "begin a := 1; choose c: 0..1 do if c = 0 then b := 1 else r := b end end end",
     "begin choose c: 0..1 do if c = 1 then b := 1 else r := b end end end",
+    "begin r := 1; choose c: 0..1 do output tx(c) end end",
     "begin copy(r, a) end",
     "begin while r < a do r := r + 1 end end",
     "provided flag delay(1, 2) begin r := 1 end; trans begin flag := a = 1 end",
     "delay(a, 2) begin r := 1 end",
+    "provided age < a begin r := 1 end",
+    "provided 2 div a = 0 begin r := 1 end",
     "to over begin r := a end",
 ];
 
@@ -109,12 +182,14 @@ fn a_move_that_is_remembered_by_its_footprint_is_the_same_move() {
     let variables = [
         ("a", "a: Small", "any v: Small do begin a := v end"),
         ("b", "b: Small", "any v: Small do begin b := v end"),
+        ("age", "age: clock(2)", "begin age := 0 end"),
         ("flag", "flag: boolean", "begin flag := not flag end"),
         ("pair", "pair: Pair", "any v: Pair do begin pair := v end"),
         ("pairs", "pairs: set of Pair", "any v: Pair do begin pairs := {v, [1, 2]} end"),
         ("s", "s: set of Small", "any v: Small do begin s := {0..v} - s end"),
         ("q", "q: sequence [2] of Small", "any v, w: Small do begin q := if v = 0 then [w] else [v, w] end"),
         ("g", "g: bag [2] of Small", "any v, w: Small do begin g := if v = 0 then {w} else {v, w} end"),
+        ("other", "other: bag [2] of Small", "any v: Small do begin other := {v} end"),
     ];
     for transition in TRANSITIONS {
         let is_used = |name| transition.split(|letter: char| !letter.is_alphabetic()).any(|word| word == name);
@@ -141,6 +216,14 @@ fn a_move_that_is_remembered_by_its_footprint_is_the_same_move() {
             check_against_the_plain_search(&source, 1);
         }
     }
+}
+
+#[test]
+fn instances_of_one_module_remember_their_own_offers() {
+    let source = "
+        module Switch; var on: boolean; trans begin on := not on end; end;
+        scenario s; modvar switch[i: 1..2]: Switch; end;";
+    check_against_the_plain_search(source, 1);
 }
 
 #[test]
@@ -186,5 +269,25 @@ fn the_recurrent_part_has_just_the_edges_that_lie_on_a_cycle() {
         let edge_from = |node, edge: usize| (part.key(node), part.labels[edge], part.key(part.targets[edge]));
         let found = (0..part.nodes() as u32).flat_map(|node| part.edges(node).map(move |edge| edge_from(node, edge)));
         assert_eq!(found.collect::<Vec<_>>(), expected);
+    }
+}
+
+#[test]
+fn the_recurrent_part_keeps_its_states_and_their_steps_in_a_wider_layout() {
+    let program = compile(
+        "module M; var n: 0..2; trans stay:; trans provided n < 2 begin n := n + 1 end; end;
+         scenario s; modvar m[i: 1..2]: M; end;",
+    );
+    let budget = Budget::unlimited();
+    let system = System::new(&program, &budget);
+    let graph = stored(&system, &Plan::default(), 1);
+    let part = RecurrentPart::of(&graph, Layout::new(&[9, 9, 9]), &budget).unwrap().graph;
+
+    // Every state has a loop, so none is left out.
+    assert_eq!(part.nodes(), graph.nodes());
+    for node in 0..graph.nodes() as u32 {
+        let possible = |graph: &StoredGraph| graph.possible(node).collect::<BTreeSet<_>>();
+        assert_eq!(part.layout.locals(part.key(node)), graph.layout.locals(graph.key(node)));
+        assert_eq!(possible(&part), possible(&graph));
     }
 }
