@@ -68,3 +68,23 @@ impl Refill {
         Ok(self.visited)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::Layout;
+
+    #[test]
+    fn keys_that_overflow_their_list_are_kept() {
+        let budget = Budget::unlimited();
+        let layout = Layout::new(&[30, 30, 30]);
+        let mut visited = Visited::new(&layout).unwrap();
+        visited.reserve(LEAST_BYTES / 16, &budget).unwrap();
+
+        let mut refill = Refill::new(visited, 1000, layout.words).unwrap();
+        let keys: Vec<u64> = (0..2000).flat_map(|number| layout.key(&[number])).collect();
+        refill.add(&keys, &budget).unwrap();
+        assert!(refill.waiting.iter().any(|list| list.len == list.room.len()), "no list is full");
+        assert_eq!(refill.finish(&budget).unwrap().count(), 2000);
+    }
+}

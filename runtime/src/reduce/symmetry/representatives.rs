@@ -93,3 +93,35 @@ impl Representatives {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// It mixes the label and every word into the result, so an entry that was taken for another shows.
+    fn rename(key: &mut [u64], label: LabelId) -> Result<LabelId, Halt> {
+        key[0] = hash_words(key) ^ u64::from(label);
+        Ok(key[0] as LabelId % 100)
+    }
+
+    #[test]
+    fn it_gives_what_renaming_each_key_would() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut representatives = Representatives::default();
+        for words in 1..=3 {
+            let layout = Layout::new(&vec![31; 2 * words]);
+            for _ in 0..20 {
+                let mut keys: Vec<u64> = (0..100 * layout.words).map(|_| random.u64(..3)).collect();
+                let mut labels: Vec<LabelId> = (0..100).map(|_| random.u32(..40)).collect();
+
+                let mut expected_keys = keys.clone();
+                let steps = expected_keys.chunks_mut(layout.words).zip(&labels);
+                let expected_labels: Vec<LabelId> = steps.map(|(key, &label)| rename(key, label).unwrap()).collect();
+
+                representatives.replace_all(&layout, &mut keys, Some(&mut labels), rename).unwrap();
+                assert_eq!(keys, expected_keys);
+                assert_eq!(labels, expected_labels);
+            }
+        }
+    }
+}
