@@ -1,10 +1,11 @@
 //! The diagram engine, held against the explicit one on all that a user is told.
 
 use crate::support::cases::SystemCase;
+use crate::support::programs::check_programs;
 use crate::support::tally::Tally;
 use fastrand::Rng;
 use rendez_differential::case::{Case, seeds};
-use rendez_differential::compile::{compile, try_compile};
+use rendez_differential::compile::compile;
 use rendez_differential::engines::{self, Configuration};
 use rendez_differential::generate::systems::SMALL;
 use rendez_differential::generate::{races, symmetry, timed};
@@ -39,24 +40,9 @@ fn check(program: &Program, tally: &mut Tally) {
     }
 }
 
-/// `sorts` must each be met, if as many seeds are tried as usual.
-fn check_programs(usual: u64, sorts: &[&str], generate: impl Fn(u64) -> String) {
-    let seeds = seeds(0..usual);
-    let mut tally = Tally::default();
-    for seed in seeds.clone() {
-        let case = Case { seed, source: generate(seed) };
-        // Only programs that would break their own symmetry are refused.
-        let Ok(program) = try_compile(&case.source) else { continue };
-        if text_graph(&program, 1500).is_some() {
-            check(&program, &mut tally);
-        }
-    }
-
-    println!("{tally:?}");
-    if seeds.end - seeds.start >= usual {
-        for sort in sorts {
-            tally.require(sort, 3);
-        }
+fn check_if_small(program: Program, tally: &mut Tally) {
+    if text_graph(&program, 1500).is_some() {
+        check(&program, tally);
     }
 }
 
@@ -74,13 +60,14 @@ fn on_systems_with_claims_of_every_kind() {
 
 #[test]
 fn on_timed_programs() {
-    check_programs(30, &["Ltl Holds", "Ltl Fails"], |seed| timed::program(&mut Rng::with_seed(seed), 1).0.to_string());
-    check_programs(40, &["Invariant Holds", "Invariant Fails"], races::program);
+    let source = |seed| timed::program(&mut Rng::with_seed(seed), 1).0.to_string();
+    check_programs(30, &["Ltl Holds", "Ltl Fails"], source, check_if_small);
+    check_programs(40, &["Invariant Holds", "Invariant Fails"], races::program, check_if_small);
 }
 
 #[test]
 fn on_families_of_instances() {
-    check_programs(40, &["Invariant Holds", "Invariant Fails"], |seed| symmetry::timed_program(seed).0);
+    check_programs(40, &["Invariant Holds", "Invariant Fails"], |seed| symmetry::timed_program(seed).0, check_if_small);
 }
 
 /// Random programs hardly ever have these.

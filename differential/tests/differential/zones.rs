@@ -3,10 +3,9 @@
 //! Each claim is also verified by itself. Beside others, their bounds would hide one that is missing from its own.
 
 use crate::support::alone::for_each_claim;
+use crate::support::programs::check_programs;
 use crate::support::tally::Tally;
 use fastrand::Rng;
-use rendez_differential::case::{Case, seeds};
-use rendez_differential::compile::try_compile;
 use rendez_differential::engines::{self, Configuration};
 use rendez_differential::generate::{races, symmetry, timed};
 use rendez_differential::harness::{Program, Verifier, text_graph};
@@ -54,24 +53,11 @@ pub fn check(mut program: Program, tally: &mut Tally) {
     for_each_claim(&mut program, |program| check_with(program, reduced));
 }
 
-/// `sorts` must each be met, if as many seeds are tried as usual.
-fn check_programs(usual: u64, sorts: &[&str], generate: impl Fn(u64) -> String) {
-    let seeds = seeds(0..usual);
-    let mut tally = Tally::default();
-    for seed in seeds.clone() {
-        let case = Case { seed, source: generate(seed) };
-        // Only programs that would break their own symmetry are refused.
-        let Ok(program) = try_compile(&case.source) else { continue };
-        let is_symmetric = !program.symmetries.types.is_empty();
-        if !is_symmetric || text_graph(&program, 1500).is_some() {
-            check(program, &mut tally);
-        }
-    }
-    println!("{tally:?}");
-    if seeds.end - seeds.start >= usual {
-        for sort in sorts {
-            tally.require(sort, 3);
-        }
+/// Only symmetric programs can be too large.
+fn check_if_small(program: Program, tally: &mut Tally) {
+    let is_symmetric = !program.symmetries.types.is_empty();
+    if !is_symmetric || text_graph(&program, 1500).is_some() {
+        check(program, tally);
     }
 }
 
@@ -90,15 +76,15 @@ const EVERY_VERDICT: [&str; 9] = [
 #[test]
 fn on_programs_that_use_all_of_the_language() {
     let source = |seed| timed::program(&mut Rng::with_seed(seed), 2 * timed::scale_of(seed)).0.to_string();
-    check_programs(30, &EVERY_VERDICT, source);
+    check_programs(30, &EVERY_VERDICT, source, check_if_small);
 }
 
 #[test]
 fn on_races_between_many_timers() {
-    check_programs(150, &EVERY_VERDICT, races::program);
+    check_programs(150, &EVERY_VERDICT, races::program, check_if_small);
 }
 
 #[test]
 fn under_symmetry() {
-    check_programs(60, &["symmetry"], |seed| symmetry::timed_program(seed).0);
+    check_programs(60, &["symmetry"], |seed| symmetry::timed_program(seed).0, check_if_small);
 }

@@ -4,4 +4,5 @@ pub mod agreement;
 pub mod alone;
 pub mod cases;
 pub mod checks;
+pub mod programs;
 pub mod tally;
