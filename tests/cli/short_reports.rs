@@ -57,6 +57,10 @@ fn a_part_of_a_shared_file_is_unused_only_if_all_its_scenario_files_leave_it() {
     dir.run("verify model.scn --verbose").says("`extra` never fires");
     assert_eq!(dir.run("verify model.scn --json").first_run()["warnings"].as_array().unwrap().len(), 2);
 
+    std::fs::create_dir(dir.path("large")).unwrap();
+    dir.write("large/model.scn", "import \"../shared.rdz\"; scenario large of both; end;");
+    assert!(!dir.run("verify large").exits(0).out.contains("warning"));
+
     std::fs::remove_file(dir.path("other.scn")).unwrap();
     dir.run("verify model.scn").says("`extra` never fires");
 }

@@ -41,7 +41,9 @@ impl PendingWarnings {
     /// them all can call it unused.
     pub fn drop_those_on_shared_files(&mut self, verified: &HashSet<PathBuf>) {
         if !self.is_empty() {
-            let shared = imports_of_neighbours(verified);
+            let files = verified.iter().chain(self.identities.values());
+            let folders = files.filter_map(|file| file.parent()).collect();
+            let shared = imports_of_other_scenarios(folders, verified);
             self.entries.retain(|(file, ..), _| !shared.contains(file));
         }
     }
@@ -58,9 +60,8 @@ impl PendingWarnings {
     }
 }
 
-/// What the scenario files import that stand beside the verified ones, and are not among them.
-fn imports_of_neighbours(verified: &HashSet<PathBuf>) -> HashSet<PathBuf> {
-    let folders: HashSet<&Path> = verified.iter().filter_map(|file| file.parent()).collect();
+/// What the scenario files of these folders import, apart from the verified ones.
+fn imports_of_other_scenarios(folders: HashSet<&Path>, verified: &HashSet<PathBuf>) -> HashSet<PathBuf> {
     let entries = folders.into_iter().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
     let is_neighbour = |file: &PathBuf| has_extension(file, &["scn"]) && file.is_file() && !verified.contains(file);
 
