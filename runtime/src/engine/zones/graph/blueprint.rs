@@ -21,12 +21,6 @@ pub enum Refusals {
     Reported,
 }
 
-impl Refusals {
-    pub fn are_findings(self) -> bool {
-        matches!(self, Refusals::Sought | Refusals::Reported)
-    }
-}
-
 /// All threads of a search share it.
 #[derive(Clone)]
 pub struct Blueprint<'s> {

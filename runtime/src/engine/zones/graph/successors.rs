@@ -3,7 +3,7 @@
 use super::instances::OutcomeId;
 use super::table::Table;
 use super::waits::Stay;
-use super::{Arrival, Expansion, Finding, State, ZoneGraph};
+use super::{Arrival, Expansion, Finding, Refusals, State, ZoneGraph};
 use crate::budget::Stop;
 use crate::claims::{BEFORE, Cuts};
 use crate::engine::zones::clocks::{Guard, Operation, StateClocks, TracedZone};
@@ -102,7 +102,7 @@ impl<'s> ZoneGraph<'s> {
         }
         for (label, guard) in table.refusals.iter().filter(|(_, guard)| zone.meets(guard)) {
             self.coverage.refused.grow_and_insert(*label as usize);
-            if self.blueprint.refusals.are_findings() {
+            if matches!(self.blueprint.refusals, Refusals::Sought | Refusals::Reported) {
                 out.findings.push((Finding::Refusal, zone.clone().requiring(guard)));
             }
         }

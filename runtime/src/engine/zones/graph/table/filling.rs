@@ -126,7 +126,7 @@ impl ZoneGraph<'_> {
             return;
         }
         for (position, TimedOffer { offer, .. }) in table.offers.iter().enumerate() {
-            let is_known = !effort.are_findings() && self.coverage.refused.contains(offer.label as usize);
+            let is_known = effort != Refusals::Reported && self.coverage.refused.contains(offer.label as usize);
             if is_known || !offer.when.is_delayed || offer.when.urgent.is_none() {
                 continue;
             }
