@@ -85,7 +85,7 @@ const ALARMS: &str = "module Alarm; state armed, rung (final); trans ring: from 
 fn a_script_waits_several_ticks_and_names_a_transition_by_its_family() {
     let dir = WorkDir::with(ALARMS);
     let script = |commands| dir.run_typing("simulate model.scn --interactive", commands);
-    script("tick 3\ntake alarm.ring\n").exits(0).says("After step 4, at time 3");
+    script("tick // the first\ntick 2\ntake alarm.ring\n").exits(0).says("After step 4, at time 3");
     script("tick 4\n").exits(1).says("After step 3, at time 3").says("Time cannot pass now");
 }
 

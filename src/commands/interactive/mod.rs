@@ -76,9 +76,14 @@ fn read_command() -> Outcome<Option<String>> {
     let mut line = String::new();
     match io::stdin().read_line(&mut line) {
         Ok(0) => Ok(None),
-        Ok(_) => Ok(Some(line.trim().into())),
+        Ok(_) => Ok(Some(without_comment(line.trim()).into())),
         Err(error) => Err(refuse(format!("cannot read a command: {error}"))),
     }
+}
+
+/// A comment may follow a command.
+fn without_comment(line: &str) -> &str {
+    line.split_once(" //").map_or(line, |(command, _)| command.trim_end())
 }
 
 fn show_prompt() -> io::Result<()> {

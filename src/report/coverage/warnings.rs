@@ -97,8 +97,8 @@ impl Collector<'_> {
             let module = self.job.program.module_of(instance);
             for (transition, has_fired) in transitions_with_flags(module, &seen.fired) {
                 let text = || format!("{}: `{}` never fires", module.name, transition_title(transition));
-                self.warn_unless(has_fired, WarningKind::NeverFired, transition.span, text).is_idle =
-                    transition.is_switched_off;
+                let warning = self.warn_unless(has_fired, WarningKind::NeverFired, transition.span, text);
+                warning.is_idle = transition.is_switched_off;
             }
             for (state, &was_entered) in module.states.iter().zip(&seen.entered) {
                 let text = || format!("{}: the state `{}` is never entered", module.name, state.name);

@@ -15,9 +15,9 @@ pub enum Refusals {
     Noted,
     /// All that there are.
     Listed,
-    /// Each that it comes across is a finding, and any other that a table lists is in doubt.
+    /// Those that it comes across, each as a finding. Any other that a table lists is in doubt.
     Sought,
-    /// Each that there is, is a finding.
+    /// All that there are, each as a finding.
     Reported,
 }
 
