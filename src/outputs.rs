@@ -11,13 +11,16 @@ use std::path::{Path, PathBuf};
 /// Linux follows as many.
 const MOST_LINKS: usize = 40;
 
+/// Why nothing may be written to this path, if it has the name of a source file.
+pub fn objection_to(path: &Path) -> Option<String> {
+    let objection = || format!("will not write to {}, which is the name of a source file", path.display());
+    has_extension(path, SOURCE_EXTENSIONS).then(objection)
+}
+
 /// A flag whose value is forgotten takes the next argument, and that is often the model.
 pub fn require_not_source(path: &Path) -> Outcome<()> {
-    if has_extension(path, SOURCE_EXTENSIONS) {
-        let message = format!("will not write to {}, which is the name of a source file", path.display());
-        return Err(refuse_with(message, Some("is the name of the file to write missing?".into())));
-    }
-    Ok(())
+    let Some(objection) = objection_to(path) else { return Ok(()) };
+    Err(refuse_with(objection, Some("is the name of the file to write missing?".into())))
 }
 
 /// For a file that is no source. Makes its folder too.

@@ -8,6 +8,7 @@ use crate::trace::timeline::{Actor, Frame};
 use rendez_compiler::Sources;
 use rendez_runtime::bytecode::{ClaimKind, Span};
 use rendez_runtime::ledger::{Replayed, Shows};
+use rendez_runtime::model::Blame;
 use serde_json::{Value as Json, json};
 use std::io::{self, Write};
 
@@ -35,10 +36,13 @@ pub fn write(out: &mut dyn Write, chart: &Chart, shows: Shows, replayed: Option<
     let sources = timeline.job.sources;
     let ending: Json = timeline.ending.iter().map(|remark| remark_json(remark, sources)).collect();
     let files: Json = sources.all().map(|(name, text)| json!({"name": name, "text": text})).collect();
-    let is_failure = matches!(shows, Shows::Violation(_)) || replayed.is_none();
-    let broken =
-        if let Shows::Violation(claim) = shows { Some(&timeline.job.program.claims[claim].kind) } else { None };
-    let is_deadlock = matches!(broken, Some(ClaimKind::NoDeadlock));
+    let broken = if let Shows::Violation(claim) = shows { Some(claim) } else { None };
+    let kind = broken.map(|claim| &timeline.job.program.claims[claim].kind);
+    let is_failure = broken.is_some() || replayed.is_none();
+    let is_deadlock = matches!(kind, Some(ClaimKind::NoDeadlock));
+    let blame = replayed.and_then(|replayed| replayed.diagnosis.blame);
+    let error = blame.filter(|_| matches!(kind, Some(ClaimKind::NoError))).map(|blame| error_json(chart, blame));
+    let observer = broken.and_then(|claim| observer_json(chart, claim));
 
     // The scripts become one module, in which they need not import each other.
     let lines = SCRIPTS.iter().flat_map(|script| script.lines()).filter(|line| !line.starts_with("import "));
@@ -59,8 +63,8 @@ pub fn write(out: &mut dyn Write, chart: &Chart, shows: Shows, replayed: Option<
     write_after(out, r#","first":"#, &json!(timeline.first))?;
     write_after(out, r#","choices":"#, &timeline.choices.iter().map(|one| json!([one.instance, one.slot])).collect())?;
     write_list(out, "frames", frames_json(chart))?;
-    write_after(out, r#","error":"#, &error_json(chart, shows, replayed))?;
-    write_after(out, r#","observer":"#, &observer_json(chart, shows))?;
+    write_after(out, r#","error":"#, &error.into())?;
+    write_after(out, r#","observer":"#, &observer.into())?;
     write_after(out, r#","loop":"#, &json!(timeline.cycle))?;
     write_after(out, r#","ending":"#, &ending)?;
     write_after(out, r#","files":"#, &files)?;
@@ -123,24 +127,20 @@ fn frames_json<'c>(chart: &'c Chart) -> impl Iterator<Item = Json> + 'c {
 }
 
 /// The step that meets a run-time error. It leads to no state, so it is not among the run's own.
-fn error_json(chart: &Chart, shows: Shows, replayed: Option<Replayed>) -> Json {
+fn error_json(chart: &Chart, blame: Blame) -> Json {
     let timeline = chart.timeline;
-    let Shows::Violation(claim) = shows else { return Json::Null };
-    let is_about_errors = matches!(timeline.job.program.claims[claim].kind, ClaimKind::NoError);
-    let Some(blame) = replayed.and_then(|replayed| replayed.diagnosis.blame).filter(|_| is_about_errors) else {
-        return Json::Null;
-    };
     let (actors, message) = timeline.failed_step(blame);
     let text = &timeline.system.fault(blame.fault).message;
     json!({"actors": actors_json(&actors, timeline.job.sources), "message": message, "text": text})
 }
 
-fn observer_json(chart: &Chart, shows: Shows) -> Json {
+/// `None` unless the claim is an observer.
+fn observer_json(chart: &Chart, number: usize) -> Option<Json> {
     let timeline = chart.timeline;
-    let Shows::Violation(number) = shows else { return Json::Null };
     let claim = &timeline.system.program.claims[number];
-    let ClaimKind::Observer(automaton) = &claim.kind else { return Json::Null };
-    json!({"name": claim.name, "history": ObserverLister::new(timeline.system, number, automaton).history(timeline.path)})
+    let ClaimKind::Observer(automaton) = &claim.kind else { return None };
+    let history = ObserverLister::new(timeline.system, number, automaton).history(timeline.path);
+    Some(json!({"name": claim.name, "history": history}))
 }
 
 fn remark_json(remark: &Remark, sources: &Sources) -> Json {

@@ -3,7 +3,7 @@
 use super::{Chart, Role};
 use crate::Outcome;
 use crate::console::{FAINT, STRONG, inert, paint, write_lines};
-use crate::inputs::{is_named, unknown_name};
+use crate::inputs::{is_named, parts_named, unknown_name};
 use crate::trace::timeline::{Frame, PARKED, Timeline};
 use rendez_compiler::normalized;
 use unicode_width::UnicodeWidthStr;
@@ -23,8 +23,7 @@ pub struct Table<'t, 's> {
 
 /// `term`, `server[1].term` and `server.term` all name the `term` of `server[1]`.
 fn is_variable_named(instance: &str, variable: &str, wanted: &str) -> bool {
-    let as_owner_and_name = |(dot, _)| is_named(instance, &wanted[..dot]) && is_named(variable, &wanted[dot + 1..]);
-    variable != PARKED && (is_named(variable, wanted) || wanted.match_indices('.').any(as_owner_and_name))
+    variable != PARKED && parts_named(instance, wanted).chain([wanted]).any(|name| is_named(variable, name))
 }
 
 impl<'t, 's> Table<'t, 's> {

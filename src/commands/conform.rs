@@ -3,7 +3,7 @@
 use crate::console::{BAD, GOOD, OPEN, counted, inert, paint, warn};
 use crate::inputs::{Job, prepare_file_within};
 use crate::log::departure::is_owed;
-use crate::log::{Lines, find_subject};
+use crate::log::{Lines, find_subject, read_log};
 use crate::report::json;
 use crate::watchdog::Watchdog;
 use crate::{Outcome, Status, args};
@@ -28,10 +28,8 @@ pub fn run(args: &args::Conform) -> Outcome {
     let system = System::new(&job.program, &watchdog.budget);
 
     let mut subject = find_subject(&job.program, "--of", &args.of, &args.controlled.names)?;
-    let notation = args::MessageNotation::Text;
-    let log = Lines { system: &system, subject: &subject, notation }.read_log(&args.log, |_| true)?;
-    subject.control_all_in(&log);
-    let lines = Lines { system: &system, subject: &subject, notation };
+    let log = read_log(&system, &mut subject, &args.log, |_| true)?;
+    let lines = Lines { system: &system, subject: &subject, notation: args::MessageNotation::Text };
 
     let conformance = judge(lines, &log, args.prompt);
     if args.json {

@@ -17,7 +17,7 @@ use rendez_runtime::budget::Stop;
 use rendez_runtime::bytecode::{Transition, Trigger};
 use rendez_runtime::ledger::Shows;
 use rendez_runtime::model::{Path, System};
-use rendez_runtime::testing::{Goal, Subject, tour};
+use rendez_runtime::testing::{Subject, tour};
 use serde_json::json;
 use std::path::PathBuf;
 
@@ -49,7 +49,7 @@ pub fn run(args: &args::Tests) -> Outcome {
     let lines = Lines { system: &system, subject: &subject, notation: args.messages };
     let (found, _) = watchdog.during(&job.title(), || tour(&system, &subject));
     let mut coverage = subject.coverage(&job.program, &found.reached);
-    coverage.retain(|one| matches!(one.goal, Goal::Transition { .. } | Goal::Branch { .. }));
+    coverage.retain(|one| one.goal.is_toured());
     let mut suite = TestSuite {
         goals: Goals { job: &job, subject: &subject, coverage },
         uncaused: Vec::new(),

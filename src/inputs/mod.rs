@@ -11,7 +11,7 @@ mod sweep;
 pub use files::{SOURCE_EXTENSIONS, find_files, has_extension, identity, without_byte_order_mark};
 pub use input::Input;
 pub use job::{Job, settings_text};
-pub use names::{family_name, is_named, require_known, unknown_name};
+pub use names::{family_name, is_named, parts_named, require_known, unknown_name};
 pub use not_started::{NotStarted, ends_the_command};
 
 use crate::args::Selection;

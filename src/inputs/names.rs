@@ -19,6 +19,12 @@ pub fn is_named(name: &str, wanted: &str) -> bool {
     rest.is_empty() || rest.starts_with(['[', '.'])
 }
 
+/// Each way to read `wanted` as this instance or its family, a dot, and the name of a part: gives those names.
+pub fn parts_named<'w>(instance: &str, wanted: &'w str) -> impl Iterator<Item = &'w str> {
+    let splits = wanted.match_indices('.').map(|(dot, _)| (&wanted[..dot], &wanted[dot + 1..]));
+    splits.filter(move |(owner, _)| is_named(instance, owner)).map(|(_, part)| part)
+}
+
 /// `node` for `node[1]`. A name without an index is its own family.
 pub fn family_name(name: &str) -> &str {
     name.split_once('[').map_or(name, |(family, _)| family)

@@ -2,33 +2,42 @@
 
 use super::{Line, Lines, Parsed};
 use crate::Outcome;
+use crate::args::MessageNotation;
 use crate::console::refuse;
-use rendez_runtime::testing::LogEntry;
+use rendez_runtime::model::System;
+use rendez_runtime::testing::{LogEntry, Subject};
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 pub const LONGEST_LINE: usize = 1 << 20;
 
-impl Lines<'_> {
-    /// Of the lines that `is_wanted` accepts.
-    pub fn read_log(&self, path: &Path, is_wanted: impl Fn(&Line) -> bool) -> Outcome<Vec<LogEntry>> {
-        let name = path.display();
-        let file = File::open(path).map_err(|error| refuse(format!("cannot read {name}: {error}")))?;
-        let mut entries = Vec::new();
-        let count = for_each_line(&name.to_string(), BufReader::new(file), |number, line| {
-            if is_wanted(&line)
-                && let Parsed::Event(event) = self.parse(&line)?
-            {
-                entries.push(LogEntry { line: number, event });
-            }
-            Ok(())
-        })?;
-        if count == 0 {
-            return Err(refuse(format!("{name} is empty, so there is nothing to check")));
+/// Of the lines that `is_wanted` accepts. The transitions that they name become controlled ones of the subject.
+pub fn read_log<'s>(
+    system: &'s System<'s>,
+    subject: &mut Subject,
+    path: &Path,
+    is_wanted: impl Fn(&Line) -> bool,
+) -> Outcome<Vec<LogEntry>> {
+    let name = path.display();
+    let file = File::open(path).map_err(|error| refuse(format!("cannot read {name}: {error}")))?;
+    // Either notation is read.
+    let lines = Lines { system, subject, notation: MessageNotation::Text };
+    let mut entries = Vec::new();
+    let count = for_each_line(&name.to_string(), BufReader::new(file), |number, line| {
+        if is_wanted(&line)
+            && let Parsed::Event(event) = lines.parse(&line)?
+        {
+            entries.push(LogEntry { line: number, event });
         }
-        Ok(entries)
+        Ok(())
+    })?;
+    if count == 0 {
+        return Err(refuse(format!("{name} is empty, so there is nothing to check")));
     }
+
+    subject.control_all_in(&entries);
+    Ok(entries)
 }
 
 /// Gives `take` each line that is not blank, after its number, and says how many there were.

@@ -7,7 +7,7 @@ mod subject;
 mod values;
 mod writing;
 
-pub use file::{LONGEST_LINE, for_each_line};
+pub use file::{LONGEST_LINE, for_each_line, read_log};
 pub use reading::{Line, Parsed};
 pub use subject::{find_subject, transition_name};
 pub use writing::OBSERVED;

@@ -6,7 +6,7 @@ use crate::args::MessageNotation;
 use crate::trace::itf::encode;
 use rendez_runtime::bytecode::Value;
 use rendez_runtime::model::{Output, Participant, Path};
-use rendez_runtime::testing::Observation;
+use rendez_runtime::testing::{Observation, join_ticks};
 use serde_json::{Value as Json, json};
 
 /// The variable of a test's trace that says what shows at the ips of the subject.
@@ -68,14 +68,7 @@ impl<'s> Lines<'s> {
 
     /// Ticks that follow each other come on one line.
     pub fn log(&self, observations: impl IntoIterator<Item = (Observation, u64)>) -> Vec<String> {
-        let mut groups: Vec<(Observation, u64)> = Vec::new();
-        for (observation, count) in observations {
-            match groups.last_mut() {
-                Some((Observation::Tick, ticks)) if observation == Observation::Tick => *ticks += count,
-                _ => groups.push((observation, count)),
-            }
-        }
-        groups.iter().map(|(observation, count)| self.line(observation, *count).to_string()).collect()
+        join_ticks(observations).iter().map(|(observation, count)| self.line(observation, *count).to_string()).collect()
     }
 
     /// That of a run of the whole system.

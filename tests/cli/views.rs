@@ -93,5 +93,5 @@ fn a_script_waits_several_ticks_and_names_a_transition_by_its_family() {
 fn the_simulator_does_not_save_a_run_over_a_model() {
     let dir = WorkDir::with(ALARMS);
     dir.run_typing("simulate model.scn --interactive", "save model.scn\n").says("the name of a source file");
-    assert_eq!(std::fs::read_to_string(dir.path("model.scn")).unwrap(), ALARMS);
+    assert_eq!(dir.read("model.scn"), ALARMS);
 }

@@ -10,7 +10,7 @@ use crate::Diagnostic;
 use crate::diagnostics::span;
 use crate::ir::{self, Action, Kind};
 use rendez_runtime::bytecode::{
-    Delay, Fairness, MOST_TICKS, NoteKind, Transition, Trigger, Type, TypeId, Types, WEAKEST,
+    Delay, Fairness, MOST_TICKS, NoteKind, Provided, Transition, Trigger, Type, TypeId, Types, WEAKEST,
 };
 use rendez_syntax::ast::{self, Clause, Name};
 use std::hash::Hasher;
@@ -81,7 +81,7 @@ impl<'a> Checker<'a> {
             listing: None,
             guard: None,
             body: 0,
-            is_switched_off: false,
+            provided: Provided::Nothing,
             otherwise: false,
             preempt: false,
             fairness: None,
@@ -117,7 +117,10 @@ impl<'a> Checker<'a> {
                 }
                 Clause::To(Some(state)) => transition.to = self.state(state),
                 Clause::Provided(condition) => {
-                    transition.is_switched_off = matches!(condition.kind, ast::ExprKind::Boolean(false));
+                    transition.provided = match condition.kind {
+                        ast::ExprKind::Boolean(false) => Provided::False,
+                        _ => Provided::Condition,
+                    };
                     tests.push(self.condition(condition));
                 }
                 Clause::Otherwise => transition.otherwise = true,

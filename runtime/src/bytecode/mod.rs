@@ -195,6 +195,15 @@ pub struct TimerOwners {
     pub ty: TypeId,
 }
 
+/// What a transition's source has after `provided`, apart from `otherwise`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Provided {
+    Nothing,
+    Condition,
+    /// The word `false`, which is how a scenario takes a transition away.
+    False,
+}
+
 /// A transition stands for one *variant* for each value of its `any` names. A variant's number is the ordinal of the
 /// value, unless the transition has a `listing`.
 #[derive(Clone, Debug)]
@@ -221,8 +230,7 @@ pub struct Transition {
     pub guard: Option<Pc>,
     /// Runs after the guard, on the names that it bound.
     pub body: Pc,
-    /// Whether it has `provided false`, which is how a scenario takes a transition away.
-    pub is_switched_off: bool,
+    pub provided: Provided,
     pub otherwise: bool,
     pub preempt: bool,
     pub fairness: Option<Fairness>,

@@ -1,7 +1,7 @@
 //! What a test should make an instance do.
 
 use super::subject::Subject;
-use crate::bytecode::{Automaton, Program, Trigger};
+use crate::bytecode::{Automaton, Program, Provided, Trigger};
 use hashbrown::HashSet;
 
 /// Transitions and branches go by their positions in the module.
@@ -30,6 +30,13 @@ pub enum Goal {
     },
 }
 
+impl Goal {
+    /// Whether a tour of the whole system seeks it. The others are left to driving.
+    pub fn is_toured(self) -> bool {
+        matches!(self, Goal::Transition { .. } | Goal::Branch { .. })
+    }
+}
+
 /// Goals, each after its instance.
 pub type Reached = HashSet<(u32, Goal)>;
 
@@ -49,11 +56,7 @@ pub fn goals_of(module: &Automaton) -> Vec<Goal> {
         }
         let states = (0..module.states.len() as u32).filter(|&state| transition.starts_from(state.into()));
         goals.extend(states.map(|state| Goal::Transition { transition: number, from: Some(state) }));
-        let has_a_provided = transition
-            .head
-            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-            .any(|word| word == "provided");
-        if has_a_provided && !transition.otherwise {
+        if transition.provided != Provided::Nothing {
             goals.extend([true, false].map(|holds| Goal::Guard { transition: number, holds }));
         }
         if transition.delays.iter().any(|delay| delay.ceiling() > 0) {

@@ -15,5 +15,5 @@ pub use conformance::{Event, LogDeparture, LogEntry, check_log};
 pub use coverage::{Goal, GoalCoverage, Reached};
 pub use driving::{Departure, Driver, Ending, Exchange, Implementation, Mistake, Sent, Trouble, usual_steps};
 pub use open_system::Pace;
-pub use subject::{Observation, Subject};
+pub use subject::{Observation, Subject, join_ticks};
 pub use tour::{Tour, tour};

@@ -17,6 +17,18 @@ pub enum Observation {
     Do(Participant),
 }
 
+/// Each observation comes with how often it is made in a row. Ticks that follow each other become one entry.
+pub fn join_ticks(observations: impl IntoIterator<Item = (Observation, u64)>) -> Vec<(Observation, u64)> {
+    let mut joined = Vec::new();
+    for (observation, count) in observations {
+        match joined.last_mut() {
+            Some((Observation::Tick, ticks)) if observation == Observation::Tick => *ticks += count,
+            _ => joined.push((observation, count)),
+        }
+    }
+    joined
+}
+
 /// One behaviour instance, or all those of a structure.
 #[derive(Clone, Debug)]
 pub struct Subject {

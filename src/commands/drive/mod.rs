@@ -7,7 +7,7 @@ mod report;
 
 use crate::console::{refuse, refuse_with, warn};
 use crate::inputs::{Job, prepare_file_within};
-use crate::log::{Lines, find_subject};
+use crate::log::{Lines, find_subject, read_log};
 use crate::watchdog::Watchdog;
 use crate::{Outcome, args};
 use process::Process;
@@ -30,11 +30,9 @@ pub fn run(args: &args::Drive) -> Outcome {
     let system = System::new(&job.program, &watchdog.budget);
 
     let mut subject = find_subject(&job.program, "--of", &args.of, &args.controlled.names)?;
-    let notation = args::MessageNotation::Json;
-    let read = |log| Lines { system: &system, subject: &subject, notation }.read_log(log, |line| !line.is_output());
+    let read = |log| read_log(&system, &mut subject, log, |line| !line.is_output());
     let script = args.repeat.as_deref().map(read).transpose()?;
-    subject.control_all_in(script.as_deref().unwrap_or_default());
-    let lines = Lines { system: &system, subject: &subject, notation };
+    let lines = Lines { system: &system, subject: &subject, notation: args::MessageNotation::Json };
 
     let cannot_start = |error| refuse(format!("cannot start `{}`: {error}", args.command[0].display()));
     let process = Process::start(&args.command, &watchdog.budget).map_err(cannot_start)?;

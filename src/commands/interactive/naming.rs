@@ -1,6 +1,6 @@
 //! Steps by their names, which stay the same when the numbers in the list do not.
 
-use crate::inputs::is_named;
+use crate::inputs::{is_named, parts_named};
 use crate::trace::steps::{Step, TransitionTaken};
 use rendez_compiler::normalized;
 
@@ -34,10 +34,8 @@ pub fn fits(word: &str, step: &Step, changes: &[(String, String)]) -> bool {
 }
 
 fn names_part(word: &str, part: &TransitionTaken) -> bool {
-    let names_action = |action: String| {
-        let with_owner = |(dot, _)| is_named(&part.instance, &word[..dot]) && names_call(&word[dot + 1..], &action);
-        names_call(word, &action) || word.match_indices('.').any(with_owner)
-    };
+    let names_action =
+        |action: String| parts_named(&part.instance, word).chain([word]).any(|name| names_call(name, &action));
     is_named(&part.instance, word) || part.action().is_some_and(names_action)
 }
 

@@ -6,7 +6,8 @@ use crate::args::View;
 use crate::chart::text::ALL_ROWS;
 use crate::chart::{self, Chart};
 use crate::console::{BAD, STRONG, counted, inert, paint, refuse};
-use crate::inputs::{Job, SOURCE_EXTENSIONS, has_extension, is_named};
+use crate::inputs::{Job, is_named};
+use crate::outputs::objection_to;
 use crate::trace::explain::explain;
 use crate::trace::itf::Trace;
 use crate::trace::locals::LocalDecoder;
@@ -221,8 +222,8 @@ impl Session<'_, '_> {
         let shows = self.violated.first().map_or(Shows::Nothing, |&claim| Shows::Violation(claim));
         let file = std::path::Path::new(name.trim_matches('"'));
         let name = inert(name);
-        if has_extension(file, SOURCE_EXTENSIONS) {
-            return Err(format!("will not write to {name}, which is the name of a source file"));
+        if let Some(objection) = objection_to(file) {
+            return Err(inert(&objection));
         }
         match save_as(file, &Trace::new(self.job, self.system, &self.path, shows)) {
             Ok(()) => say!("Saved {name}."),

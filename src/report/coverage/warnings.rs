@@ -3,7 +3,7 @@
 use super::transitions_with_flags;
 use crate::inputs::{Job, family_name};
 use crate::trace::wording::{describe_output, instance_name, transition_title};
-use rendez_runtime::bytecode::{Claim, ClaimKind, Mark, NoteKind, Program, Span};
+use rendez_runtime::bytecode::{Claim, ClaimKind, Mark, NoteKind, Program, Provided, Span};
 use rendez_runtime::engine::{MOST_STATES_FOR_BUFFERS, cuts_every_run, instant_buffer};
 use rendez_runtime::ledger::{Decision, Verdict};
 use rendez_runtime::model::System;
@@ -98,7 +98,7 @@ impl Collector<'_> {
             for (transition, has_fired) in transitions_with_flags(module, &seen.fired) {
                 let text = || format!("{}: `{}` never fires", module.name, transition_title(transition));
                 let warning = self.warn_unless(has_fired, WarningKind::NeverFired, transition.span, text);
-                warning.is_idle = transition.is_switched_off;
+                warning.is_idle = transition.provided == Provided::False;
             }
             for (state, &was_entered) in module.states.iter().zip(&seen.entered) {
                 let text = || format!("{}: the state `{}` is never entered", module.name, state.name);

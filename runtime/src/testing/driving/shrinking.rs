@@ -2,7 +2,7 @@
 
 use super::session::Session;
 use super::{Departure, Ending, Mistake};
-use crate::testing::subject::Observation;
+use crate::testing::subject::{Observation, join_ticks};
 
 /// It gives no more stimuli than this in all.
 const MOST_STEPS: u64 = 100_000;
@@ -14,14 +14,7 @@ const SHORT_STRETCH: usize = 4;
 type Script = Vec<(Observation, u64)>;
 
 fn script_of(departure: &Departure) -> Script {
-    let mut script = Script::new();
-    for stimulus in departure.stimuli() {
-        match script.last_mut() {
-            Some((Observation::Tick, ticks)) if *stimulus == Observation::Tick => *ticks += 1,
-            _ => script.push((stimulus.clone(), 1)),
-        }
-    }
-    script
+    join_ticks(departure.stimuli().map(|stimulus| (stimulus.clone(), 1)))
 }
 
 struct Shrinker<'r, 'd, 's> {

@@ -26,10 +26,6 @@ pub struct Assessor<'s> {
     goals: HashMap<Part, Vec<(u32, Goal)>>,
 }
 
-pub fn is_sought(goal: Goal) -> bool {
-    matches!(goal, Goal::Transition { .. } | Goal::Branch { .. })
-}
-
 impl<'s> Assessor<'s> {
     pub fn new(system: &'s System<'s>, subject: &'s Subject, movers: Vec<Mover<'s>>) -> Self {
         Assessor { system, subject, movers, participants: HashMap::new(), goals: HashMap::new() }
@@ -74,7 +70,7 @@ impl<'s> Assessor<'s> {
                 && (place > 0 || one.output.clone().unwrap_or_default() == step.output)
         };
         let of_move = found.moves.iter().find(is_the_move).into_iter().flat_map(|one| &one.trail.goals);
-        of_move.chain(&found.guards.goals).copied().filter(|&(_, goal)| is_sought(goal)).collect()
+        of_move.chain(&found.guards.goals).copied().filter(|&(_, goal)| goal.is_toured()).collect()
     }
 
     pub fn covers_more(&mut self, tour: &Tour, step: TourStep) -> bool {

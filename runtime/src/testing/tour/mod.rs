@@ -11,7 +11,7 @@ use crate::bytecode::Trigger;
 use crate::graph::{Chunk, ExpandedNode, NumberedSearch};
 use crate::model::{LabelId, LocalId, Path, START, System};
 use crate::space::Stepper;
-use assessor::{Assessor, TourStep, is_sought};
+use assessor::{Assessor, TourStep};
 use hashbrown::HashSet;
 
 /// A run goes on to a further goal only if one is this near, in states; else a new run starts.
@@ -68,7 +68,7 @@ impl<'s> Tourist<'s> {
             let declared =
                 (0..).zip(&module.transitions).filter(|(_, one)| !matches!(one.trigger, Trigger::Initialize));
             transitions.extend(declared.map(|(transition, _)| (instance, transition)));
-            goals.extend(goals_of(module).into_iter().filter(|&goal| is_sought(goal)).map(|goal| (instance, goal)));
+            goals.extend(goals_of(module).into_iter().filter(|goal| goal.is_toured()).map(|goal| (instance, goal)));
 
             // An `initialize` has steps only if it leaves the instance parked.
             let mut mover = Mover::new(system, instance, Recording::On);
